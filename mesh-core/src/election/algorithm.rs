@@ -1,0 +1,79 @@
+//! The trait object that users hold, derived from what an author writes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::error::{ElectionError, Fault};
+use super::judge::Election;
+use super::network::Network;
+use super::options::{Options, Plan};
+use super::profile::{Profile, Scale};
+use super::protocol::Protocol;
+use super::site::Site;
+use super::stepper::Stepper;
+use super::threads;
+
+/// An election algorithm, usually held as `Arc<dyn Algorithm>`. To write one, implement [`Protocol`].
+pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
+    /// Its name, needs and promises.
+    fn declaration(&self) -> Profile;
+
+    /// The most messages of its own that it sends at this scale, if it declares a bound.
+    fn bound_at(&self, scale: Scale) -> Option<u64>;
+
+    /// Runs one whole election and judges it.
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError>;
+
+    /// A fresh processor for `site`, for a host that delivers the messages itself.
+    fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<P: Protocol> sealed::Sealed for P {}
+
+impl<P: Protocol> Algorithm for P {
+    fn declaration(&self) -> Profile {
+        self.profile()
+    }
+
+    fn bound_at(&self, scale: Scale) -> Option<u64> {
+        self.bound(scale)
+    }
+
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
+        threads::run(self, &Plan::new(self, network, options)?)
+    }
+
+    fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault> {
+        Stepper::new(self.profile().needs, || self.processor(&site))
+    }
+}
+
+impl sealed::Sealed for Arc<dyn Algorithm> {}
+
+impl Algorithm for Arc<dyn Algorithm> {
+    fn declaration(&self) -> Profile {
+        (**self).declaration()
+    }
+
+    fn bound_at(&self, scale: Scale) -> Option<u64> {
+        (**self).bound_at(scale)
+    }
+
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
+        (**self).elect(network, options)
+    }
+
+    fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault> {
+        (**self).stepper(site)
+    }
+}
+
+impl fmt::Debug for dyn Algorithm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.declaration().name)
+    }
+}

@@ -1,0 +1,101 @@
+//! Why a network cannot be built, and why an election fails.
+
+use super::site::Port;
+
+/// Why a network cannot be built.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each variant's message is its documentation.
+pub enum NetworkError {
+    #[error("the network has no nodes; give it at least one")]
+    Empty,
+    #[error("the id {id} is repeated; give each node an id of its own")]
+    RepeatedId { id: u64 },
+    #[error("{nodes} nodes is past the limit of {}; use a smaller network", super::MAX_PROCESSORS)]
+    TooManyProcessors { nodes: u64 },
+    #[error("{links} links is past the limit of {}; use a smaller network", super::MAX_LINKS)]
+    TooManyLinks { links: u64 },
+    #[error("a link ends at position {position}, past the end of the list of ids")]
+    NoSuchPosition { position: usize },
+    #[error("node {id} has a link to itself; leave that link out")]
+    Loop { id: u64 },
+    #[error("nodes {from} and {to} are linked more than once; keep one of those links")]
+    ParallelLinks { from: u64, to: u64 },
+    #[error("the link from {from} to {to} has the weight {weight}; give it a finite number")]
+    BadWeight { from: u64, to: u64, weight: f64 },
+    #[error("the network is disconnected: it has {} components, of {} nodes", sizes.len(), first_few(sizes))]
+    Disconnected { sizes: Vec<usize> },
+    #[error("{names} names were given for {nodes} nodes; give one name for each")]
+    NameCount { names: usize, nodes: usize },
+}
+
+fn first_few(sizes: &[usize]) -> String {
+    const SHOWN: usize = 10;
+    let shown: Vec<String> = sizes.iter().take(SHOWN).map(usize::to_string).collect();
+    shown.join(", ") + if sizes.len() > SHOWN { ", …" } else { "" }
+}
+
+/// A step that broke the rules of the model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each variant's message is its documentation.
+pub enum Fault {
+    #[error("panicked: {message}")]
+    Panicked { message: String },
+    #[error("sent on port {port}, but has {degree} ports")]
+    BadPort { port: Port, degree: u32 },
+    #[error("sent on port {port}, but on a one-way ring it may send only on `next`")]
+    WrongWay { port: Port },
+    #[error("sent a message of {bytes} bytes, past the limit of {}", super::MAX_MESSAGE_BYTES)]
+    MessageTooLarge { bytes: usize },
+    #[error("decided twice, for {first} and then for {second}")]
+    DecidedTwice { first: u64, second: u64 },
+    #[error("has a state or message that serde cannot encode and decode: {cause}")]
+    Encoding { cause: String },
+    #[error("{reason}")]
+    Failed { reason: String },
+}
+
+/// Why an election was refused, or what its algorithm did wrong. Nodes go by their names.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each variant's message is its documentation.
+pub enum ElectionError {
+    #[error("{algorithm} needs {needs}, but {reason}")]
+    WrongNetwork { algorithm: String, needs: String, reason: String },
+    #[error("the initiator {id} is not in the network; pick from its ids")]
+    UnknownInitiator { id: u64 },
+    #[error("no node is an initiator; name at least one")]
+    NoInitiator,
+    #[error("{nodes} nodes is past the limit of {} on threads; use the simulator", super::MAX_THREADS)]
+    TooManyThreads { nodes: usize },
+    #[error("the system refused a thread for node {node:?}: {cause}; use the simulator")]
+    ThreadRefused { node: String, cause: String },
+    #[error("node {node:?} {fault}")]
+    Fault { node: String, fault: Fault },
+    #[error("the run was still talking after {messages} messages; if it does end, raise `max_messages`")]
+    Endless { messages: u64 },
+    #[error("the run fell silent with no leader")]
+    NoLeader,
+    #[error("there are two leaders, {first:?} and {second:?}")]
+    TwoLeaders { first: String, second: String },
+    #[error("the run fell silent, but node {node:?} never learned the leader")]
+    Undecided { node: String },
+    #[error("node {node:?} names {named} as the leader, but the leader is {leader}")]
+    Disagreement { node: String, named: u64, leader: u64 },
+    #[error("the run fell silent while node {node:?} still had {messages} put aside")]
+    PutAside { node: String, messages: usize },
+    #[error("{leader} won, but the algorithm declares that the winner is {declared}")]
+    WrongWinner { leader: u64, declared: u64 },
+}
+
+impl ElectionError {
+    /// Whether the run was refused before it began. Otherwise it ran, and the algorithm is wrong.
+    pub fn is_refusal(&self) -> bool {
+        use ElectionError::*;
+        matches!(
+            self,
+            WrongNetwork { .. } | UnknownInitiator { .. } | NoInitiator | TooManyThreads { .. } | ThreadRefused { .. }
+        )
+    }
+}

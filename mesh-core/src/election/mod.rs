@@ -1,0 +1,76 @@
+//! Leader election: how to write an algorithm, the networks it runs on, and the hosts that run it.
+//!
+//! An author implements [`Protocol`] and [`Processor`], a pure state machine with typed messages. That gives an
+//! [`Algorithm`], the trait object that users hold. It has two faces: [`Algorithm::elect`] takes a whole run with no
+//! virtual call per message, and [`Algorithm::stepper`] takes single steps over canonical bytes.
+//!
+//! ```
+//! use rootmesh_core::election::{Algorithm, Context, Needs, Network, Options, Port, Processor, Profile, Protocol, Site};
+//! use serde::{Deserialize, Serialize};
+//!
+//! /// Every processor starts, and hears every id.
+//! struct RollCall;
+//!
+//! #[derive(Clone, Serialize)]
+//! struct Smallest(u64);
+//!
+//! #[derive(Serialize, Deserialize)]
+//! enum Message {
+//!     Present { id: u64 },
+//! }
+//!
+//! impl Protocol for RollCall {
+//!     type Processor = Smallest;
+//!     fn profile(&self) -> Profile {
+//!         Profile::new("roll-call", Needs::OneWayRing).needs_fifo()
+//!     }
+//!     fn processor(&self, site: &Site) -> Smallest {
+//!         Smallest(site.id())
+//!     }
+//! }
+//!
+//! impl Processor for Smallest {
+//!     type Message = Message;
+//!     fn start(&mut self, node: &mut Context<Message>) {
+//!         node.send(Port::NEXT, Message::Present { id: node.id() });
+//!     }
+//!     fn receive(&mut self, _from: Port, Message::Present { id }: Message, node: &mut Context<Message>) {
+//!         self.0 = self.0.min(id);
+//!         if id == node.id() {
+//!             node.decide(self.0);
+//!         } else {
+//!             node.send(Port::NEXT, Message::Present { id });
+//!         }
+//!     }
+//! }
+//!
+//! let election = RollCall.elect(&Network::ring([5, 2, 9])?, &Options::new())?;
+//! assert_eq!((election.leader, election.messages), (2, 9));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod algorithm;
+mod context;
+mod error;
+mod judge;
+mod network;
+mod options;
+mod profile;
+mod protocol;
+mod site;
+mod stepper;
+mod tally;
+mod threads;
+
+pub use algorithm::Algorithm;
+pub use context::{Context, MAX_MESSAGE_BYTES};
+pub use error::{ElectionError, Fault, NetworkError};
+pub use judge::{Election, Ending, SpanningTree, judge};
+pub use network::{Link, MAX_LINKS, MAX_PROCESSORS, Network};
+pub use options::Options;
+pub use profile::{Needs, Profile, Scale, Winner};
+pub use protocol::{Processor, Protocol};
+pub use site::{LinkKey, LinkKeys, Port, Shape, Site};
+pub use stepper::{Sent, Stepper};
+pub use tally::is_announcement;
+pub use threads::MAX_THREADS;

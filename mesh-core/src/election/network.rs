@@ -1,0 +1,272 @@
+//! Connected networks of processors.
+
+use super::error::NetworkError;
+use super::site::{LinkKey, LinkKeys, Port, Shape, Site};
+
+/// The most processors that a network can have.
+pub const MAX_PROCESSORS: usize = 10_000_000;
+/// The most links that a network can have.
+pub const MAX_LINKS: usize = 50_000_000;
+
+/// A two-way link between the processors at two positions of a network's list of ids.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Link {
+    /// The position of one end.
+    pub from: usize,
+    /// The position of the other end.
+    pub to: usize,
+    /// The weight, which is 1 unless given.
+    pub weight: f64,
+}
+
+impl Link {
+    /// A link of weight 1.
+    pub fn new(from: usize, to: usize) -> Link {
+        Link::weighted(from, to, 1.0)
+    }
+
+    /// A link of any finite weight.
+    pub fn weighted(from: usize, to: usize, weight: f64) -> Link {
+        // Adding zero turns -0 into 0, so that the two compare as equal weights.
+        Link { from, to, weight: weight + 0.0 }
+    }
+}
+
+/// The far end of a port.
+#[derive(Clone, Copy, Debug, Default)]
+struct End {
+    position: u32,
+    port: u32,
+}
+
+/// Processors with distinct ids, joined by two-way links. A network is always connected.
+///
+/// A processor's *position* is the index of its id in [`Network::ids`].
+#[derive(Clone, Debug)]
+pub struct Network {
+    ids: Vec<u64>,
+    /// Empty if processors are known by their ids alone.
+    names: Vec<String>,
+    /// The ports of the processor at `p` are `first_port[p]..first_port[p + 1]` in `ends` and `weights`.
+    first_port: Vec<u32>,
+    ends: Vec<End>,
+    /// Empty if every weight is 1.
+    weights: Vec<f64>,
+    shape: Shape,
+}
+
+impl Network {
+    /// A ring on which each id sends to the one after it, and the last to the first.
+    pub fn ring(ids: impl IntoIterator<Item = u64>) -> Result<Network, NetworkError> {
+        let ids = distinct(ids)?;
+        let n = ids.len() as u32;
+        let ends = (0..n).flat_map(|p| {
+            [End { position: (p + 1) % n, port: Port::PREV.0 }, End { position: (p + n - 1) % n, port: Port::NEXT.0 }]
+        });
+        let first_port = (0..=n).map(|p| 2 * p).collect();
+        Ok(Network { ids, names: vec![], first_port, ends: ends.collect(), weights: vec![], shape: Shape::Ring })
+    }
+
+    /// A connected network without loops or parallel links. One that is a ring or a tree gets that [`Shape`].
+    pub fn from_links(ids: impl IntoIterator<Item = u64>, links: &[Link]) -> Result<Network, NetworkError> {
+        let mut network = Network::wire(distinct(ids)?, links)?;
+        network.refuse_parallel_links()?;
+        network.refuse_several_components()?;
+        if links.len() + 1 == network.nodes() {
+            network.shape = Shape::Tree;
+        } else if (0..network.nodes()).all(|position| network.degree(position) == 2) {
+            network.orient_as_ring();
+        }
+        Ok(network)
+    }
+
+    /// Gives the processors names, one for each id, which results and errors then use.
+    pub fn with_names(mut self, names: Vec<String>) -> Result<Network, NetworkError> {
+        if names.len() != self.nodes() {
+            return Err(NetworkError::NameCount { names: names.len(), nodes: self.nodes() });
+        }
+        self.names = names;
+        Ok(self)
+    }
+
+    /// The number of processors.
+    #[inline]
+    pub fn nodes(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// The number of links.
+    pub fn links(&self) -> usize {
+        self.ends.len() / 2
+    }
+
+    /// The kind of the network.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The processors' ids, by position.
+    #[inline]
+    pub fn ids(&self) -> &[u64] {
+        &self.ids
+    }
+
+    /// The name of the processor at `position`, or else its id.
+    pub fn name(&self, position: usize) -> String {
+        self.names.get(position).cloned().unwrap_or_else(|| self.ids[position].to_string())
+    }
+
+    /// The number of ports of the processor at `position`.
+    #[inline]
+    pub fn degree(&self, position: usize) -> u32 {
+        self.first_port[position + 1] - self.first_port[position]
+    }
+
+    /// What the processor at `position` knows.
+    #[inline]
+    pub fn site(&self, position: usize) -> Site<'_> {
+        Site::new(self.ids[position], self.degree(position), self.shape, self, position)
+    }
+
+    /// Where a message sent on `port` arrives: a position, and the port there.
+    #[inline]
+    pub fn far_end(&self, position: usize, port: Port) -> (usize, Port) {
+        let end = self.ends[self.slot(position, port)];
+        (end.position as usize, Port(end.port))
+    }
+
+    /// Every link, once.
+    pub fn each_link(&self) -> impl Iterator<Item = Link> {
+        (0..self.nodes()).flat_map(move |from| {
+            self.site(from).ports().filter_map(move |port| {
+                let (to, far_port) = self.far_end(from, port);
+                ((from, port) < (to, far_port)).then(|| Link::weighted(from, to, self.weight(from, port)))
+            })
+        })
+    }
+
+    /// A number for each port of the network, below twice its links.
+    #[inline]
+    pub(super) fn slot(&self, position: usize, port: Port) -> usize {
+        self.first_port[position] as usize + port.index()
+    }
+
+    fn weight(&self, position: usize, port: Port) -> f64 {
+        self.weights.get(self.slot(position, port)).copied().unwrap_or(1.0)
+    }
+
+    /// Numbers each processor's ports in the order of `links`.
+    fn wire(ids: Vec<u64>, links: &[Link]) -> Result<Network, NetworkError> {
+        if links.len() > MAX_LINKS {
+            return Err(NetworkError::TooManyLinks { links: links.len() as u64 });
+        }
+        let mut first_port = vec![0u32; ids.len() + 1];
+        for &Link { from, to, weight } in links {
+            let id = |position: usize| ids.get(position).copied().ok_or(NetworkError::NoSuchPosition { position });
+            let (a, b) = (id(from)?, id(to)?);
+            if a == b {
+                return Err(NetworkError::Loop { id: a });
+            }
+            if !weight.is_finite() {
+                return Err(NetworkError::BadWeight { from: a, to: b, weight });
+            }
+            first_port[from + 1] += 1;
+            first_port[to + 1] += 1;
+        }
+        for position in 0..ids.len() {
+            first_port[position + 1] += first_port[position];
+        }
+        let weighted = links.iter().any(|link| link.weight != 1.0);
+        let mut weights = vec![1.0; if weighted { 2 * links.len() } else { 0 }];
+        let mut ends = vec![End::default(); 2 * links.len()];
+        let mut wired = vec![0u32; ids.len()];
+        for &Link { from, to, weight } in links {
+            for (near, far) in [(from, to), (to, from)] {
+                let slot = (first_port[near] + wired[near]) as usize;
+                ends[slot] = End { position: far as u32, port: wired[far] };
+                if weighted {
+                    weights[slot] = weight;
+                }
+            }
+            wired[from] += 1;
+            wired[to] += 1;
+        }
+        Ok(Network { ids, names: vec![], first_port, ends, weights, shape: Shape::Graph })
+    }
+
+    fn neighbours(&self, position: usize) -> impl Iterator<Item = usize> {
+        self.site(position).ports().map(move |port| self.far_end(position, port).0)
+    }
+
+    fn refuse_parallel_links(&self) -> Result<(), NetworkError> {
+        let mut last_seen_from = vec![u32::MAX; self.nodes()];
+        for from in 0..self.nodes() {
+            for to in self.neighbours(from) {
+                if std::mem::replace(&mut last_seen_from[to], from as u32) == from as u32 {
+                    return Err(NetworkError::ParallelLinks { from: self.ids[from], to: self.ids[to] });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_several_components(&self) -> Result<(), NetworkError> {
+        let mut seen = vec![false; self.nodes()];
+        let (mut sizes, mut stack) = (Vec::new(), Vec::new());
+        for origin in 0..self.nodes() {
+            let mut size = 0;
+            stack.extend((!std::mem::replace(&mut seen[origin], true)).then_some(origin));
+            while let Some(position) = stack.pop() {
+                size += 1;
+                stack.extend(self.neighbours(position).filter(|&to| !std::mem::replace(&mut seen[to], true)));
+            }
+            sizes.extend((size > 0).then_some(size));
+        }
+        sizes.sort_unstable_by(|a, b| b.cmp(a));
+        if sizes.len() > 1 { Err(NetworkError::Disconnected { sizes }) } else { Ok(()) }
+    }
+
+    /// Walks round the ring, and swaps a processor's ports wherever the walk arrives on `NEXT`.
+    fn orient_as_ring(&mut self) {
+        let mut position = 0;
+        for _ in 1..self.nodes() {
+            let (next, arrival) = self.far_end(position, Port::NEXT);
+            if arrival == Port::NEXT {
+                self.ends.swap(2 * next, 2 * next + 1);
+                if !self.weights.is_empty() {
+                    self.weights.swap(2 * next, 2 * next + 1);
+                }
+            }
+            position = next;
+        }
+        for (slot, end) in self.ends.iter_mut().enumerate() {
+            end.port = Port(slot as u32 % 2).opposite().0;
+        }
+        self.shape = Shape::Ring;
+    }
+}
+
+impl LinkKeys for Network {
+    fn link_key(&self, position: usize, port: Port) -> LinkKey {
+        let (near, far) = (self.ids[position], self.ids[self.far_end(position, port).0]);
+        LinkKey { weight: self.weight(position, port), smaller: near.min(far), larger: near.max(far) }
+    }
+}
+
+fn distinct(ids: impl IntoIterator<Item = u64>) -> Result<Vec<u64>, NetworkError> {
+    let ids = ids.into_iter();
+    let promised = ids.size_hint().0;
+    let ids: Vec<u64> = ids.take(if promised > MAX_PROCESSORS { 0 } else { MAX_PROCESSORS + 1 }).collect();
+    let nodes = promised.max(ids.len());
+    if nodes > MAX_PROCESSORS {
+        return Err(NetworkError::TooManyProcessors { nodes: nodes as u64 });
+    }
+    let mut sorted = ids.clone();
+    sorted.sort_unstable();
+    match sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => Err(NetworkError::RepeatedId { id: pair[0] }),
+        None if ids.is_empty() => Err(NetworkError::Empty),
+        None => Ok(ids),
+    }
+}

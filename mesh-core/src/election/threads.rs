@@ -1,0 +1,137 @@
+//! The thread runner: one OS thread per processor, linked by crossbeam channels.
+//!
+//! # The end of a run
+//! `unfinished` counts the starts and messages that have not yet been handled. A step adds what it sends, less one for
+//! itself, *before* it sends. So the count is never below the true number, and is zero only once the run is silent.
+//! The step that brings it to zero ends the run. A step that forwards one message does not touch it at all.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::thread;
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+
+use super::context::Running;
+use super::error::{ElectionError, Fault};
+use super::judge::{Election, Ending};
+use super::options::Plan;
+use super::protocol::{Processor, Protocol};
+use super::site::Port;
+use super::stepper::guarded;
+use super::tally::Tally;
+
+/// The most processors that run on threads.
+pub const MAX_THREADS: usize = 10_000;
+
+const STACK_BYTES: usize = 512 << 10;
+
+/// A thread reports its sends in lots of this size, to keep the shared count off the path of a message.
+const SENDS_PER_REPORT: u64 = 256;
+
+/// A message with its port of arrival, or `None` once the run is over.
+type Delivery<M> = Option<(Port, M)>;
+
+struct Run<'a, M> {
+    plan: &'a Plan<'a>,
+    inboxes: Vec<Sender<Delivery<M>>>,
+    unfinished: AtomicUsize,
+    sent: AtomicU64,
+    failure: OnceLock<ElectionError>,
+}
+
+pub(super) fn run<P: Protocol>(protocol: &P, plan: &Plan<'_>) -> Result<Election, ElectionError> {
+    let nodes = plan.network.nodes();
+    if nodes > MAX_THREADS {
+        return Err(ElectionError::TooManyThreads { nodes });
+    }
+    let (inboxes, receivers): (Vec<_>, Vec<_>) = (0..nodes).map(|_| unbounded()).unzip();
+    let unfinished = AtomicUsize::new(plan.initiators.iter().filter(|&&starts| starts).count());
+    let run = &Run { plan, inboxes, unfinished, sent: AtomicU64::new(0), failure: OnceLock::new() };
+
+    let (mut endings, mut tally) = (Vec::with_capacity(nodes), Tally::default());
+    thread::scope(|scope| {
+        let mut threads = Vec::with_capacity(nodes);
+        for (position, inbox) in receivers.into_iter().enumerate() {
+            let body = move || {
+                let served = guarded(|| run.serve(protocol, position, &inbox));
+                served.map_err(|fault| run.fail(plan.blame(position, fault))).ok()
+            };
+            let builder = thread::Builder::new().name(format!("processor-{position}")).stack_size(STACK_BYTES);
+            match builder.spawn_scoped(scope, body) {
+                Ok(thread) => threads.push(thread),
+                Err(cause) => {
+                    run.fail(ElectionError::ThreadRefused {
+                        node: plan.network.name(position),
+                        cause: cause.to_string(),
+                    });
+                    break;
+                }
+            }
+        }
+        for (ending, sent) in threads.into_iter().filter_map(|thread| thread.join().ok().flatten()) {
+            endings.push(ending);
+            tally.merge(sent);
+        }
+    });
+    match run.failure.get() {
+        Some(failure) => Err(failure.clone()),
+        None => Election::judged(plan, &endings, &tally),
+    }
+}
+
+impl<M> Run<'_, M> {
+    /// The life of one processor.
+    fn serve<P>(&self, protocol: &P, position: usize, inbox: &Receiver<Delivery<M>>) -> Result<(Ending, Tally), Fault>
+    where
+        P: Protocol<Processor: Processor<Message = M>>,
+    {
+        let network = self.plan.network;
+        let site = network.site(position);
+        let mut running = Running::new(protocol.processor(&site));
+        let (mut outbox, mut tally, mut unreported) = (Vec::new(), Tally::default(), 0);
+        let start = self.plan.initiators[position].then_some(None);
+        let arrivals = inbox.iter().take_while(|delivery| delivery.is_some() && self.failure.get().is_none());
+        for arrival in start.into_iter().chain(arrivals) {
+            running.step(site, self.plan.profile.needs, arrival, &mut outbox).map_err(|fault| *fault)?;
+            self.count_step(outbox.len());
+            unreported += outbox.len() as u64;
+            for (port, message) in outbox.drain(..) {
+                tally.add(P::Processor::kind(&message), 1);
+                let (to, arrival) = network.far_end(position, port);
+                // An inbox closes only after the run has failed.
+                let _ = self.inboxes[to].send(Some((arrival, message)));
+            }
+            if unreported >= SENDS_PER_REPORT {
+                self.report_sends(std::mem::take(&mut unreported));
+            }
+        }
+        Ok((Ending::of(&running), tally))
+    }
+
+    fn count_step(&self, sends: usize) {
+        match sends {
+            0 if self.unfinished.fetch_sub(1, Ordering::AcqRel) == 1 => self.stop(),
+            0 | 1 => {}
+            _ => _ = self.unfinished.fetch_add(sends - 1, Ordering::AcqRel),
+        }
+    }
+
+    fn report_sends(&self, sends: u64) {
+        let messages = self.sent.fetch_add(sends, Ordering::Relaxed) + sends;
+        if messages > self.plan.max_messages {
+            self.fail(ElectionError::Endless { messages });
+        }
+    }
+
+    fn fail(&self, error: ElectionError) {
+        if self.failure.set(error).is_ok() {
+            self.stop();
+        }
+    }
+
+    fn stop(&self) {
+        for inbox in &self.inboxes {
+            let _ = inbox.send(None);
+        }
+    }
+}

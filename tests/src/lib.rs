@@ -1,0 +1,3 @@
+//! What the cross-crate tests and the benchmarks share.
+
+pub mod bench;
