@@ -1,3 +1,5 @@
 //! What the cross-crate tests and the benchmarks share.
 
 pub mod bench;
+#[cfg(doctest)]
+mod manual;

@@ -1,0 +1,11 @@
+//! Runs the Rust examples of the README and the manual as doctests.
+
+macro_rules! manual {
+    ($($page:ident = $path:literal,)*) => {
+        $(#[doc = include_str!($path)] mod $page {})*
+    };
+}
+
+manual! {
+    readme = "../../README.md",
+}
