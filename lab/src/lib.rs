@@ -1,0 +1,1 @@
+//! Tools for the author of an election algorithm: prove it, measure it and see it.
