@@ -27,6 +27,12 @@ pub enum NetworkError {
     Disconnected { sizes: Vec<usize> },
     #[error("{names} names were given for {nodes} nodes; give one name for each")]
     NameCount { names: usize, nodes: usize },
+    #[error("{ids} ids were given for {nodes} nodes; give one id for each")]
+    IdCount { ids: usize, nodes: usize },
+    #[error("cannot generate {text:?}: {cause}")]
+    BadGenerator { text: String, cause: String },
+    #[error("there is no order named {text:?}; pick ascending, descending or random")]
+    UnknownOrder { text: String },
 }
 
 fn first_few(sizes: &[usize]) -> String {

@@ -52,6 +52,7 @@
 mod algorithm;
 mod context;
 mod error;
+mod generator;
 mod judge;
 mod network;
 mod options;
@@ -65,6 +66,7 @@ mod threads;
 pub use algorithm::Algorithm;
 pub use context::{Context, MAX_MESSAGE_BYTES};
 pub use error::{ElectionError, Fault, NetworkError};
+pub use generator::{Generator, Order};
 pub use judge::{Election, Ending, SpanningTree, judge};
 pub use network::{Link, MAX_LINKS, MAX_PROCESSORS, Network};
 pub use options::Options;

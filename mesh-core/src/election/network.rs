@@ -59,26 +59,61 @@ pub struct Network {
 impl Network {
     /// A ring on which each id sends to the one after it, and the last to the first.
     pub fn ring(ids: impl IntoIterator<Item = u64>) -> Result<Network, NetworkError> {
-        let ids = distinct(ids)?;
+        let ids = listed(ids)?;
         let n = ids.len() as u32;
-        let ends = (0..n).flat_map(|p| {
-            [End { position: (p + 1) % n, port: Port::PREV.0 }, End { position: (p + n - 1) % n, port: Port::NEXT.0 }]
-        });
-        let first_port = (0..=n).map(|p| 2 * p).collect();
-        Ok(Network { ids, names: vec![], first_port, ends: ends.collect(), weights: vec![], shape: Shape::Ring })
+        Network::regular(ids, Shape::Ring, 2, |at, port| {
+            ((at + if port == Port::NEXT { 1 } else { n - 1 }) % n, port.opposite())
+        })
     }
 
-    /// A connected network without loops or parallel links. One that is a ring or a tree gets that [`Shape`].
+    /// A connected network without loops or parallel links. A ring, tree or complete graph gets that [`Shape`].
     pub fn from_links(ids: impl IntoIterator<Item = u64>, links: &[Link]) -> Result<Network, NetworkError> {
+        if links.len() > MAX_LINKS {
+            return Err(NetworkError::TooManyLinks { links: links.len() as u64 });
+        }
+        Network::linked(listed(ids)?, links.iter().copied())
+    }
+
+    /// A network whose processors all have `degree` ports. `far_end` is as in [`Network::far_end`].
+    pub(super) fn regular(
+        ids: Vec<u64>,
+        shape: Shape,
+        degree: u32,
+        far_end: impl Fn(u32, Port) -> (u32, Port),
+    ) -> Result<Network, NetworkError> {
+        let ids = distinct(ids)?;
+        let mut ends = Vec::with_capacity(ids.len() * degree as usize);
+        for at in 0..ids.len() as u32 {
+            let far_ends = (0..degree).map(|port| far_end(at, Port(port)));
+            ends.extend(far_ends.map(|(position, port)| End { position, port: port.0 }));
+        }
+        let first_port = (0..=ids.len() as u32).map(|at| degree * at).collect();
+        Ok(Network { ids, names: vec![], first_port, ends, weights: vec![], shape })
+    }
+
+    /// As [`Network::from_links`], for links that are within the limit and need not be stored.
+    pub(super) fn linked(ids: Vec<u64>, links: impl Iterator<Item = Link> + Clone) -> Result<Network, NetworkError> {
         let mut network = Network::wire(distinct(ids)?, links)?;
         network.refuse_parallel_links()?;
         network.refuse_several_components()?;
-        if links.len() + 1 == network.nodes() {
+        if network.links() + 1 == network.nodes() {
             network.shape = Shape::Tree;
         } else if (0..network.nodes()).all(|position| network.degree(position) == 2) {
             network.orient_as_ring();
+        } else if network.is_complete() {
+            network.shape = Shape::Complete;
         }
         Ok(network)
+    }
+
+    /// The same links and names with other ids, by position.
+    pub fn with_ids(mut self, ids: impl IntoIterator<Item = u64>) -> Result<Network, NetworkError> {
+        let ids = listed(ids)?;
+        if ids.len() != self.nodes() {
+            return Err(NetworkError::IdCount { ids: ids.len(), nodes: self.nodes() });
+        }
+        self.ids = distinct(ids)?;
+        Ok(self)
     }
 
     /// Gives the processors names, one for each id, which results and errors then use.
@@ -152,17 +187,20 @@ impl Network {
         self.first_port[position] as usize + port.index()
     }
 
+    /// Whether every two processors are linked.
+    pub(super) fn is_complete(&self) -> bool {
+        (0..self.nodes()).all(|position| self.degree(position) as usize + 1 == self.nodes())
+    }
+
     fn weight(&self, position: usize, port: Port) -> f64 {
         self.weights.get(self.slot(position, port)).copied().unwrap_or(1.0)
     }
 
     /// Numbers each processor's ports in the order of `links`.
-    fn wire(ids: Vec<u64>, links: &[Link]) -> Result<Network, NetworkError> {
-        if links.len() > MAX_LINKS {
-            return Err(NetworkError::TooManyLinks { links: links.len() as u64 });
-        }
+    fn wire(ids: Vec<u64>, links: impl Iterator<Item = Link> + Clone) -> Result<Network, NetworkError> {
         let mut first_port = vec![0u32; ids.len() + 1];
-        for &Link { from, to, weight } in links {
+        let mut weighted = false;
+        for Link { from, to, weight } in links.clone() {
             let id = |position: usize| ids.get(position).copied().ok_or(NetworkError::NoSuchPosition { position });
             let (a, b) = (id(from)?, id(to)?);
             if a == b {
@@ -173,20 +211,21 @@ impl Network {
             }
             first_port[from + 1] += 1;
             first_port[to + 1] += 1;
+            weighted |= weight != 1.0;
         }
         for position in 0..ids.len() {
             first_port[position + 1] += first_port[position];
         }
-        let weighted = links.iter().any(|link| link.weight != 1.0);
-        let mut weights = vec![1.0; if weighted { 2 * links.len() } else { 0 }];
-        let mut ends = vec![End::default(); 2 * links.len()];
+        let ports = first_port[ids.len()] as usize;
+        let mut weights = vec![1.0; if weighted { ports } else { 0 }];
+        let mut ends = vec![End::default(); ports];
         let mut wired = vec![0u32; ids.len()];
-        for &Link { from, to, weight } in links {
+        for Link { from, to, weight } in links {
             for (near, far) in [(from, to), (to, from)] {
                 let slot = (first_port[near] + wired[near]) as usize;
                 ends[slot] = End { position: far as u32, port: wired[far] };
                 if weighted {
-                    weights[slot] = weight;
+                    weights[slot] = weight + 0.0;
                 }
             }
             wired[from] += 1;
@@ -254,7 +293,7 @@ impl LinkKeys for Network {
     }
 }
 
-fn distinct(ids: impl IntoIterator<Item = u64>) -> Result<Vec<u64>, NetworkError> {
+fn listed(ids: impl IntoIterator<Item = u64>) -> Result<Vec<u64>, NetworkError> {
     let ids = ids.into_iter();
     let promised = ids.size_hint().0;
     let ids: Vec<u64> = ids.take(if promised > MAX_PROCESSORS { 0 } else { MAX_PROCESSORS + 1 }).collect();
@@ -262,6 +301,10 @@ fn distinct(ids: impl IntoIterator<Item = u64>) -> Result<Vec<u64>, NetworkError
     if nodes > MAX_PROCESSORS {
         return Err(NetworkError::TooManyProcessors { nodes: nodes as u64 });
     }
+    Ok(ids)
+}
+
+fn distinct(ids: Vec<u64>) -> Result<Vec<u64>, NetworkError> {
     let mut sorted = ids.clone();
     sorted.sort_unstable();
     match sorted.windows(2).find(|pair| pair[0] == pair[1]) {

@@ -20,6 +20,12 @@ pub enum Needs {
     Ring,
     /// A tree.
     Tree,
+    /// A [`Shape::Torus`].
+    Torus,
+    /// A [`Shape::Hypercube`].
+    Hypercube,
+    /// A link between every two processors.
+    Complete,
     /// Any connected network.
     Any,
 }
@@ -27,12 +33,19 @@ pub enum Needs {
 impl Needs {
     /// Why `network` will not do, if it will not.
     fn objection(self, network: &Network) -> Option<String> {
+        let degree_other_than = |wanted: usize| {
+            let odd = (0..network.nodes()).find(|&position| network.degree(position) as usize != wanted)?;
+            let degree = network.degree(odd);
+            Some(format!("node {:?} has {degree} link{}", network.name(odd), if degree == 1 { "" } else { "s" }))
+        };
+        let not_laid_out = |generator: &str| format!("this network's ports are not laid out as in {generator}");
         match self {
             Needs::OneWayRing | Needs::Ring if network.shape() != Shape::Ring => {
-                let odd = (0..network.nodes()).find(|&position| network.degree(position) != 2).unwrap_or(0);
-                let degree = network.degree(odd);
-                Some(format!("node {:?} has {degree} link{}", network.name(odd), if degree == 1 { "" } else { "s" }))
+                Some(degree_other_than(2).unwrap_or_else(|| not_laid_out(&format!("ring:{}", network.nodes()))))
             }
+            Needs::Torus if !matches!(network.shape(), Shape::Torus { .. }) => Some(not_laid_out("torus:RxC")),
+            Needs::Hypercube if network.shape() != Shape::Hypercube => Some(not_laid_out("hypercube:D")),
+            Needs::Complete => degree_other_than(network.nodes() - 1),
             Needs::Tree if network.links() >= network.nodes() => {
                 Some(format!("{} links among {} nodes make a cycle", network.links(), network.nodes()))
             }
@@ -47,6 +60,9 @@ impl fmt::Display for Needs {
             Needs::OneWayRing => "a one-way ring",
             Needs::Ring => "a ring",
             Needs::Tree => "a tree",
+            Needs::Torus => "a torus",
+            Needs::Hypercube => "a hypercube",
+            Needs::Complete => "a complete network",
             Needs::Any => "any network",
         })
     }

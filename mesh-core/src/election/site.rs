@@ -41,6 +41,18 @@ pub enum Shape {
     Ring,
     /// There is no cycle.
     Tree,
+    /// A grid that wraps round. The ports are, in this order: right if `cols` > 1, down if `rows` > 1, left if
+    /// `cols` > 2, and up if `rows` > 2.
+    Torus {
+        /// The number of rows.
+        rows: u32,
+        /// The number of columns.
+        cols: u32,
+    },
+    /// Port i crosses dimension i.
+    Hypercube,
+    /// Every two processors are linked, and there are at least four: fewer make a tree or a ring.
+    Complete,
     /// Nothing is known.
     Graph,
 }
