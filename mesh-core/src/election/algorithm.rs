@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::error::{ElectionError, Fault};
 use super::judge::Election;
 use super::network::Network;
-use super::options::{Options, Plan};
+use super::options::{Options, Plan, Runner};
 use super::profile::{Profile, Scale};
 use super::protocol::Protocol;
+use super::recorder::Recorder;
 use super::site::Site;
 use super::stepper::Stepper;
-use super::threads;
+use super::{simulator, threads};
 
 /// An election algorithm, usually held as `Arc<dyn Algorithm>`. To write one, implement [`Protocol`].
 pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
@@ -44,7 +45,15 @@ impl<P: Protocol> Algorithm for P {
     }
 
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
-        threads::run(self, &Plan::new(self, network, options)?)
+        let plan = Plan::new(self, network, options)?;
+        let run = |recorder: Option<&Recorder<'_>>| match plan.runner {
+            Runner::Threads => threads::run(self, &plan, recorder),
+            Runner::Simulator => simulator::run(self, &plan, recorder),
+        };
+        let Some(out) = options.trace.clone() else { return run(None) };
+        let recorder = Recorder::begin(&plan, out)?;
+        let result = run(Some(&recorder));
+        recorder.end(result)
     }
 
     fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault> {

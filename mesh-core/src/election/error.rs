@@ -29,6 +29,8 @@ pub enum NetworkError {
     NameCount { names: usize, nodes: usize },
     #[error("{ids} ids were given for {nodes} nodes; give one id for each")]
     IdCount { ids: usize, nodes: usize },
+    #[error("the ports of node {id} must be numbered from 0, each once, but one is {port}")]
+    BadPort { id: u64, port: Port },
     #[error("cannot generate {text:?}: {cause}")]
     BadGenerator { text: String, cause: String },
     #[error("there is no order named {text:?}; pick ascending, descending or random")]
@@ -77,6 +79,8 @@ pub enum ElectionError {
     TooManyThreads { nodes: usize },
     #[error("the system refused a thread for node {node:?}: {cause}; use the simulator")]
     ThreadRefused { node: String, cause: String },
+    #[error("cannot write the trace: {cause}")]
+    TraceUnwritten { cause: String },
     #[error("node {node:?} {fault}")]
     Fault { node: String, fault: Fault },
     #[error("the run was still talking after {messages} messages; if it does end, raise `max_messages`")]
@@ -96,12 +100,17 @@ pub enum ElectionError {
 }
 
 impl ElectionError {
-    /// Whether the run was refused before it began. Otherwise it ran, and the algorithm is wrong.
+    /// Whether the run was refused, or the system failed it. Otherwise it ran, and the algorithm is wrong.
     pub fn is_refusal(&self) -> bool {
         use ElectionError::*;
         matches!(
             self,
-            WrongNetwork { .. } | UnknownInitiator { .. } | NoInitiator | TooManyThreads { .. } | ThreadRefused { .. }
+            WrongNetwork { .. }
+                | UnknownInitiator { .. }
+                | NoInitiator
+                | TooManyThreads { .. }
+                | ThreadRefused { .. }
+                | TraceUnwritten { .. }
         )
     }
 }

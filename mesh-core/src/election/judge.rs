@@ -1,8 +1,8 @@
 //! Judges a run that has fallen silent, and reports it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::context::Running;
 use super::error::ElectionError;
@@ -65,22 +65,30 @@ pub fn judge(
 }
 
 /// The tree that an algorithm built on its way to a leader.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SpanningTree {
     /// Its links as the ids of their ends, the smaller first, lightest link first.
     pub links: Vec<(u64, u64)>,
     /// The sum of their weights.
+    #[serde(deserialize_with = "sum_of_weights")]
     pub weight: f64,
+}
+
+/// Finite weights can add up to infinity, which JSON writes as null.
+fn sum_of_weights<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or(f64::INFINITY))
 }
 
 impl SpanningTree {
     fn of(network: &Network, endings: &[Ending]) -> Option<SpanningTree> {
-        let mut keys = BTreeSet::new();
+        let mut keys = Vec::new();
         for (position, ending) in endings.iter().enumerate() {
             let ports = ending.tree_ports.as_ref()?.iter().filter(|port| port.0 < network.degree(position));
             keys.extend(ports.map(|&port| network.link_key(position, port)));
         }
+        keys.sort_unstable();
+        keys.dedup();
         let links = keys.iter().map(|key| (key.smaller, key.larger)).collect();
         Some(SpanningTree { links, weight: keys.iter().fold(0.0, |sum, key| sum + key.weight) })
     }
@@ -102,13 +110,20 @@ pub struct Election {
     pub messages_by_kind: BTreeMap<String, u64>,
     /// The declared bound on `messages`.
     pub bound: Option<u64>,
+    /// In the simulator, when the last message arrived, in units of the longest link delay.
+    pub time: Option<f64>,
     /// The spanning tree, if the algorithm builds one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<SpanningTree>,
 }
 
 impl Election {
-    pub(super) fn judged(plan: &Plan<'_>, endings: &[Ending], tally: &Tally) -> Result<Election, ElectionError> {
+    pub(super) fn judged(
+        plan: &Plan<'_>,
+        endings: &[Ending],
+        tally: &Tally,
+        time: Option<f64>,
+    ) -> Result<Election, ElectionError> {
         let position = judge(plan.network, plan.profile.winner, &plan.initiators, endings)?;
         let messages_by_kind = tally.by_kind();
         let total = |announcing: bool| {
@@ -120,6 +135,7 @@ impl Election {
             messages: total(false),
             announcements: total(true),
             bound: plan.bound,
+            time,
             tree: SpanningTree::of(plan.network, endings),
             messages_by_kind,
         })

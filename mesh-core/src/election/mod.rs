@@ -58,10 +58,14 @@ mod network;
 mod options;
 mod profile;
 mod protocol;
+mod recorder;
+mod simulator;
 mod site;
 mod stepper;
 mod tally;
 mod threads;
+mod trace;
+mod wheel;
 
 pub use algorithm::Algorithm;
 pub use context::{Context, MAX_MESSAGE_BYTES};
@@ -69,10 +73,12 @@ pub use error::{ElectionError, Fault, NetworkError};
 pub use generator::{Generator, Order};
 pub use judge::{Election, Ending, SpanningTree, judge};
 pub use network::{Link, MAX_LINKS, MAX_PROCESSORS, Network};
-pub use options::Options;
+pub use options::{Delays, MAX_THREADS, Options, Runner};
 pub use profile::{Needs, Profile, Scale, Winner};
 pub use protocol::{Processor, Protocol};
 pub use site::{LinkKey, LinkKeys, Port, Shape, Site};
 pub use stepper::{Sent, Stepper};
 pub use tally::is_announcement;
-pub use threads::MAX_THREADS;
+pub use trace::{
+    TRACE_VERSION, Trace, TraceEnd, TraceError, TraceHeader, TraceLink, TraceNode, TraceSend, TraceStep, TraceWriter,
+};

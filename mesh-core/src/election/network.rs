@@ -106,6 +106,26 @@ impl Network {
         Ok(network)
     }
 
+    /// The network that [`Network::each_link_with_ports`] described.
+    pub(super) fn from_ports(
+        ids: impl IntoIterator<Item = u64>,
+        shape: Shape,
+        links: impl Iterator<Item = (Link, [Port; 2])> + Clone,
+    ) -> Result<Network, NetworkError> {
+        let mut network = Network::unwired(distinct(listed(ids)?)?, shape, links.clone().map(|(link, _)| link))?;
+        let mut taken = vec![false; network.ends.len()];
+        for (link, ports) in links {
+            for (at, port) in [link.from, link.to].into_iter().zip(ports) {
+                if port.0 >= network.degree(at) || std::mem::replace(&mut taken[network.slot(at, port)], true) {
+                    return Err(NetworkError::BadPort { id: network.ids[at], port });
+                }
+            }
+            network.join(link, ports);
+        }
+        network.refuse_several_components()?;
+        Ok(network)
+    }
+
     /// The same links and names with other ids, by position.
     pub fn with_ids(mut self, ids: impl IntoIterator<Item = u64>) -> Result<Network, NetworkError> {
         let ids = listed(ids)?;
@@ -173,10 +193,16 @@ impl Network {
 
     /// Every link, once.
     pub fn each_link(&self) -> impl Iterator<Item = Link> {
+        self.each_link_with_ports().map(|(link, _)| link)
+    }
+
+    /// Every link, once, with its ports at `from` and at `to`.
+    pub(super) fn each_link_with_ports(&self) -> impl Iterator<Item = (Link, [Port; 2])> {
         (0..self.nodes()).flat_map(move |from| {
             self.site(from).ports().filter_map(move |port| {
                 let (to, far_port) = self.far_end(from, port);
-                ((from, port) < (to, far_port)).then(|| Link::weighted(from, to, self.weight(from, port)))
+                ((from, port) < (to, far_port))
+                    .then(|| (Link::weighted(from, to, self.weight(from, port)), [port, far_port]))
             })
         })
     }
@@ -198,12 +224,24 @@ impl Network {
 
     /// Numbers each processor's ports in the order of `links`.
     fn wire(ids: Vec<u64>, links: impl Iterator<Item = Link> + Clone) -> Result<Network, NetworkError> {
+        let mut network = Network::unwired(ids, Shape::Graph, links.clone())?;
+        let mut wired = vec![0u32; network.nodes()];
+        for link in links {
+            network.join(link, [Port(wired[link.from]), Port(wired[link.to])]);
+            wired[link.from] += 1;
+            wired[link.to] += 1;
+        }
+        Ok(network)
+    }
+
+    /// A network with ports for `links`, which lead nowhere yet.
+    fn unwired(ids: Vec<u64>, shape: Shape, links: impl Iterator<Item = Link>) -> Result<Network, NetworkError> {
         let mut first_port = vec![0u32; ids.len() + 1];
         let mut weighted = false;
-        for Link { from, to, weight } in links.clone() {
+        for Link { from, to, weight } in links {
             let id = |position: usize| ids.get(position).copied().ok_or(NetworkError::NoSuchPosition { position });
             let (a, b) = (id(from)?, id(to)?);
-            if a == b {
+            if a == b && shape != Shape::Ring {
                 return Err(NetworkError::Loop { id: a });
             }
             if !weight.is_finite() {
@@ -217,21 +255,18 @@ impl Network {
             first_port[position + 1] += first_port[position];
         }
         let ports = first_port[ids.len()] as usize;
-        let mut weights = vec![1.0; if weighted { ports } else { 0 }];
-        let mut ends = vec![End::default(); ports];
-        let mut wired = vec![0u32; ids.len()];
-        for Link { from, to, weight } in links {
-            for (near, far) in [(from, to), (to, from)] {
-                let slot = (first_port[near] + wired[near]) as usize;
-                ends[slot] = End { position: far as u32, port: wired[far] };
-                if weighted {
-                    weights[slot] = weight + 0.0;
-                }
+        let weights = vec![1.0; if weighted { ports } else { 0 }];
+        Ok(Network { ids, names: vec![], first_port, ends: vec![End::default(); ports], weights, shape })
+    }
+
+    fn join(&mut self, Link { from, to, weight }: Link, [from_port, to_port]: [Port; 2]) {
+        for (slot, far, port) in [(self.slot(from, from_port), to, to_port), (self.slot(to, to_port), from, from_port)]
+        {
+            self.ends[slot] = End { position: far as u32, port: port.0 };
+            if let Some(stored) = self.weights.get_mut(slot) {
+                *stored = weight + 0.0;
             }
-            wired[from] += 1;
-            wired[to] += 1;
         }
-        Ok(Network { ids, names: vec![], first_port, ends, weights, shape: Shape::Graph })
     }
 
     fn neighbours(&self, position: usize) -> impl Iterator<Item = usize> {

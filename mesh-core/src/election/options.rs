@@ -1,23 +1,118 @@
 //! How an election is to be run.
 
 use std::collections::BTreeSet;
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::error::{ElectionError, Fault};
 use super::network::Network;
 use super::profile::{Profile, Scale};
 use super::protocol::Protocol;
 
+/// The most processors that run on threads.
+pub const MAX_THREADS: usize = 10_000;
+
+/// What runs an election.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Runner {
+    /// One OS thread for each processor, linked by FIFO channels. The system picks the schedule.
+    Threads,
+    /// One thread, in virtual time. The seed picks the schedule.
+    Simulator,
+}
+
+impl Runner {
+    /// `threads` or `sim`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Runner::Threads => "threads",
+            Runner::Simulator => "sim",
+        }
+    }
+}
+
+/// How long messages take in the simulator.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delays {
+    /// Each takes one unit of time.
+    Unit,
+    /// Each takes from 1/64 to 1 unit, drawn from the seed. On a FIFO link it also waits for the one before it.
+    #[default]
+    Random,
+}
+
+#[derive(Clone)]
+pub(super) struct TraceSink(Arc<Mutex<dyn Write + Send>>);
+
+impl Write for TraceSink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.lock().flush()
+    }
+}
+
+impl fmt::Debug for TraceSink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("TraceSink")
+    }
+}
+
 /// How to run an election. By default it runs on threads, and every processor starts.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     initiators: Option<BTreeSet<u64>>,
     max_messages: Option<u64>,
+    runner: Option<Runner>,
+    delays: Option<Delays>,
+    seed: u64,
+    unordered: bool,
+    pub(super) trace: Option<TraceSink>,
 }
 
 impl Options {
     /// The defaults.
     pub fn new() -> Options {
         Options::default()
+    }
+
+    /// Picks the runner. Unless this is called, [`delays`](Self::delays) and [`unordered`](Self::unordered) pick the
+    /// simulator. On threads they have no effect.
+    pub fn runner(mut self, runner: Runner) -> Options {
+        self.runner = Some(runner);
+        self
+    }
+
+    /// Sets the simulator's delays, which are random by default.
+    pub fn delays(mut self, delays: Delays) -> Options {
+        self.delays = Some(delays);
+        self
+    }
+
+    /// Seeds the simulator's random delays. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Options {
+        self.seed = seed;
+        self
+    }
+
+    /// Lets the simulator's messages overtake each other on a link, even if the algorithm needs FIFO links.
+    pub fn unordered(mut self, unordered: bool) -> Options {
+        self.unordered = unordered;
+        self
+    }
+
+    /// Writes the run's [`Trace`](super::Trace) to `out`, whether the run is right or wrong. A refused run writes
+    /// nothing. Clones of these options share `out`, so give each run its own.
+    pub fn trace(mut self, out: impl Write + Send + 'static) -> Options {
+        self.trace = Some(TraceSink(Arc::new(Mutex::new(out))));
+        self
     }
 
     /// Only the processors with these ids start.
@@ -51,6 +146,10 @@ pub(super) struct Plan<'a> {
     pub initiators: Vec<bool>,
     pub bound: Option<u64>,
     pub max_messages: u64,
+    pub runner: Runner,
+    pub delays: Delays,
+    pub seed: u64,
+    pub fifo: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -61,9 +160,16 @@ impl<'a> Plan<'a> {
         let scale = Scale::of(network, &initiators);
         let bound = protocol.bound(scale);
         let max_messages = options.max_messages.unwrap_or_else(|| message_budget(scale, bound));
-        Ok(Plan { network, profile, initiators, bound, max_messages })
+        let simulated = options.delays.is_some() || options.unordered;
+        let runner = options.runner.unwrap_or(if simulated { Runner::Simulator } else { Runner::Threads });
+        if runner == Runner::Threads && network.nodes() > MAX_THREADS {
+            return Err(ElectionError::TooManyThreads { nodes: network.nodes() });
+        }
+        let (delays, seed, fifo) = (options.delays.unwrap_or_default(), options.seed, !options.unordered);
+        Ok(Plan { network, profile, initiators, bound, max_messages, runner, delays, seed, fifo })
     }
 
+    #[cold]
     pub fn blame(&self, position: usize, fault: Fault) -> ElectionError {
         ElectionError::Fault { node: self.network.name(position), fault }
     }

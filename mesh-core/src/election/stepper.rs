@@ -9,6 +9,7 @@ use super::error::Fault;
 use super::judge::Ending;
 use super::profile::Needs;
 use super::protocol::Processor;
+use super::recorder::shown;
 use super::site::{Port, Site};
 use crate::panics;
 
@@ -117,11 +118,11 @@ impl<P: Processor> Erased for Typed<P> {
     }
 
     fn describe_state(&self) -> Result<Value, Fault> {
-        serde_json::to_value(&self.running.state).map_err(encoding)
+        Ok(shown(&self.running.state))
     }
 
     fn describe_message(&self, message: &[u8]) -> Result<Value, Fault> {
-        serde_json::to_value(postcard::from_bytes::<P::Message>(message).map_err(encoding)?).map_err(encoding)
+        Ok(shown(&postcard::from_bytes::<P::Message>(message).map_err(encoding)?))
     }
 }
 

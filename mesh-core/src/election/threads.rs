@@ -16,37 +16,38 @@ use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
 use super::options::Plan;
 use super::protocol::{Processor, Protocol};
+use super::recorder::Recorder;
 use super::site::Port;
 use super::stepper::guarded;
 use super::tally::Tally;
-
-/// The most processors that run on threads.
-pub const MAX_THREADS: usize = 10_000;
+use super::trace::TraceStep;
 
 const STACK_BYTES: usize = 512 << 10;
 
 /// A thread reports its sends in lots of this size, to keep the shared count off the path of a message.
 const SENDS_PER_REPORT: u64 = 256;
 
-/// A message with its port of arrival, or `None` once the run is over.
-type Delivery<M> = Option<(Port, M)>;
+/// A message with its port of arrival and its number in the trace, or `None` once the run is over.
+type Delivery<M> = Option<(Port, M, u64)>;
 
 struct Run<'a, M> {
     plan: &'a Plan<'a>,
+    recorder: Option<&'a Recorder<'a>>,
     inboxes: Vec<Sender<Delivery<M>>>,
     unfinished: AtomicUsize,
     sent: AtomicU64,
     failure: OnceLock<ElectionError>,
 }
 
-pub(super) fn run<P: Protocol>(protocol: &P, plan: &Plan<'_>) -> Result<Election, ElectionError> {
+pub(super) fn run<P: Protocol>(
+    protocol: &P,
+    plan: &Plan<'_>,
+    recorder: Option<&Recorder<'_>>,
+) -> Result<Election, ElectionError> {
     let nodes = plan.network.nodes();
-    if nodes > MAX_THREADS {
-        return Err(ElectionError::TooManyThreads { nodes });
-    }
     let (inboxes, receivers): (Vec<_>, Vec<_>) = (0..nodes).map(|_| unbounded()).unzip();
     let unfinished = AtomicUsize::new(plan.initiators.iter().filter(|&&starts| starts).count());
-    let run = &Run { plan, inboxes, unfinished, sent: AtomicU64::new(0), failure: OnceLock::new() };
+    let run = &Run { plan, recorder, inboxes, unfinished, sent: AtomicU64::new(0), failure: OnceLock::new() };
 
     let (mut endings, mut tally) = (Vec::with_capacity(nodes), Tally::default());
     thread::scope(|scope| {
@@ -75,7 +76,7 @@ pub(super) fn run<P: Protocol>(protocol: &P, plan: &Plan<'_>) -> Result<Election
     });
     match run.failure.get() {
         Some(failure) => Err(failure.clone()),
-        None => Election::judged(plan, &endings, &tally),
+        None => Election::judged(plan, &endings, &tally, None),
     }
 }
 
@@ -91,15 +92,32 @@ impl<M> Run<'_, M> {
         let (mut outbox, mut tally, mut unreported) = (Vec::new(), Tally::default(), 0);
         let start = self.plan.initiators[position].then_some(None);
         let arrivals = inbox.iter().take_while(|delivery| delivery.is_some() && self.failure.get().is_none());
-        for arrival in start.into_iter().chain(arrivals) {
-            running.step(site, self.plan.profile.needs, arrival, &mut outbox).map_err(|fault| *fault)?;
+        for delivery in start.into_iter().chain(arrivals) {
+            let (arrival, received) = delivery.map(|(port, message, number)| ((port, message), number)).unzip();
+            let stepped = guarded(|| running.step(site, self.plan.profile.needs, arrival, &mut outbox).map_err(|e| *e));
+            let first_number = match (stepped, self.recorder) {
+                (Ok(()), None) => 0,
+                (Ok(()), Some(recorder)) => {
+                    match recorder.step(TraceStep::new(position, received), &running, &outbox) {
+                        Ok(number) => number,
+                        Err(error) => {
+                            self.fail(error);
+                            break;
+                        }
+                    }
+                }
+                (Err(fault), recorder) => {
+                    recorder.inspect(|recorder| recorder.faulty_step(TraceStep::new(position, received)));
+                    return Err(fault);
+                }
+            };
             self.count_step(outbox.len());
             unreported += outbox.len() as u64;
-            for (port, message) in outbox.drain(..) {
+            for (number, (port, message)) in (first_number..).zip(outbox.drain(..)) {
                 tally.add(P::Processor::kind(&message), 1);
                 let (to, arrival) = network.far_end(position, port);
                 // An inbox closes only after the run has failed.
-                let _ = self.inboxes[to].send(Some((arrival, message)));
+                let _ = self.inboxes[to].send(Some((arrival, message, number)));
             }
             if unreported >= SENDS_PER_REPORT {
                 self.report_sends(std::mem::take(&mut unreported));

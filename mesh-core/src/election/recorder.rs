@@ -1,0 +1,70 @@
+//! Writes a runner's steps to the trace that its options ask for.
+
+use std::io;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::context::Running;
+use super::error::ElectionError;
+use super::judge::Election;
+use super::options::{Plan, Runner, TraceSink};
+use super::protocol::Processor;
+use super::site::Port;
+use super::trace::{TraceEnd, TraceHeader, TraceSend, TraceStep, TraceWriter};
+
+/// A step is recorded before its messages leave, so on threads too every receipt is written after its send.
+pub(super) struct Recorder<'a> {
+    plan: &'a Plan<'a>,
+    writer: Mutex<TraceWriter<TraceSink>>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn begin(plan: &'a Plan<'a>, out: TraceSink) -> Result<Self, ElectionError> {
+        let mut header = TraceHeader::new(&plan.profile.name, plan.runner.name(), plan.network, &plan.initiators);
+        if plan.runner == Runner::Simulator {
+            (header.seed, header.fifo) = (Some(plan.seed), plan.fifo);
+        }
+        Ok(Recorder { plan, writer: Mutex::new(TraceWriter::new(out, &header).map_err(unwritten)?) })
+    }
+
+    /// Completes `step` and writes it. Returns the number of its first message. The caller catches panics.
+    #[cold]
+    pub fn step<P: Processor>(
+        &self,
+        mut step: TraceStep,
+        running: &Running<P>,
+        outbox: &[(Port, P::Message)],
+    ) -> Result<u64, ElectionError> {
+        let send = |(port, message): &(Port, P::Message)| {
+            TraceSend::new(*port, self.plan.network.far_end(step.node, *port).0, P::kind(message), shown(message))
+        };
+        step.sent = outbox.iter().map(send).collect();
+        (step.state, step.leader) = (shown(&running.state), running.leader);
+        self.writer.lock().step(step).map(|numbers| numbers.start).map_err(unwritten)
+    }
+
+    /// Writes a step that broke the rules. If that fails, the fault is still the better error to report.
+    pub fn faulty_step(&self, step: TraceStep) {
+        let _ = self.writer.lock().step(step);
+    }
+
+    pub fn end(self, result: Result<Election, ElectionError>) -> Result<Election, ElectionError> {
+        let end = match &result {
+            Ok(election) => TraceEnd::elected(election.leader, election.tree.clone()),
+            Err(error) if error.is_refusal() => return result,
+            Err(violation) => TraceEnd::violated(violation.to_string()),
+        };
+        self.writer.into_inner().end(&end).map_err(unwritten).and(result)
+    }
+}
+
+/// JSON cannot hold all that serde can, such as a map with pairs for keys. Tracing must not fail a right algorithm.
+pub(super) fn shown(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_else(|cause| format!("not shown: {cause}").into())
+}
+
+fn unwritten(cause: io::Error) -> ElectionError {
+    ElectionError::TraceUnwritten { cause: cause.to_string() }
+}

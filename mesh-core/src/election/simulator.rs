@@ -1,0 +1,167 @@
+//! The simulator: a whole run on one thread, in virtual time.
+//!
+//! Every initiator starts at time 0, and a step takes no time. A run depends on nothing but its network and options.
+
+use fastrand::Rng;
+
+use super::context::Running;
+use super::error::{ElectionError, Fault};
+use super::judge::{Election, Ending};
+use super::options::{Delays, Plan};
+use super::protocol::{Processor, Protocol};
+use super::recorder::Recorder;
+use super::site::Port;
+use super::tally::Tally;
+use super::trace::TraceStep;
+use super::wheel::{LONGEST_DELAY, Wheel};
+use crate::panics;
+
+/// A message on its way. `TRACED` is 0 or 1, so that its number takes no room unless a trace needs it.
+struct Delivery<M, const TRACED: usize> {
+    to: u32,
+    port: Port,
+    message: M,
+    number: [u64; TRACED],
+}
+
+/// Picks each message's delay.
+struct Links {
+    delays: Delays,
+    rng: Rng,
+    /// For each port, the low bits of the tick at which its latest message arrives. Empty unless order needs keeping.
+    latest: Vec<u16>,
+}
+
+impl Links {
+    #[inline(always)]
+    fn delay(&mut self, slot: usize, now: u64) -> u64 {
+        if self.delays == Delays::Unit {
+            return LONGEST_DELAY;
+        }
+        let drawn = self.rng.u64(..) % LONGEST_DELAY + 1;
+        let Some(latest) = self.latest.get_mut(slot) else { return drawn };
+        // A message waits for the one before it. A tick long past can look like one to come, as only its low bits
+        // are kept; that lengthens a delay within its range, and harms nothing.
+        let ahead = u64::from(latest.wrapping_sub(now as u16));
+        let delay = drawn.max(if ahead <= LONGEST_DELAY { ahead } else { 0 });
+        *latest = (now + delay) as u16;
+        delay
+    }
+}
+
+struct Simulation<'a, P: Processor, const TRACED: usize> {
+    plan: &'a Plan<'a>,
+    recorder: Option<&'a Recorder<'a>>,
+    processors: Vec<Running<P>>,
+    wheel: Wheel<Delivery<P::Message, TRACED>>,
+    links: Links,
+    outbox: Vec<(Port, P::Message)>,
+    tally: Tally,
+    sent: u64,
+}
+
+/// Whose code is running, so that one panic guard can serve the whole run.
+#[derive(Default)]
+struct Culprit {
+    position: usize,
+    /// The step under way, if the run is traced.
+    step: Option<TraceStep>,
+}
+
+pub(super) fn run<P: Protocol>(
+    protocol: &P,
+    plan: &Plan<'_>,
+    recorder: Option<&Recorder<'_>>,
+) -> Result<Election, ElectionError> {
+    let mut culprit = Culprit::default();
+    let result = panics::catch(|| match recorder {
+        None => Simulation::<_, 0>::new(protocol, plan, None, &mut culprit).run(&mut culprit),
+        Some(_) => Simulation::<_, 1>::new(protocol, plan, recorder, &mut culprit).run(&mut culprit),
+    });
+    if let (Some(recorder), Some(step)) = (recorder, culprit.step) {
+        recorder.faulty_step(step);
+    }
+    result.unwrap_or_else(|message| Err(plan.blame(culprit.position, Fault::Panicked { message })))
+}
+
+impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
+    fn new(
+        protocol: &impl Protocol<Processor = P>,
+        plan: &'a Plan<'a>,
+        recorder: Option<&'a Recorder<'a>>,
+        culprit: &mut Culprit,
+    ) -> Self {
+        let processor = |position| {
+            culprit.position = position;
+            Running::new(protocol.processor(&plan.network.site(position)))
+        };
+        let ordered_ports = if plan.fifo && plan.delays == Delays::Random { 2 * plan.network.links() } else { 0 };
+        Simulation {
+            plan,
+            recorder,
+            processors: (0..plan.network.nodes()).map(processor).collect(),
+            wheel: Wheel::new(),
+            links: Links { delays: plan.delays, rng: Rng::with_seed(!plan.seed), latest: vec![0; ordered_ports] },
+            outbox: Vec::new(),
+            tally: Tally::default(),
+            sent: 0,
+        }
+    }
+
+    fn run(mut self, culprit: &mut Culprit) -> Result<Election, ElectionError> {
+        let plan = self.plan;
+        for position in (0..plan.network.nodes()).filter(|&position| plan.initiators[position]) {
+            self.step(position, None, None, culprit)?;
+        }
+        let mut due = Vec::new();
+        while self.wheel.advance(&mut due) {
+            for Delivery { to, port, message, number } in due.drain(..) {
+                self.step(to as usize, Some((port, message)), number.first().copied(), culprit)?;
+            }
+        }
+        let time = self.time();
+        drop((due, self.wheel, self.links));
+        let ending = |(position, running)| {
+            culprit.position = position;
+            Ending::of(&running)
+        };
+        let endings: Vec<Ending> = self.processors.into_iter().enumerate().map(ending).collect();
+        Election::judged(plan, &endings, &self.tally, Some(time))
+    }
+
+    #[inline(always)]
+    fn step(
+        &mut self,
+        position: usize,
+        arrival: Option<(Port, P::Message)>,
+        received: Option<u64>,
+        culprit: &mut Culprit,
+    ) -> Result<(), ElectionError> {
+        let (plan, network) = (self.plan, self.plan.network);
+        culprit.position = position;
+        if TRACED > 0 {
+            culprit.step.insert(TraceStep::new(position, received)).time = Some(self.time());
+        }
+        let running = &mut self.processors[position];
+        if let Err(fault) = running.step(network.site(position), plan.profile.needs, arrival, &mut self.outbox) {
+            return Err(plan.blame(position, *fault));
+        }
+        if TRACED > 0
+            && let (Some(recorder), Some(step)) = (self.recorder, culprit.step.take())
+        {
+            recorder.step(step, running, &self.outbox)?;
+        }
+        for (port, message) in self.outbox.drain(..) {
+            self.tally.add(P::kind(&message), 1);
+            let delay = self.links.delay(network.slot(position, port), self.wheel.now());
+            let (to, port) = network.far_end(position, port);
+            self.wheel.push(delay, Delivery { to: to as u32, port, message, number: [self.sent; TRACED] });
+            self.sent += 1;
+        }
+        if self.sent > plan.max_messages { Err(ElectionError::Endless { messages: self.sent }) } else { Ok(()) }
+    }
+
+    fn time(&self) -> f64 {
+        self.wheel.now() as f64 / LONGEST_DELAY as f64
+    }
+}
