@@ -3,6 +3,8 @@
 mod commands;
 mod exit;
 mod output;
+#[allow(dead_code)]
+mod topology;
 
 use std::process::ExitCode;
 

@@ -1,1 +1,3 @@
 //! Tools for the author of an election algorithm: prove it, measure it and see it.
+
+pub mod files;

@@ -1,0 +1,80 @@
+//! The arguments that name a network: a generator or a file.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use rootmesh_core::election::{Generator, Network, NetworkError, Order};
+use rootmesh_lab::files::{ReadError, Reader};
+
+use crate::output::say;
+
+const GENERATORS: &str = "ring:N, path:N, star:N, tree:N, complete:N, torus:RxC, hypercube:D or random:N,LINKS";
+
+#[derive(clap::Args)]
+#[group(id = "network")]
+pub struct Arguments {
+    #[arg(long, value_name = "FILE|GENERATOR", help = format!(
+        "The network: a GraphML, GML, DOT, DIMACS, JSON, CSV or edge list file, or one of {GENERATORS}"
+    ))]
+    topology: PathBuf,
+    /// Where a generator puts the ids 1..N: ascending, descending or random [default: random]
+    #[arg(long, conflicts_with = "ids")]
+    order: Option<Order>,
+    /// A generator's ids; on a ring each sends to the one after it
+    #[arg(long, value_name = "ID,…", value_delimiter = ',', value_parser = |id: &str| id.trim().parse::<u64>())]
+    ids: Option<Vec<u64>>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The attribute or column of a file that holds the links' weights [default: weight]
+    #[arg(long, value_name = "NAME")]
+    weight: Option<String>,
+    /// Use only the largest component of a disconnected file
+    #[arg(long)]
+    largest_component: bool,
+}
+
+impl Arguments {
+    /// Builds or reads the network, and passes the reader's remarks on to the user.
+    pub fn network(&self) -> anyhow::Result<Network> {
+        match self.topology.to_str().filter(|text| Generator::is_meant_by(text)) {
+            Some(text) => self.generate(text.parse()?),
+            None => self.read().with_context(|| self.topology.display().to_string()),
+        }
+    }
+
+    fn generate(&self, generator: Generator) -> anyhow::Result<Network> {
+        ensure!(self.weight.is_none(), "--weight is for files, and {generator} is generated; leave it out");
+        Ok(match &self.ids {
+            Some(ids) => generator.build_with_ids(ids.clone(), self.seed)?,
+            None => generator.build(self.order.unwrap_or_default(), self.seed)?,
+        })
+    }
+
+    fn read(&self) -> anyhow::Result<Network> {
+        let reader = self.weight.iter().fold(Reader::new(), Reader::weight);
+        let file = reader.read(&self.topology).map_err(|error| match error {
+            ReadError::Io(cause) if cause.kind() == ErrorKind::NotFound => {
+                anyhow!("there is no such file; give a file's path, or one of {GENERATORS}")
+            }
+            error => error.into(),
+        })?;
+        if self.order.is_some() || self.ids.is_some() {
+            bail!("a file has its own ids; leave out --order and --ids, which are for generators");
+        }
+        let note = |remark: &str| say(format_args!("note: {}: {remark}", self.topology.display()));
+        file.remarks().iter().for_each(|remark| note(remark));
+        if !self.largest_component {
+            return file.network().map_err(|error| match error {
+                NetworkError::Disconnected { .. } => anyhow!("{error}; add --largest-component to use the largest"),
+                error => error.into(),
+            });
+        }
+        let network = file.largest_component()?;
+        if network.nodes() < file.ids().len() {
+            note(&format!("kept the largest component, with {} of the {} nodes", network.nodes(), file.ids().len()));
+        }
+        Ok(network)
+    }
+}
