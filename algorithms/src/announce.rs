@@ -12,3 +12,12 @@ pub fn round_the_ring<M>(node: &mut Context<M>, leader: u64, announcement: M) {
         node.send(Port::NEXT, announcement);
     }
 }
+
+/// Records `leader` and, if that is news here, sends `announcement()` on every port but the one that it came `from`.
+///
+/// Call it where the result is found, with `None`, and where it is received. It costs 2E - N + 1 messages.
+pub fn flood<M>(node: &mut Context<M>, from: Option<Port>, leader: u64, announcement: impl Fn() -> M) {
+    if node.decide(leader) {
+        node.ports().filter(|&port| Some(port) != from).for_each(|port| node.send(port, announcement()));
+    }
+}

@@ -1,5 +1,6 @@
 //! Chang and Roberts, "An improved algorithm for decentralized extrema-finding in circular configurations of
-//! processes", 1979. One-way ring; the smallest initiator wins; at most kN - k(k-1)/2 messages.
+//! processes", 1979. One-way ring; the smallest initiator wins; at most kN - k(k-1)/2 messages, and time at
+//! most 2N.
 
 use std::cmp::Ordering::{Equal, Greater};
 
@@ -35,7 +36,7 @@ impl Protocol for ChangRoberts {
     }
 
     fn bound(&self, Scale { nodes: n, initiators: k, .. }: Scale) -> Option<u64> {
-        Some(k * n - k * (k - 1) / 2)
+        Some(k * n - k * k.saturating_sub(1) / 2)
     }
 }
 

@@ -1,0 +1,227 @@
+//! Gallager, Humblet and Spira, "A distributed algorithm for minimum-weight spanning trees", 1983. Any weighted network
+//! with FIFO links; the smaller end of the last core wins; at most 2E + 5N lg N messages.
+
+mod edges;
+
+use rootmesh_core::election::{Context, LinkKey, Needs, Port, Processor, Profile, Protocol, Scale, Site};
+use serde::{Deserialize, Serialize};
+
+use self::edges::{Edges, Mark};
+use crate::held::Held;
+use crate::logarithm::lg;
+
+/// Fragments of the minimum spanning tree merge along their lightest outgoing links until one is left. The result
+/// holds that tree.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ghs;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Phase {
+    Asleep,
+    Find,
+    Found,
+}
+
+#[derive(Clone, Serialize)]
+pub struct State {
+    phase: Phase,
+    marks: Edges,
+    level: u8,
+    /// The key of the fragment's core, which it has from level 1.
+    name: Option<LinkKey>,
+    parent: Option<Port>,
+    testing: Option<Port>,
+    /// The lightest outgoing link found below this processor, and the port towards it.
+    best: Option<(LinkKey, Port)>,
+    /// The reports still awaited.
+    pending: u32,
+    held: Held<Message>,
+    /// Whether a held message may have become ready during this step. That takes a new level, phase or own `connect`,
+    /// each of which comes at most once for each level. Retrying after every message would be quadratic in the degree.
+    #[serde(skip)]
+    should_retry: bool,
+}
+
+/// `Report` has no `best` if there is no outgoing link, which the paper writes as infinity.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Message {
+    Connect { level: u8 },
+    Initiate { level: u8, name: Option<LinkKey>, phase: Phase },
+    Test { level: u8, name: Option<LinkKey> },
+    Accept,
+    Reject,
+    Report { best: Option<LinkKey> },
+    Changeroot,
+    Announce { leader: u64 },
+}
+
+impl Protocol for Ghs {
+    type Processor = State;
+
+    fn profile(&self) -> Profile {
+        Profile::new("ghs", Needs::Any).needs_fifo().formula("2E + 5N lg N")
+    }
+
+    fn processor(&self, _site: &Site) -> State {
+        State {
+            phase: Phase::Asleep,
+            marks: Edges::default(),
+            level: 0,
+            name: None,
+            parent: None,
+            testing: None,
+            best: None,
+            pending: 0,
+            held: Held::new(),
+            should_retry: false,
+        }
+    }
+
+    fn bound(&self, Scale { nodes: n, links: e, .. }: Scale) -> Option<u64> {
+        Some(2 * e + 5 * n * lg(n))
+    }
+}
+
+impl State {
+    fn handle(&mut self, from: Port, message: Message, node: &mut Context<Message>) {
+        let State { level: own_level, name: own_name, phase: own_phase, .. } = *self;
+        match message {
+            Message::Connect { level } if level < own_level => {
+                self.marks.set(from, Mark::Branch);
+                self.pending += u32::from(own_phase == Phase::Find);
+                node.send(from, Message::Initiate { level: own_level, name: own_name, phase: own_phase });
+            }
+            Message::Connect { .. } if self.marks.mark(from) == Mark::Basic => self.held.hold(from, message),
+            Message::Connect { .. } => {
+                let core = Some(node.link_key(from));
+                node.send(from, Message::Initiate { level: own_level + 1, name: core, phase: Phase::Find });
+            }
+            Message::Initiate { level, name, phase } => {
+                (self.level, self.name, self.phase, self.parent, self.best) = (level, name, phase, Some(from), None);
+                self.should_retry = true;
+                let children = self.send_to_children(message, node);
+                if phase == Phase::Find {
+                    self.pending += children;
+                    self.test(node);
+                }
+            }
+            // Our name may be out of date.
+            Message::Test { level, .. } if level > own_level => self.held.hold(from, message),
+            Message::Test { name, .. } if name != own_name => node.send(from, Message::Accept),
+            Message::Test { .. } if self.testing != Some(from) => {
+                self.marks.reject_if_basic(from);
+                node.send(from, Message::Reject);
+            }
+            // Two tests that cross on a link serve as each other's rejection.
+            Message::Test { .. } | Message::Reject => {
+                self.marks.reject_if_basic(from);
+                self.test(node);
+            }
+            Message::Accept => {
+                self.testing = None;
+                self.consider(Some(node.link_key(from)), from, node);
+            }
+            Message::Report { best } if self.parent != Some(from) => {
+                self.pending = self.pending.saturating_sub(1);
+                self.consider(best, from, node);
+            }
+            Message::Report { .. } if own_phase == Phase::Find => self.held.hold(from, message),
+            Message::Report { best: theirs } => match (self.best, theirs, own_name) {
+                (Some((ours, _)), ..) if is_lighter(ours, theirs) => self.change_root(node),
+                (None, None, Some(core)) => self.announce(core.smaller, node),
+                _ => {} // The other side of the core has the lighter link.
+            },
+            Message::Changeroot => self.change_root(node),
+            Message::Announce { leader } => self.announce(leader, node),
+        }
+    }
+
+    fn test(&mut self, node: &mut Context<Message>) {
+        self.testing = self.marks.lightest_basic();
+        match self.testing {
+            Some(port) => node.send(port, Message::Test { level: self.level, name: self.name }),
+            None => self.report(node),
+        }
+    }
+
+    fn consider(&mut self, link: Option<LinkKey>, port: Port, node: &mut Context<Message>) {
+        if let Some(link) = link.filter(|&link| is_lighter(link, self.best.map(|(best, _)| best))) {
+            self.best = Some((link, port));
+        }
+        self.report(node);
+    }
+
+    fn report(&mut self, node: &mut Context<Message>) {
+        if let (0, None, Some(parent)) = (self.pending, self.testing, self.parent) {
+            (self.phase, self.should_retry) = (Phase::Found, true);
+            node.send(parent, Message::Report { best: self.best.map(|(best, _)| best) });
+        }
+    }
+
+    fn change_root(&mut self, node: &mut Context<Message>) {
+        match self.best {
+            Some((_, port)) if self.marks.mark(port) == Mark::Branch => node.send(port, Message::Changeroot),
+            Some((_, port)) => self.connect(port, node),
+            None => node.fail("was asked to connect, but knows of no outgoing link"),
+        }
+    }
+
+    fn connect(&mut self, port: Port, node: &mut Context<Message>) {
+        self.marks.set(port, Mark::Branch);
+        self.should_retry = true;
+        node.send(port, Message::Connect { level: self.level });
+    }
+
+    fn announce(&self, leader: u64, node: &mut Context<Message>) {
+        node.decide(leader);
+        self.send_to_children(Message::Announce { leader }, node);
+    }
+
+    /// Returns how many there are.
+    fn send_to_children(&self, message: Message, node: &mut Context<Message>) -> u32 {
+        let mut children = 0;
+        for port in self.marks.branches().filter(|&port| Some(port) != self.parent) {
+            node.send(port, message);
+            children += 1;
+        }
+        children
+    }
+}
+
+/// No link at all is heavier than any link.
+fn is_lighter(link: LinkKey, other: Option<LinkKey>) -> bool {
+    other.is_none_or(|other| link < other)
+}
+
+impl Processor for State {
+    type Message = Message;
+
+    fn start(&mut self, node: &mut Context<Message>) {
+        (self.phase, self.marks) = (Phase::Found, Edges::new(node));
+        match self.marks.lightest_basic() {
+            Some(port) => self.connect(port, node),
+            None => self.announce(node.id(), node),
+        }
+        self.should_retry = false;
+    }
+
+    fn receive(&mut self, from: Port, message: Message, node: &mut Context<Message>) {
+        if self.phase == Phase::Asleep {
+            self.start(node);
+        }
+        self.handle(from, message, node);
+        while std::mem::take(&mut self.should_retry) {
+            for (from, message) in self.held.release() {
+                self.handle(from, message, node);
+            }
+        }
+    }
+
+    fn put_aside(&self) -> usize {
+        self.held.len()
+    }
+
+    fn tree_ports(&self) -> Option<Vec<Port>> {
+        Some(self.marks.branches().collect())
+    }
+}

@@ -1,0 +1,27 @@
+//! Messages that a processor cannot handle yet.
+
+use rootmesh_core::election::Port;
+use serde::Serialize;
+
+/// Messages put aside, without blocking their ports.
+#[derive(Clone, Serialize)]
+pub struct Held<M>(Vec<(Port, M)>);
+
+impl<M> Held<M> {
+    pub fn new() -> Self {
+        Held(Vec::new())
+    }
+
+    pub fn hold(&mut self, from: Port, message: M) {
+        self.0.push((from, message));
+    }
+
+    /// Gives them all back, oldest first, to be handled or held again.
+    pub fn release(&mut self) -> Vec<(Port, M)> {
+        std::mem::take(&mut self.0)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
