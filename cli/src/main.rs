@@ -3,7 +3,6 @@
 mod commands;
 mod exit;
 mod output;
-#[allow(dead_code)]
 mod topology;
 
 use std::process::ExitCode;

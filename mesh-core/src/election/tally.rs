@@ -24,6 +24,10 @@ impl Tally {
         other.0.into_iter().for_each(|(kind, messages)| self.add(kind, messages));
     }
 
+    pub fn total(&self) -> u64 {
+        self.0.iter().map(|(_, messages)| messages).sum()
+    }
+
     pub fn by_kind(&self) -> BTreeMap<String, u64> {
         let mut counts = BTreeMap::new();
         for (kind, messages) in &self.0 {

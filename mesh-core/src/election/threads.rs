@@ -76,6 +76,7 @@ pub(super) fn run<P: Protocol>(
     });
     match run.failure.get() {
         Some(failure) => Err(failure.clone()),
+        None if tally.total() > plan.max_messages => Err(ElectionError::Endless { messages: tally.total() }),
         None => Election::judged(plan, &endings, &tally, None),
     }
 }

@@ -1,0 +1,205 @@
+//! `rootmesh elect`.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::ValueEnum;
+use rootmesh_algorithms::Catalogue;
+use rootmesh_algorithms::traversal::Best;
+use rootmesh_core::election::{Delays, Election, MAX_THREADS, Network, Options, Runner};
+use serde::Serialize;
+
+use crate::exit::Exit;
+use crate::output::{self, say};
+use crate::topology;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The algorithm; `rootmesh algorithms` lists them
+    algorithm: String,
+    #[command(flatten)]
+    network: topology::Arguments,
+    /// The nodes that start, by id or by name
+    #[arg(long, value_name = "all|ID,…", value_delimiter = ',', default_value = "all")]
+    initiators: Vec<String>,
+    /// What runs it [default: threads, or sim with --delays or --unordered]
+    #[arg(long)]
+    runner: Option<RunnerName>,
+    /// How long messages take in the simulator [default: random]
+    #[arg(long)]
+    delays: Option<DelaysName>,
+    /// Let messages overtake each other on the simulator's links
+    #[arg(long)]
+    unordered: bool,
+    /// For kkm: ring, torus, hypercube, complete, tarry or dfs [default: the best for the network]
+    #[arg(long, value_name = "NAME")]
+    traversal: Option<String>,
+    /// Take the run to be endless after this many messages [default: over four times the bound]
+    #[arg(long, value_name = "N")]
+    max_messages: Option<u64>,
+    /// Write every step to this file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RunnerName {
+    /// One OS thread for each node
+    Threads,
+    /// The simulator: one thread, in virtual time
+    Sim,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DelaysName {
+    /// One unit of time each
+    Unit,
+    /// Up to one unit, drawn from the seed
+    Random,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    algorithm: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    traversal: Option<&'a str>,
+    runner: &'a str,
+    seed: u64,
+    nodes: usize,
+    links: usize,
+    #[serde(flatten)]
+    election: Option<&'a Election>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tree_weight: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    violation: Option<String>,
+}
+
+pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
+    let name = arguments.algorithm_name(catalogue)?;
+    let network = arguments.network.network()?;
+    let algorithm = catalogue.get_for(&name, &network)?;
+    let runner = arguments.runner();
+    let result = match algorithm.elect(&network, &arguments.options(runner, &network)?) {
+        Err(error) if error.is_refusal() => return Err(error.into()),
+        result => result,
+    };
+
+    let (algorithm, traversal) = match name.strip_prefix("kkm:") {
+        Some(traversal) => ("kkm", Some(traversal)),
+        None => (name.as_str(), (name == "kkm").then(|| Best::name_on(network.shape()))),
+    };
+    let election = result.as_ref().ok();
+    let report = Report {
+        algorithm,
+        traversal,
+        runner: runner.name(),
+        seed: arguments.network.seed,
+        nodes: network.nodes(),
+        links: network.links(),
+        election,
+        tree_weight: election.and_then(|election| Some(election.tree.as_ref()?.weight)),
+        violation: result.as_ref().err().map(ToString::to_string),
+    };
+    if let Some(violation) = &report.violation {
+        say(format_args!("error: {name} failed: {violation}"));
+    }
+    match election {
+        _ if arguments.json => output::json(&report)?,
+        Some(election) => print(&report, election)?,
+        None => {}
+    }
+    Ok(if election.is_some() { Exit::Success } else { Exit::Failed })
+}
+
+impl Arguments {
+    /// The name as the algorithm spells it. A wrong one is refused before a large network is read.
+    fn algorithm_name(&self, catalogue: &Catalogue) -> anyhow::Result<String> {
+        let mut name = catalogue.get(&self.algorithm)?.declaration().name;
+        if let Some(traversal) = &self.traversal {
+            ensure!(name == "kkm", "--traversal is for kkm, not for {name}; leave it out");
+            let known = "pick ring, torus, hypercube, complete, tarry or dfs";
+            let held = catalogue.get(&format!("kkm:{traversal}")).ok();
+            name =
+                held.with_context(|| format!("there is no traversal named {traversal:?}; {known}"))?.declaration().name;
+        }
+        Ok(name.into_owned())
+    }
+
+    fn runner(&self) -> Runner {
+        match (self.runner, self.delays.is_some() || self.unordered) {
+            (Some(RunnerName::Sim), _) | (None, true) => Runner::Simulator,
+            (Some(RunnerName::Threads), true) => {
+                say("note: --delays and --unordered have no effect on threads; they are for --runner sim");
+                Runner::Threads
+            }
+            (_, false) => Runner::Threads,
+        }
+    }
+
+    /// Makes its refusals before it opens the trace, so that a mistyped command leaves an earlier trace whole.
+    fn options(&self, runner: Runner, network: &Network) -> anyhow::Result<Options> {
+        let nodes = network.nodes();
+        let has_room = runner != Runner::Threads || nodes <= MAX_THREADS;
+        ensure!(has_room, "{nodes} nodes is past the limit of {MAX_THREADS} on threads; add --runner sim");
+        let mut options = Options::new().runner(runner).seed(self.network.seed).unordered(self.unordered);
+        if let Some(DelaysName::Unit) = self.delays {
+            options = options.delays(Delays::Unit);
+        }
+        if let Some(messages) = self.max_messages {
+            options = options.max_messages(messages);
+        }
+        if self.initiators != ["all"] {
+            options = options.initiators(ids_of(&self.initiators, network)?);
+        }
+        if let Some(path) = &self.trace {
+            options = options.trace(File::create(path).with_context(|| format!("cannot write {}", path.display()))?);
+        }
+        Ok(options)
+    }
+}
+
+/// A word that is one node's id and another's name means the id.
+fn ids_of(initiators: &[String], network: &Network) -> anyhow::Result<Vec<u64>> {
+    let mut found: HashMap<&str, Option<u64>> = initiators.iter().map(|word| (word.trim(), None)).collect();
+    let by_name = network.ids().iter().enumerate().map(|(position, &id)| (network.name(position), id));
+    for (word, id) in network.ids().iter().map(|&id| (id.to_string(), id)).chain(by_name) {
+        if let Some(found) = found.get_mut(word.as_str()) {
+            found.get_or_insert(id);
+        }
+    }
+    let unknown =
+        |word: &str| format!("the initiator {word:?} is not in the network; give a node's id or name, or all");
+    initiators.iter().map(|word| found[word.trim()].with_context(|| unknown(word))).collect()
+}
+
+fn print(report: &Report<'_>, election: &Election) -> io::Result<()> {
+    let Election { leader, leader_name, messages, .. } = election;
+    let traversal = report.traversal.map(|name| format!(", with the {name} traversal")).unwrap_or_default();
+    let id = if *leader_name == leader.to_string() { String::new() } else { format!(" (id {leader})") };
+    let bound = match election.bound {
+        Some(bound) if *messages > bound => format!(", over the bound of {bound}"),
+        Some(bound) => format!(", of at most {bound}"),
+        None => String::new(),
+    };
+    let kinds: Vec<String> = election.messages_by_kind.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
+    let rows = [
+        ("leader", Some(format!("{}{id}", leader_name.replace(char::is_control, " ")))),
+        ("algorithm", Some(format!("{}{traversal}", report.algorithm))),
+        ("runner", Some(format!("{}, seed {}", report.runner, report.seed))),
+        ("nodes", Some(report.nodes.to_string())),
+        ("links", Some(report.links.to_string())),
+        ("messages", Some(format!("{messages}{bound}"))),
+        ("announcements", Some(election.announcements.to_string())),
+        ("by kind", (!kinds.is_empty()).then(|| kinds.join(", "))),
+        ("time", election.time.map(|time| format!("{time:.2} link delays"))),
+        ("tree weight", report.tree_weight.map(|weight| weight.to_string())),
+    ];
+    output::table(&Vec::from_iter(rows.into_iter().filter_map(|(label, value)| Some([label.to_owned(), value?]))))
+}

@@ -1,0 +1,125 @@
+//! `rootmesh elect` and `rootmesh algorithms`, as a user runs them.
+
+use std::fs;
+use std::process::Command;
+
+use rootmesh_core::election::Trace;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Folder {
+        let folder = Folder(TempDir::new().unwrap());
+        let cities = "source,target,weight\nReno,Denver,1.5\nDenver,Omaha,-2\nOmaha,Reno,4\nDenver,Tulsa,0\n";
+        fs::write(folder.0.path().join("cities.csv"), cities).unwrap();
+        folder
+    }
+
+    /// Standard output and standard error of a command that must end with `status`.
+    #[track_caller]
+    fn run(&self, status: i32, line: &str) -> (String, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rootmesh"));
+        let output = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{line}: {err}");
+        (out, err)
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.run(0, &format!("{line} --json")).0).unwrap()
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+}
+
+#[test]
+fn every_listed_algorithm_elects_on_both_runners() {
+    let folder = Folder::new();
+    let listed = folder.json("algorithms")["algorithms"].as_array().unwrap().clone();
+    assert_eq!(listed.len(), 10);
+    for algorithm in listed {
+        let name = algorithm["name"].as_str().unwrap();
+        assert!(folder.run(0, "algorithms").0.contains(name));
+        let family = if algorithm["network"] == "tree" { "tree" } else { "ring" };
+        for runner in ["threads", "sim"] {
+            let report = folder.json(&format!("elect {name} --topology {family}:9 --runner {runner}"));
+            assert_eq!([&report["algorithm"], &report["runner"]], [name, runner]);
+            assert!(report["messages"].as_u64().unwrap() <= report["bound"].as_u64().unwrap());
+        }
+    }
+}
+
+#[test]
+fn the_json_has_every_field() {
+    assert_eq!(
+        Folder::new().json("elect chang-roberts --topology ring:3 --ids 5,2,9 --delays unit --seed 4"),
+        json!({
+            "algorithm": "chang-roberts", "runner": "sim", "seed": 4, "nodes": 3, "links": 3,
+            "leader": 2, "leader_name": "2", "messages": 5, "announcements": 3,
+            "messages_by_kind": { "token": 5, "announce": 3 }, "bound": 6, "time": 6.0,
+        })
+    );
+}
+
+#[test]
+fn a_file_keeps_its_names_and_weights() {
+    let folder = Folder::new();
+    assert_eq!(folder.json("elect ghs --topology cities.csv")["tree_weight"], -0.5);
+    let (out, _) = folder.run(0, "elect echo-extinction --topology cities.csv --initiators Tulsa,3");
+    assert!(out.starts_with("leader         Omaha (id 3)\n"), "{out}");
+}
+
+#[test]
+fn kkm_picks_its_traversal_unless_told() {
+    for (flag, traversal, messages) in [("", "torus", 12), (" --traversal dfs", "dfs", 48)] {
+        let report = Folder::new().json(&format!("elect kkm --topology torus:3x4 --initiators 7{flag}"));
+        let fields = json!([report["algorithm"], report["traversal"], report["leader"], report["messages"]]);
+        assert_eq!(fields, json!(["kkm", traversal, 7, messages]));
+    }
+}
+
+#[test]
+fn one_seed_gives_one_trace_in_any_process() {
+    let folder = Folder::new();
+    let trace = |seed: u64| {
+        folder.run(0, &format!("elect ghs --topology random:20,60 --runner sim --seed {seed} --trace t.jsonl"));
+        folder.read("t.jsonl")
+    };
+    assert!(trace(1) == trace(1) && trace(1) != trace(2));
+}
+
+#[test]
+fn a_wrong_run_exits_with_1_and_leaves_its_trace() {
+    let folder = Folder::new();
+    let (out, err) = folder.run(1, "elect lelann --topology ring:9 --runner sim --max-messages 20 --trace t --json");
+    let violation = Trace::read(&folder.read("t")[..]).unwrap().end.violation.unwrap();
+    assert_eq!(err, format!("error: lelann failed: {violation}\n"));
+    assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["violation"], violation);
+}
+
+#[test]
+fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
+    let folder = Folder::new();
+    fs::write(folder.0.path().join("t"), "earlier").unwrap();
+    for (line, expected) in [
+        ("bully --topology ring:3", "no algorithm named \"bully\""),
+        ("peterson --topology cities.csv", "\"Denver\" has 3 links; try echo-extinction, ghs or kkm"),
+        ("kkm --topology ring:5 --traversal torus", "needs a torus"),
+        ("kkm --topology ring:5 --traversal bfs", "no traversal named \"bfs\""),
+        ("ghs --topology ring:5 --traversal dfs", "--traversal is for kkm"),
+        ("ghs --topology ring:5 --initiators 1,6", "the initiator \"6\" is not in the network"),
+        ("ghs --topology ring:3 --ids 1,2,1", "the id 1 is repeated"),
+        ("ghs --topology ring:10001", "add --runner sim"),
+        ("ghs --topology ring:99999999999", "past the limit"),
+    ] {
+        let (out, err) = folder.run(2, &format!("elect {line} --trace t"));
+        assert!(out.is_empty() && err.contains(expected), "{line}: {err}");
+    }
+    assert_eq!(folder.read("t"), b"earlier");
+    assert!(folder.run(2, "elect ghs --topology ring:3 --trace no/t").1.contains("cannot write no/t"));
+}
