@@ -5,8 +5,10 @@ mod exit;
 mod output;
 mod topology;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{ArgAction, Parser};
 use log::LevelFilter;
 use rootmesh_algorithms::Catalogue;
@@ -20,6 +22,9 @@ use crate::exit::Exit;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Add the algorithms of a plugin, which runs as trusted code; repeat for more
+    #[arg(long = "plugin", global = true, value_name = "LIBRARY")]
+    plugins: Vec<PathBuf>,
     /// Log more to standard error; repeat for more still. RUST_LOG overrides it
     #[arg(short, long, global = true, action = ArgAction::Count)]
     verbose: u8,
@@ -30,5 +35,16 @@ fn main() -> ExitCode {
     let levels = [LevelFilter::Error, LevelFilter::Info, LevelFilter::Debug];
     let level = levels.get(usize::from(arguments.verbose)).copied().unwrap_or(LevelFilter::Trace);
     env_logger::Builder::new().filter_level(level).parse_default_env().init();
-    arguments.command.run(Catalogue::built_in()).unwrap_or_else(|error| Exit::after(&error)).into()
+    let outcome = catalogue_with(&arguments.plugins).and_then(|catalogue| arguments.command.run(&catalogue));
+    outcome.unwrap_or_else(|error| Exit::after(&error)).into()
+}
+
+fn catalogue_with(plugins: &[PathBuf]) -> anyhow::Result<Catalogue> {
+    let mut catalogue = Catalogue::built_in().clone();
+    for path in plugins {
+        for algorithm in rootmesh_plugins::load(path)? {
+            catalogue.add(algorithm).with_context(|| format!("cannot load the plugin {}", path.display()))?;
+        }
+    }
+    Ok(catalogue)
 }

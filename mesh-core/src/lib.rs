@@ -2,3 +2,10 @@
 
 pub mod election;
 mod panics;
+
+/// What the plugin export macro builds on. It is no part of the public API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::election::Running;
+    pub use crate::panics::catch;
+}

@@ -71,12 +71,15 @@ impl<'a, M> Deref for Context<'a, M> {
 
 /// A processor with the leader that it has decided for.
 #[derive(Clone, Serialize)]
-pub(super) struct Running<P> {
+pub struct Running<P> {
+    /// The author's state.
     pub state: P,
+    /// Whom it has decided for.
     pub leader: Option<u64>,
 }
 
 impl<P: Processor> Running<P> {
+    /// A processor that has not decided.
     pub fn new(state: P) -> Self {
         Running { state, leader: None }
     }

@@ -68,6 +68,8 @@ mod trace;
 mod wheel;
 
 pub use algorithm::Algorithm;
+#[doc(hidden)]
+pub use context::Running;
 pub use context::{Context, MAX_MESSAGE_BYTES};
 pub use error::{ElectionError, Fault, NetworkError};
 pub use generator::{Generator, Order};

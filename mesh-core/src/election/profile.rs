@@ -128,12 +128,15 @@ pub struct Profile {
     /// Its bound as people read it, in N nodes, E links and k initiators.
     #[serde(rename = "bound")]
     pub formula: Option<Cow<'static, str>>,
+    /// Whether its states can be copied and compared, as the checker needs. Only a plugin in C may lack that.
+    #[serde(skip)]
+    pub checkable: bool,
 }
 
 impl Profile {
     /// An algorithm that takes messages in any order, and promises no particular winner.
     pub fn new(name: impl Into<Cow<'static, str>>, needs: Needs) -> Profile {
-        Profile { name: name.into(), needs, fifo: false, winner: Winner::Any, formula: None }
+        Profile { name: name.into(), needs, fifo: false, winner: Winner::Any, formula: None, checkable: true }
     }
 
     /// Declares that links must keep the order of messages.

@@ -40,6 +40,11 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// A trace from its parts, whose messages the caller has numbered.
+    pub fn new(header: TraceHeader, steps: Vec<TraceStep>, end: TraceEnd) -> Trace {
+        Trace { header, steps, end }
+    }
+
     /// Reads a trace to the end of `input`.
     pub fn read(input: impl BufRead) -> Result<Trace, TraceError> {
         let mut lines = Lines { input, text: Vec::new(), number: 0 };

@@ -1,0 +1,258 @@
+//! Derives the C table of a Rust algorithm. A host cannot catch another library's panic, so each entry does.
+//!
+//! Every entry relies on what the header promises of a host: a state is one that `create` or `copy` of the same table
+//! returned, and a node or reply is live and carries that table's `data`.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use rootmesh_core::election::{Fault, LinkKey, LinkKeys, Needs, Port, Processor, Protocol, Scale, Site};
+use rootmesh_core::internal::{Running, catch};
+
+use super::kinds::Kinds;
+use super::text::{c_text, lasting};
+use crate::abi;
+
+type MessageOf<P> = <<P as Protocol>::Processor as Processor>::Message;
+
+/// The table's `data`.
+struct Exported<P> {
+    protocol: P,
+    needs: Needs,
+    kinds: Kinds,
+}
+
+struct State<P: Protocol> {
+    running: Running<P::Processor>,
+    /// Empty between steps, and kept for its memory.
+    outbox: Vec<(Port, MessageOf<P>)>,
+}
+
+/// The table of `protocol`, which lasts as long as the process.
+pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
+    fn number_in<T: PartialEq>(values: &[T], value: T) -> u32 {
+        values.iter().position(|known| *known == value).map_or(u32::MAX, |number| number as u32)
+    }
+    let profile = protocol.profile();
+    let exported: &Exported<P> = Box::leak(Box::new(Exported { protocol, needs: profile.needs, kinds: Kinds::new() }));
+    Box::leak(Box::new(abi::Algorithm {
+        size: size_of::<abi::Algorithm>(),
+        name: lasting(&profile.name),
+        formula: profile.formula.as_deref().map_or(ptr::null(), lasting),
+        needs: number_in(&abi::NEEDS, profile.needs),
+        winner: number_in(&abi::WINNERS, profile.winner),
+        fifo: profile.fifo.into(),
+        kind_count: abi::MAX_KINDS as u32,
+        kinds: exported.kinds.c_names.as_ptr().cast(),
+        data: ptr::from_ref(exported).cast(),
+        create: Some(create::<P>),
+        destroy: Some(destroy::<P>),
+        start: Some(start::<P>),
+        receive: Some(receive::<P>),
+        copy: profile.checkable.then_some(copy::<P>),
+        write_state: Some(write_state::<P>),
+        bound: Some(bound::<P>),
+        put_aside: Some(put_aside::<P>),
+        tree_ports: Some(tree_ports::<P>),
+        describe_state: Some(describe_state::<P>),
+        describe_message: Some(describe_message::<P>),
+    }))
+}
+
+/// A live node.
+struct Node(*mut abi::Node);
+
+impl LinkKeys for Node {
+    fn link_key(&self, _position: usize, port: Port) -> LinkKey {
+        // SAFETY: the node is live.
+        let abi::LinkKey { weight, smaller, larger } = unsafe { ((*self.0).host.link_key)(self.0, port.0) };
+        LinkKey { weight, smaller, larger }
+    }
+}
+
+fn encoding(cause: impl ToString) -> Box<Fault> {
+    Box::new(Fault::Encoding { cause: cause.to_string() })
+}
+
+/// Runs `body`. If it fails or panics, tells `fail` why and returns `None`.
+#[inline(always)]
+fn guarded<T>(body: impl FnOnce() -> Result<T, Box<Fault>>, fail: impl FnOnce(*const std::ffi::c_char)) -> Option<T> {
+    let outcome = catch(body).unwrap_or_else(|message| Err(Box::new(Fault::Panicked { message })));
+    outcome.map_err(|fault| fail(c_text(&fault.to_string()).as_ptr())).ok()
+}
+
+/// # Safety
+/// `node` is live, and its `data` is an `Exported<P>`.
+#[inline(always)]
+unsafe fn at_node<P: Protocol, T>(
+    node: *mut abi::Node,
+    body: impl FnOnce(&Exported<P>, Site, &abi::Host) -> Result<T, Box<Fault>>,
+) -> Option<T> {
+    // SAFETY: the caller's promise.
+    let (abi::Node { host, id, degree, shape, .. }, exported) = unsafe { (node.read(), &*(*node).data.cast()) };
+    let keys = Node(node);
+    let site = Site::new(id, degree, shape.into(), &keys, 0);
+    // SAFETY: the node is live, and the reason outlives the call.
+    guarded(|| body(exported, site, host), |reason| unsafe { (host.fail)(node, reason) })
+}
+
+/// Runs `body`, and writes the bytes that it gives.
+///
+/// # Safety
+/// `reply` is live.
+unsafe fn answer<T>(reply: *mut abi::Reply, body: impl FnOnce(&mut Vec<u8>) -> Result<T, Box<Fault>>) -> Option<T> {
+    // SAFETY: the caller's promise.
+    let host = unsafe { (*reply).host };
+    let mut bytes = Vec::new();
+    // SAFETY: the reply is live, and the reason outlives the call.
+    let result = guarded(|| body(&mut bytes), |reason| unsafe { (host.fail_reply)(reply, reason) });
+    // SAFETY: the reply is live, and the bytes outlive the call.
+    unsafe { (host.write)(reply, bytes.as_ptr(), bytes.len()) };
+    result
+}
+
+/// As [`answer`], for a question about a state.
+///
+/// # Safety
+/// `state` is a `State<P>`, and `reply` is live.
+unsafe fn query<P: Protocol, T>(
+    state: *const c_void,
+    reply: *mut abi::Reply,
+    body: impl FnOnce(&Running<P::Processor>, &mut Vec<u8>) -> Result<T, Box<Fault>>,
+) -> Option<T> {
+    // SAFETY: the caller's promise.
+    unsafe { answer(reply, |bytes| body(&(*state.cast::<State<P>>()).running, bytes)) }
+}
+
+fn boxed<P: Protocol>(running: Option<Running<P::Processor>>) -> *mut c_void {
+    running.map_or(ptr::null_mut(), |running| Box::into_raw(Box::new(State::<P> { running, outbox: vec![] })).cast())
+}
+
+unsafe extern "C" fn create<P: Protocol>(node: *mut abi::Node) -> *mut c_void {
+    // SAFETY: the host's promise.
+    boxed::<P>(unsafe {
+        at_node::<P, _>(node, |exported, site, _| Ok(Running::new(exported.protocol.processor(&site))))
+    })
+}
+
+unsafe extern "C" fn destroy<P: Protocol>(state: *mut c_void) {
+    // SAFETY: the host's promise, and it never uses the state again.
+    let state = unsafe { Box::from_raw(state.cast::<State<P>>()) };
+    // The run is over, so there is no one to tell of a panic but the panic hook.
+    let _ = catch(|| drop(state));
+}
+
+/// # Safety
+/// As for [`at_node`], and `state` is a `State<P>`.
+#[inline(always)]
+unsafe fn step<P: Protocol>(state: *mut c_void, node: *mut abi::Node, arrival: Option<(Port, &[u8])>) {
+    // SAFETY: the caller's promise.
+    let State { running, outbox } = unsafe { &mut *state.cast::<State<P>>() };
+    let body = |exported: &Exported<P>, site: Site, host: &abi::Host| {
+        let arrival = arrival.map(|(from, bytes)| postcard::from_bytes(bytes).map(|message| (from, message)));
+        let known = running.leader;
+        outbox.clear();
+        running.step(site, exported.needs, arrival.transpose().map_err(encoding)?, outbox)?;
+        if let (None, Some(leader)) = (known, running.leader) {
+            // SAFETY: the node is live.
+            unsafe { (host.decide)(node, leader) };
+        }
+        for (port, message) in outbox.iter() {
+            let too_many = || Fault::Failed { reason: format!("has more than {} kinds of message", abi::MAX_KINDS) };
+            let kind = exported.kinds.number(P::Processor::kind(message)).ok_or_else(too_many)?;
+            with_encoded(message, |bytes| {
+                // SAFETY: the node is live, and the bytes outlive the call.
+                unsafe { (host.send)(node, port.0, kind as u32, bytes.as_ptr(), bytes.len()) };
+            })?;
+        }
+        outbox.clear();
+        Ok(())
+    };
+    // SAFETY: the caller's promise.
+    unsafe { at_node(node, body) };
+}
+
+/// Encodes a small message on the stack, and any other on the heap.
+#[inline(always)]
+fn with_encoded(message: &impl serde::Serialize, send: impl FnOnce(&[u8])) -> Result<(), Box<Fault>> {
+    match postcard::to_slice(message, &mut [0; 64]) {
+        Ok(bytes) => send(bytes),
+        Err(_) => send(&postcard::to_stdvec(message).map_err(encoding)?),
+    }
+    Ok(())
+}
+
+unsafe extern "C" fn start<P: Protocol>(state: *mut c_void, node: *mut abi::Node) {
+    // SAFETY: the host's promise.
+    unsafe { step::<P>(state, node, None) }
+}
+
+unsafe extern "C" fn receive<P: Protocol>(
+    state: *mut c_void,
+    node: *mut abi::Node,
+    from: u32,
+    _kind: u32,
+    message: *const u8,
+    length: usize,
+) {
+    // SAFETY: the host's promise, which covers the message's bytes.
+    unsafe { step::<P>(state, node, Some((Port(from), abi::bytes(message, length)))) }
+}
+
+unsafe extern "C" fn copy<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> *mut c_void {
+    // SAFETY: the host's promise.
+    boxed::<P>(unsafe { query::<P, _>(state, reply, |running, _| Ok(running.clone())) })
+}
+
+unsafe extern "C" fn write_state<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) {
+    let write =
+        |running: &Running<_>, bytes: &mut _| postcard::to_io(&running.state, bytes).map(drop).map_err(encoding);
+    // SAFETY: the host's promise.
+    unsafe { query::<P, _>(state, reply, write) };
+}
+
+unsafe extern "C" fn bound<P: Protocol>(scale: *const abi::Scale, reply: *mut abi::Reply) -> u64 {
+    // SAFETY: the host's promise, which covers the scale.
+    let (scale, exported) = unsafe { (&*scale, &*(*reply).data.cast::<Exported<P>>()) };
+    let scale = Scale::new(scale.nodes, scale.links, scale.initiators, scale.shape.into());
+    // SAFETY: the host's promise.
+    unsafe { answer(reply, |_| Ok(exported.protocol.bound(scale))) }.flatten().unwrap_or(abi::NO_BOUND)
+}
+
+unsafe extern "C" fn put_aside<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> usize {
+    // SAFETY: the host's promise.
+    unsafe { query::<P, _>(state, reply, |running, _| Ok(running.state.put_aside())) }.unwrap_or(0)
+}
+
+unsafe extern "C" fn tree_ports<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> bool {
+    let write = |running: &Running<P::Processor>, bytes: &mut Vec<u8>| {
+        let ports = running.state.tree_ports();
+        bytes.extend(ports.iter().flatten().flat_map(|port| port.0.to_ne_bytes()));
+        Ok(ports.is_some())
+    };
+    // SAFETY: the host's promise.
+    unsafe { query::<P, _>(state, reply, write) }.unwrap_or(false)
+}
+
+unsafe extern "C" fn describe_state<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) {
+    // SAFETY: the host's promise.
+    unsafe {
+        query::<P, _>(state, reply, |running, text| serde_json::to_writer(text, &running.state).map_err(encoding))
+    };
+}
+
+unsafe extern "C" fn describe_message<P: Protocol>(
+    _kind: u32,
+    message: *const u8,
+    length: usize,
+    reply: *mut abi::Reply,
+) {
+    // SAFETY: the host's promise, which covers the message's bytes.
+    let bytes = unsafe { abi::bytes(message, length) };
+    let write = |text: &mut Vec<u8>| {
+        let message: MessageOf<P> = postcard::from_bytes(bytes).map_err(encoding)?;
+        serde_json::to_writer(text, &message).map_err(encoding)
+    };
+    // SAFETY: the host's promise.
+    unsafe { answer(reply, write) };
+}

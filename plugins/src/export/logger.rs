@@ -1,0 +1,29 @@
+//! Passes a plugin's log to its host. The plugin has its own copy of the `log` crate, which the host's logger is not in.
+
+use log::{LevelFilter, Log, Metadata, Record};
+
+use super::text::c_text;
+use crate::abi::Host;
+
+pub fn install(host: &'static Host) {
+    if log::set_logger(host).is_ok() {
+        // The host may change its level at any time, so it is asked for each line.
+        log::set_max_level(LevelFilter::Trace);
+    }
+}
+
+impl Log for Host {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        (self.log_enabled)(metadata.level() as u32)
+    }
+
+    fn log(&self, record: &Record) {
+        if self.enabled(record.metadata()) {
+            let text = c_text(&format!("{}: {}", record.target(), record.args()));
+            // SAFETY: the text outlives the call.
+            unsafe { (self.log)(record.level() as u32, text.as_ptr()) }
+        }
+    }
+
+    fn flush(&self) {}
+}

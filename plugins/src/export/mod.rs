@@ -1,0 +1,70 @@
+//! The plugin's side of the ABI, for Rust. Only [`export!`](crate::export!) uses it.
+
+mod entries;
+mod kinds;
+mod logger;
+mod text;
+
+use std::ptr;
+use std::sync::OnceLock;
+
+use rootmesh_core::internal::catch;
+
+use self::text::lasting;
+use crate::abi;
+
+pub use entries::table_of;
+
+/// Makes a `cdylib` a plugin that holds these algorithms. Each is a value whose type implements
+/// [`Protocol`](rootmesh_core::election::Protocol). Use it once in a library.
+///
+/// A panic in an algorithm is caught inside the plugin and ends that run with an error, so the library cannot be built
+/// with `panic = "abort"`. What it writes through the `log` crate goes to the host's log.
+///
+/// ```
+/// # use rootmesh_algorithms::ChangRoberts;
+/// rootmesh_plugins::export!(ChangRoberts);
+/// ```
+#[macro_export]
+macro_rules! export {
+    ($($algorithm:expr),+ $(,)?) => {
+        #[cfg(not(panic = "unwind"))]
+        ::core::compile_error!(
+            "a Rootmesh plugin must catch its own panics; take `panic = \"abort\"` out of the Cargo profile"
+        );
+
+        const _: () = {
+            #[unsafe(no_mangle)]
+            extern "C" fn rootmesh_plugin_v1(host: &'static $crate::abi::Host) -> *const $crate::abi::Table {
+                $crate::export::enter(host, || ::std::vec![$($crate::export::table_of($algorithm)),+])
+            }
+        };
+    };
+}
+
+struct Library(abi::Table);
+
+// SAFETY: the table, and all that it points to, is never freed, and changes only through atomics.
+unsafe impl Send for Library {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Library {}
+
+/// The body of the entry symbol. Only its first call builds the algorithms.
+pub fn enter(host: &'static abi::Host, algorithms: fn() -> Vec<&'static abi::Algorithm>) -> *const abi::Table {
+    static LIBRARY: OnceLock<Library> = OnceLock::new();
+    let library = LIBRARY.get_or_init(|| {
+        logger::install(host);
+        let (algorithms, refusal) = match catch(algorithms) {
+            Ok(algorithms) => (algorithms.leak(), ptr::null()),
+            Err(message) => (Default::default(), lasting(&format!("it panicked while loading: {message}"))),
+        };
+        Library(abi::Table {
+            size: size_of::<abi::Table>(),
+            abi: abi::ABI,
+            algorithm_count: algorithms.len() as u32,
+            algorithms: algorithms.as_ptr().cast(),
+            refusal,
+        })
+    });
+    &library.0
+}

@@ -1,0 +1,167 @@
+//! The functions that a plugin calls. None of them unwinds: a broken rule is noted, and ends the run afterwards.
+
+use std::ffi::c_char;
+
+use log::Level;
+use rootmesh_core::election::{Context, Fault, Port, Site};
+use rootmesh_core::internal::catch;
+use smallvec::SmallVec;
+
+use super::message::Message;
+use super::plugin::Plugin;
+use super::reply;
+use crate::abi;
+
+pub static HOST: abi::Host = abi::Host {
+    size: size_of::<abi::Host>(),
+    send,
+    decide,
+    leader,
+    link_key,
+    fail,
+    write: reply::write,
+    fail_reply: reply::fail,
+    log_enabled,
+    log,
+};
+
+/// What a processor can reach during one call.
+pub enum Reach<'a, 'b> {
+    /// It is being created.
+    Site(&'a Site<'b>),
+    /// It takes a step.
+    Context(&'a mut Context<'b, Message>),
+}
+
+/// What the pointer that a plugin gets really points to.
+#[repr(C)]
+pub struct Node<'a, 'b> {
+    shared: abi::Node,
+    plugin: &'static Plugin,
+    reach: Reach<'a, 'b>,
+    failure: Option<String>,
+}
+
+impl<'b> Reach<'_, 'b> {
+    #[inline]
+    fn site(&self) -> &Site<'b> {
+        match self {
+            Reach::Site(site) => site,
+            Reach::Context(context) => context,
+        }
+    }
+}
+
+impl<'a, 'b> Node<'a, 'b> {
+    /// Makes `call` with a node that lives until it returns. Gives why it failed, if it did.
+    #[inline]
+    pub fn lend(plugin: &'static Plugin, reach: Reach<'a, 'b>, call: impl FnOnce(*mut abi::Node)) -> Option<String> {
+        let site = reach.site();
+        let shared = abi::Node {
+            size: size_of::<abi::Node>(),
+            host: plugin.host,
+            data: plugin.entries.data,
+            id: site.id(),
+            degree: site.degree(),
+            shape: site.shape().into(),
+        };
+        let mut node = Node { shared, plugin, reach, failure: None };
+        call((&raw mut node).cast());
+        node.failure
+    }
+
+    /// # Safety
+    /// `node` is the pointer that [`Node::lend`] made for the call in progress.
+    #[inline]
+    unsafe fn behind(node: *mut abi::Node) -> &'a mut Node<'a, 'b> {
+        // SAFETY: the caller's promise, and `shared` is the first field.
+        unsafe { &mut *node.cast() }
+    }
+
+    /// Notes the first failure, and returns false.
+    #[cold]
+    fn refuse(&mut self, reason: impl FnOnce() -> String) -> bool {
+        self.failure.get_or_insert_with(reason);
+        false
+    }
+}
+
+unsafe extern "C" fn send(node: *mut abi::Node, port: u32, kind: u32, bytes: *const u8, length: usize) -> bool {
+    // SAFETY: the header requires the pointer that the host gave.
+    let node = unsafe { Node::behind(node) };
+    if node.failure.is_some() {
+        return false;
+    }
+    let Reach::Context(context) = &mut node.reach else {
+        return node.refuse(|| "sent a message from `create`; send it from `start`".to_owned());
+    };
+    let Some(kind) = node.plugin.kind(kind) else {
+        return node.refuse(move || format!("sent a message of kind {kind}, which has no name in `kinds`"));
+    };
+    if length > abi::MAX_MESSAGE {
+        return node
+            .refuse(move || format!("sent a message of {length} bytes, past the limit of {}", abi::MAX_MESSAGE));
+    }
+    if port >= context.degree() {
+        let fault = Fault::BadPort { port: Port(port), degree: context.degree() };
+        return node.refuse(|| fault.to_string());
+    }
+    // SAFETY: the header requires `length` bytes.
+    let bytes = SmallVec::from_slice(unsafe { abi::bytes(bytes, length) });
+    // A context panics to stop a step that sends without end.
+    catch(|| context.send(Port(port), Message { kind, bytes })).map_or_else(|reason| node.refuse(|| reason), |()| true)
+}
+
+unsafe extern "C" fn decide(node: *mut abi::Node, leader: u64) -> bool {
+    // SAFETY: the header requires the pointer that the host gave.
+    let node = unsafe { Node::behind(node) };
+    match &mut node.reach {
+        Reach::Context(context) => context.decide(leader),
+        Reach::Site(_) => node.refuse(|| "decided in `create`; decide in `start`".to_owned()),
+    }
+}
+
+unsafe extern "C" fn leader(node: *mut abi::Node, leader: *mut u64) -> bool {
+    // SAFETY: the header requires the pointer that the host gave.
+    let Reach::Context(context) = &unsafe { Node::behind(node) }.reach else { return false };
+    if let Some(decided) = context.leader().filter(|_| !leader.is_null()) {
+        // SAFETY: the header requires room for an id.
+        unsafe { leader.write(decided) };
+    }
+    context.leader().is_some()
+}
+
+unsafe extern "C" fn link_key(node: *mut abi::Node, port: u32) -> abi::LinkKey {
+    // SAFETY: the header requires the pointer that the host gave.
+    let node = unsafe { Node::behind(node) };
+    let site = *node.reach.site();
+    if port >= site.degree() {
+        node.refuse(|| format!("asked for the key of port {port}, but has {} ports", site.degree()));
+        return abi::LinkKey::default();
+    }
+    let key = site.link_key(Port(port));
+    abi::LinkKey { weight: key.weight, smaller: key.smaller, larger: key.larger }
+}
+
+unsafe extern "C" fn fail(node: *mut abi::Node, reason: *const c_char) {
+    // SAFETY: the header requires the pointer that the host gave, and text.
+    let (node, reason) = unsafe { (Node::behind(node), abi::text(reason)) };
+    node.refuse(|| reason.unwrap_or_else(|| "failed".to_owned()));
+}
+
+const LOG_TARGET: &str = "rootmesh_plugins::plugin";
+
+fn level_of(number: u32) -> Level {
+    Level::iter().find(|&level| level as u32 >= number).unwrap_or(Level::Trace)
+}
+
+extern "C" fn log_enabled(level: u32) -> bool {
+    catch(|| log::log_enabled!(target: LOG_TARGET, level_of(level))).unwrap_or(false)
+}
+
+unsafe extern "C" fn log(level: u32, text: *const c_char) {
+    // SAFETY: the header requires text.
+    let text = unsafe { abi::text(text) }.unwrap_or_default();
+    // A logger that panics loses the line.
+    let _ = catch(|| log::log!(target: LOG_TARGET, level_of(level), "{text}"));
+}

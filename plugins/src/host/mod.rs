@@ -1,0 +1,12 @@
+//! The host's side of the ABI. A loaded algorithm is a `Protocol` like any other, so every host can run it.
+
+mod calls;
+mod error;
+mod loader;
+mod message;
+mod plugin;
+mod processor;
+mod reply;
+
+pub use error::{LoadError, LoadProblem};
+pub use loader::load;
