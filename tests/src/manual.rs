@@ -8,4 +8,7 @@ macro_rules! manual {
 
 manual! {
     readme = "../../README.md",
+    networks = "../../docs/networks.md",
+    sweeps = "../../docs/sweeps.md",
+    viewer = "../../docs/viewer.md",
 }

@@ -2,6 +2,8 @@
 
 mod algorithms;
 mod elect;
+mod sweep;
+mod view;
 
 use clap::Subcommand;
 use rootmesh_algorithms::Catalogue;
@@ -14,6 +16,10 @@ pub enum Command {
     Algorithms(algorithms::Arguments),
     /// Run one election, on threads or in the simulator
     Elect(Box<elect::Arguments>),
+    /// Measure messages and time against size, beside the bounds
+    Sweep(sweep::Arguments),
+    /// Turn a trace into a page that shows the run
+    View(view::Arguments),
 }
 
 impl Command {
@@ -21,6 +27,8 @@ impl Command {
         match self {
             Command::Algorithms(arguments) => algorithms::run(&arguments, catalogue),
             Command::Elect(arguments) => elect::run(&arguments, catalogue),
+            Command::Sweep(arguments) => sweep::run(&arguments, catalogue),
+            Command::View(arguments) => view::run(&arguments),
         }
     }
 }

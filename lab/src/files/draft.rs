@@ -191,7 +191,10 @@ impl Draft {
         for (key, position) in self.positions {
             keys[position as usize] = key;
         }
-        let ids = whole_numbers(&keys).unwrap_or_else(|| (1..=nodes).collect());
+        let ids = whole_numbers(&keys).unwrap_or_else(|| {
+            self.remarks.extend(remark_on_lookalikes(&keys));
+            (1..=nodes).collect()
+        });
         Ok(NetworkFile::new(ids, names(keys, &self.labels), self.links, self.remarks))
     }
 }
@@ -200,6 +203,17 @@ impl Draft {
 fn whole_numbers(keys: &[String]) -> Option<Vec<u64>> {
     let ids: Vec<u64> = keys.iter().map(|key| key.parse().ok()).collect::<Option<_>>()?;
     (!ids.is_empty() && ids.iter().collect::<HashSet<_>>().len() == ids.len()).then_some(ids)
+}
+
+/// Keys that differ only in letter case, in the width of their letters or by a last full stop are often a slip.
+fn remark_on_lookalikes(keys: &[String]) -> Option<String> {
+    let mut seen = HashMap::new();
+    keys.iter().find_map(|key| {
+        let plain =
+            if key.is_ascii() { key.to_ascii_lowercase() } else { key.nfkc().collect::<String>().to_lowercase() };
+        let (first, second) = (excerpt(seen.insert(plain.trim_end_matches('.').to_owned(), key)?), excerpt(key));
+        Some(format!("took {first} and {second} for two nodes; if they are one, spell it one way"))
+    })
 }
 
 /// A node goes by its label if it has one, with its key added if another node goes by the same.

@@ -96,7 +96,14 @@ fn not_json(text: &str, error: &serde_json::Error) -> Flaw {
     }
     let cause = error.to_string();
     let cause = if error.is_eof() { "the file is cut short" } else { cause.split(" at line").next().unwrap_or("") };
-    let hint = if rest.starts_with('/') { "; JSON has no comments" } else { "" };
+    let before = text.get(..at + line.len() - rest.len()).unwrap_or("");
+    let hint = match rest.chars().next() {
+        Some('/' | '#') => "; remove the comment",
+        Some('`') => "; remove the code fence",
+        Some('\'') => "; use double quotes",
+        Some(']' | '}') if before.trim_end().ends_with(',') => "; remove the comma after the last item",
+        _ => "",
+    };
     Flaw::new(at, format!("this is not JSON: {cause} at column {}{hint}", error.column()))
 }
 

@@ -56,7 +56,7 @@ impl Reader {
         let (text, _, undecodable) = encoding_rs::UTF_8.decode(bytes);
         let text = if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")) } else { text };
         if let Some(at) = text.find(|c| c == '\0' || (undecodable && c == char::REPLACEMENT_CHARACTER)) {
-            let cause = "this is not UTF-8 text; unpack the file if it is packed, or save it as UTF-8 text";
+            let cause = "there is a NUL, or a byte that is not UTF-8; unpack the file, or save it as UTF-8 text";
             return Err(Flaw::new(at, cause).located_in(&text));
         }
         if text.trim().is_empty() {

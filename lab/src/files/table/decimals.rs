@@ -16,6 +16,7 @@ struct Sighting {
 pub(super) struct Decimals {
     point: Option<Sighting>,
     comma: Option<Sighting>,
+    has_whole_numbers: bool,
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
@@ -34,6 +35,8 @@ impl Decimals {
             let first = if cell.contains(',') { &mut self.comma } else { &mut self.point };
             let first = first.get_or_insert_with(|| Sighting { at, cell: excerpt(cell), doubtful: true });
             first.doubtful &= is_group && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+        } else {
+            self.has_whole_numbers |= weight.is_some();
         }
         Ok(weight)
     }
@@ -50,6 +53,10 @@ impl Decimals {
             (None, Some(Sighting { at, cell, doubtful: true })) if !semicolons => {
                 let cause = format!("the comma in the weight {cell} may mark decimals or thousands");
                 Err(Flaw::new(at, cause + "; use a decimal point, and do not group thousands"))
+            }
+            (Some(Sighting { at, cell, doubtful: true }), None) if semicolons && self.has_whole_numbers => {
+                let cause = format!("the point in the weight {cell} may mark decimals or thousands");
+                Err(Flaw::new(at, cause + "; use a decimal comma with semicolons, and do not group thousands"))
             }
             (Some(Sighting { at, cell, doubtful: true }), None) if semicolons => {
                 let line = line_at(text, at);

@@ -19,13 +19,16 @@ pub(super) fn read(text: &str, is_csv: bool, draft: &mut Draft) -> Parsed<()> {
     let opening = Opening::of(text, is_csv);
     let sizes = read_preamble(text, &opening, draft)?;
     let columns = Columns::of(&opening, draft);
+    if let Some(header) = opening.header.as_ref().filter(|_| opening.named_ends.is_none()) {
+        let (line, [from, to]) = (line_at(text, header.at), columns.ends.map(|column| excerpt(header.cell(column))));
+        draft.remark(format!("line {line}: took the columns {from} and {to} for the links' ends"));
+    }
     let mut decimals = Decimals::default();
     for row in opening.rows.clone() {
         let row = row?;
         // Tables that were joined end to end repeat their header.
         let is_header = opening.header.as_ref().is_some_and(|header| header.cells == row.cells);
-        let is_comment = row.marked && row.cells.len() == 1;
-        if !is_header && !is_comment {
+        if !is_header && !is_comment(&row) {
             link(&row, &columns, &mut decimals, draft)?;
         }
     }
@@ -36,6 +39,10 @@ pub(super) fn read(text: &str, is_csv: bool, draft: &mut Draft) -> Parsed<()> {
         _ => {}
     }
     Ok(())
+}
+
+fn is_comment(row: &Row<'_>) -> bool {
+    row.marked && row.cells.len() == 1
 }
 
 fn link(row: &Row<'_>, columns: &Columns, decimals: &mut Decimals, draft: &mut Draft) -> Parsed<()> {
@@ -54,7 +61,7 @@ fn link(row: &Row<'_>, columns: &Columns, decimals: &mut Decimals, draft: &mut D
     }
     let [from, to] = columns.ends.map(|column| {
         let cell = row.cell(column);
-        match (columns.whole_ends && cell.contains('.')).then(|| whole_number(cell)).flatten() {
+        match (columns.whole_ends && cell.contains(['.', '+'])).then(|| whole_number(cell)).flatten() {
             Some(number) => draft.node(row.at, &number.to_string()),
             None => draft.node(row.at, cell),
         }
@@ -81,7 +88,7 @@ struct Sizes {
 }
 
 fn read_preamble(text: &str, opening: &Opening<'_>, draft: &mut Draft) -> Parsed<Option<Sizes>> {
-    let rows = opening.preamble.iter().filter(|row| !row.marked);
+    let rows = opening.preamble.iter().filter(|row| !is_comment(row));
     let (counts, titles): (Vec<&Row<'_>>, Vec<&Row<'_>>) =
         rows.partition(|row| opening.header.is_none() && row.cells.iter().all(|cell| cell.parse::<u64>().is_ok()));
     let numbers: Vec<u64> = counts.iter().flat_map(|row| &row.cells).filter_map(|cell| cell.parse().ok()).collect();
@@ -89,10 +96,7 @@ fn read_preamble(text: &str, opening: &Opening<'_>, draft: &mut Draft) -> Parsed
         let (lines, line, words) = (counted(titles.len(), "line"), line_at(text, first.at), first.cells.join(" "));
         draft.remark(format!("line {line}: skipped {lines} above the links, from {}", excerpt(words.trim())));
     }
-    if let Some(header) = opening.header.as_ref().filter(|_| opening.named_ends.is_none()) {
-        let (line, words) = (line_at(text, header.at), excerpt(&header.cells.join(" ")));
-        draft.remark(format!("line {line}: took {words} for the names of the columns"));
-    }
+
     let Some(at) = counts.first().map(|row| row.at) else { return Ok(None) };
     if numbers.len() > 2 {
         return Err(Flaw::new(at, "these numbers are neither links nor the counts of nodes and links; remove them"));

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Drives the trace viewer in headless Chromium.
+set -euo pipefail
+
+tests/browser/install.sh chromium
+cargo build --workspace --bin rootmesh
+node --test tests/browser/viewer.test.js

@@ -1,0 +1,22 @@
+//! Measures what algorithms cost as networks grow, in the simulator and on every core.
+//!
+//! ```
+//! use rootmesh_algorithms::ChangRoberts;
+//! use rootmesh_lab::sweep::{Family, Sweep};
+//!
+//! let report = Sweep::new(Family::Ring, [4]).every_order().run(&[&ChangRoberts])?;
+//! assert_eq!((report.rows[0].min_messages, report.rows[0].max_messages), (7, 10));
+//! assert!(report.svg().starts_with("<svg"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod family;
+mod plot;
+mod report;
+mod runs;
+
+pub use error::{MAX_RUNS, SweepError};
+pub use family::Family;
+pub use report::{Report, Row};
+pub use runs::Sweep;

@@ -1,0 +1,205 @@
+//! Draws a report: messages beside time, both against size on logarithmic axes, with a legend below.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::report::{Report, Row};
+
+const WIDTH: u32 = 1040;
+const PANEL_HEIGHT: u32 = 440;
+const LEGEND_COLUMNS: usize = 4;
+const LEGEND_LINE: i32 = 22;
+const INK: RGBColor = RGBColor(33, 37, 41);
+const GREY: RGBColor = RGBColor(120, 127, 135);
+const COLOURS: [RGBColor; 10] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(190, 85, 160),
+    RGBColor(222, 160, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(106, 61, 184),
+    RGBColor(140, 86, 60),
+    RGBColor(130, 160, 30),
+    RGBColor(200, 30, 70),
+];
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), Box<dyn Error>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stroke {
+    Measured,
+    Dashed,
+    Dotted,
+    Broad,
+}
+
+struct Curve {
+    /// Empty if the legend leaves it out.
+    label: String,
+    colour: RGBColor,
+    stroke: Stroke,
+    /// By rising size: the nodes, the value, and for a measure the top of its whisker.
+    points: Vec<(f64, f64, f64)>,
+}
+
+impl Curve {
+    /// Leaves out zeros, which a logarithmic axis cannot show.
+    fn new(label: &str, colour: RGBColor, stroke: Stroke, rows: &[Row], of: fn(&Row) -> Option<(f64, f64)>) -> Curve {
+        let values = rows.iter().filter_map(|row| Some((row.nodes, of(row).filter(|&(value, _)| value > 0.0)?)));
+        let by_size: BTreeMap<u64, (f64, f64)> = values.collect();
+        let points = by_size.into_iter().map(|(nodes, (value, top))| (nodes as f64, value, top)).collect();
+        Curve { label: label.to_owned(), colour, stroke, points }
+    }
+}
+
+impl Report {
+    /// A plot of the mean messages and time against size, with the bounds, as an SVG document.
+    pub fn svg(&self) -> String {
+        let (mut messages, mut times, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
+        let one_order = self.rows.iter().all(|row| row.order == self.rows[0].order);
+        let series = self.rows.chunk_by(|a, b| (&a.algorithm, &a.order) == (&b.algorithm, &b.order));
+        for (rows, &colour) in series.zip(COLOURS.iter().cycle()) {
+            let Row { algorithm, order, .. } = &rows[0];
+            let label = if one_order { algorithm.clone() } else { format!("{algorithm}, {order}") };
+            let mean_messages = |row: &Row| Some((row.mean_messages, row.max_messages as f64));
+            messages.push(Curve::new(&label, colour, Stroke::Measured, rows, mean_messages));
+            times.push(Curve::new("", colour, Stroke::Measured, rows, |row| Some((row.mean_time, row.max_time))));
+            bounds.push(Curve::new("", colour, Stroke::Dashed, rows, |row| Some((row.bound? as f64, 0.0))));
+        }
+        let all = &self.rows[..];
+        bounds.push(Curve::new("", GREY, Stroke::Broad, all, |row| Some((row.lower_bound?, 0.0))));
+        bounds.push(Curve::new("", INK, Stroke::Dotted, all, |row| Some((row.lower_bound_shape, 0.0))));
+        times.insert(0, Curve::new("", GREY, Stroke::Dotted, all, |row| Some((row.nodes as f64, 0.0))));
+        let keys = [
+            ("declared upper bound", GREY, Stroke::Dashed),
+            ("N·H(N): least mean, one-way ring", GREY, Stroke::Broad),
+            ("E + N log₂ N: lower bound's shape", INK, Stroke::Dotted),
+        ];
+        let is_drawn = |stroke| bounds.iter().any(|curve| curve.stroke == stroke && !curve.points.is_empty());
+        let measures = messages.iter().map(|curve| (curve.label.clone(), curve.colour, curve.stroke));
+        let keys = keys.into_iter().filter(|key| is_drawn(key.2)).map(|key| (key.0.to_owned(), key.1, key.2));
+        let guide = ("time N, for scale".to_owned(), GREY, Stroke::Dotted);
+        let legend = [measures.collect(), keys.chain([guide]).collect()];
+        bounds.extend(messages);
+        let mut svg = String::new();
+        draw(&mut svg, &self.family, [&bounds, &times], &legend).expect("drawing into a string does no I/O");
+        svg
+    }
+}
+
+type Key = (String, RGBColor, Stroke);
+
+fn draw(svg: &mut String, family: &str, [messages, times]: [&[Curve]; 2], legend: &[Vec<Key>; 2]) -> Drawn {
+    let measure_lines = legend[0].len().div_ceil(LEGEND_COLUMNS);
+    let height = PANEL_HEIGHT + (measure_lines as u32 + 2) * LEGEND_LINE as u32;
+    let root = SVGBackend::with_string(svg, (WIDTH, height)).into_drawing_area();
+    root.fill(&WHITE)?;
+    let (panels, below) = root.split_vertically(PANEL_HEIGHT);
+    let (left, right) = panels.split_horizontally(WIDTH * 56 / 100);
+    panel(&left, &format!("Messages ({family}): mean and most"), "messages", messages)?;
+    panel(&right, "Time: mean and most", "longest link delays", times)?;
+    let place = |index: usize, columns: usize, line: usize| {
+        let x = 80 + (index % columns) as i32 * (WIDTH as i32 - 100) / columns as i32;
+        (x, 12 + (line + index / columns) as i32 * LEGEND_LINE)
+    };
+    for (index, entry) in legend[0].iter().enumerate() {
+        key(&below, place(index, LEGEND_COLUMNS, 0), entry)?;
+    }
+    for (index, entry) in legend[1].iter().enumerate() {
+        key(&below, place(index, LEGEND_COLUMNS, measure_lines), entry)?;
+    }
+    Ok(root.present()?)
+}
+
+fn panel(area: &Area<'_>, title: &str, unit: &str, curves: &[Curve]) -> Drawn {
+    let points = || curves.iter().flat_map(|curve| &curve.points);
+    let sizes = span(points().map(|point| point.0), 1.15);
+    let values = span(points().flat_map(|point| [point.1, point.1.max(point.2)]), 1.5);
+    let mut ticks: Vec<f64> = points().map(|point| point.0).collect();
+    ticks.sort_by(f64::total_cmp);
+    ticks.dedup_by(|next, kept| (*next / *kept).ln() < (sizes.end / sizes.start).ln() / 12.0);
+    let mut chart = ChartBuilder::on(area)
+        .caption(title, font(20))
+        .margin(16)
+        .x_label_area_size(44)
+        .y_label_area_size(64)
+        .build_cartesian_2d(
+            sizes.log_scale().with_key_points(ticks),
+            values.clone().log_scale().with_key_points(round(values)),
+        )?;
+    chart
+        .configure_mesh()
+        .x_desc("nodes")
+        .y_desc(unit)
+        .x_label_formatter(&|nodes| nodes.to_string())
+        .y_label_formatter(&|value| short(*value))
+        .label_style(font(15))
+        .axis_style(GREY)
+        .bold_line_style(GREY.mix(0.18))
+        .light_line_style(TRANSPARENT)
+        .draw()?;
+    let (left, top) = area.get_base_pixel();
+    let pixel = |nodes: f64, value: f64| {
+        let (x, y) = chart.backend_coord(&(nodes, value));
+        (x - left, y - top)
+    };
+    for curve in curves {
+        let path: Vec<(i32, i32)> = curve.points.iter().map(|&(nodes, value, _)| pixel(nodes, value)).collect();
+        line(area, &path, curve.colour, curve.stroke)?;
+        for (&(nodes, _, most), &mean) in curve.points.iter().zip(&path).filter(|_| curve.stroke == Stroke::Measured) {
+            let (x, y) = pixel(nodes, most);
+            area.draw(&PathElement::new([mean, (x, y), (x - 4, y), (x + 4, y)], curve.colour))?;
+            area.draw(&Circle::new(mean, 3, curve.colour.filled()))?;
+        }
+    }
+    Ok(())
+}
+
+fn line(area: &Area<'_>, path: &[(i32, i32)], colour: RGBColor, stroke: Stroke) -> Drawn {
+    // A bound at a single size is a short level line.
+    let path = match *path {
+        [] => return Ok(()),
+        [(x, y)] if stroke != Stroke::Measured => vec![(x - 20, y), (x + 20, y)],
+        _ => path.to_vec(),
+    };
+    Ok(match stroke {
+        Stroke::Measured => area.draw(&PathElement::new(path, colour.stroke_width(2))),
+        Stroke::Broad => area.draw(&PathElement::new(path, colour.mix(0.3).stroke_width(9))),
+        Stroke::Dashed => area.draw(&plotters::element::DashedPathElement::new(path, 7, 5, colour.stroke_width(1))),
+        Stroke::Dotted => area.draw(&plotters::element::DashedPathElement::new(path, 2, 4, colour.stroke_width(2))),
+    }?)
+}
+
+fn key(area: &Area<'_>, (x, y): (i32, i32), (label, colour, stroke): &Key) -> Drawn {
+    line(area, &[(x, y), (x + 26, y)], *colour, *stroke)?;
+    // The backend escapes markup, but XML has no way to write most control characters.
+    let label = label.replace(|c: char| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c), " ");
+    Ok(area.draw(&Text::new(label, (x + 32, y), font(15).pos(Pos::new(HPos::Left, VPos::Center))))?)
+}
+
+fn font(size: u32) -> TextStyle<'static> {
+    ("sans-serif", size).into_font().color(&INK)
+}
+
+/// From below the smallest value to above the largest, by the factor `room`.
+fn span(values: impl Iterator<Item = f64> + Clone, room: f64) -> std::ops::Range<f64> {
+    values.clone().reduce(f64::min).unwrap_or(1.0) / room..values.reduce(f64::max).unwrap_or(1.0) * room
+}
+
+/// The powers of ten in `range`, and their doubles and fivefolds if it is narrow.
+fn round(range: std::ops::Range<f64>) -> Vec<f64> {
+    let factors: &[f64] = if range.end / range.start > 2000.0 { &[1.0] } else { &[1.0, 2.0, 5.0] };
+    let all = (-2..20).flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)));
+    all.filter(|value| range.contains(value)).collect()
+}
+
+fn short(value: f64) -> String {
+    let prefix = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|&(scale, _)| value >= scale);
+    prefix.map_or(value.to_string(), |(scale, prefix)| format!("{}{prefix}", value / scale))
+}

@@ -1,0 +1,154 @@
+// The heading, the filters, the slider and the keyboard.
+
+import { button, byId, dot, element, kindColour } from "./elements.js";
+import { counted } from "./words.js";
+
+/** @import { Session } from "./session.js" */
+
+const RUNNERS = new Map([
+  ["sim", "simulated"],
+  ["threads", "on threads"],
+  ["check", "found by the checker"],
+]);
+const MOST_SUGGESTIONS = 2000;
+/** However long a run is, it plays in this many seconds at most. */
+const LONGEST_PLAY = 90;
+
+/** @param {Session} session */
+export function showHeading(session) {
+  const { summary, nodes, links, messages, steps, fatalStep } = session.run;
+  document.title = `${summary.algorithm} · Rootmesh trace`;
+  byId("algorithm").textContent = summary.algorithm;
+  const sizes = [
+    counted(nodes.length, "node"),
+    counted(links.length, summary.fifo ? "link" : "unordered link"),
+    counted(messages.length, "message"),
+  ];
+  const seed = summary.seed === null ? [] : [`seed ${summary.seed}`];
+  byId("facts").textContent = [...sizes, RUNNERS.get(summary.runner) ?? summary.runner, ...seed].join(" · ");
+  const leader = nodes[summary.leader ?? -1];
+  const outcome = byId("outcome");
+  outcome.textContent = summary.violation
+    ? `Violation: ${summary.violation}`
+    : leader
+      ? `Leader: ${leader.name}`
+      : "No leader";
+  outcome.classList.toggle("wrong", Boolean(summary.violation));
+  outcome.onclick = () => {
+    session.goToStep(fatalStep ? fatalStep.index + 1 : steps.length);
+    session.select(leader ?? null);
+  };
+}
+
+/** @param {Session} session */
+export function connectFilters(session) {
+  const { kinds, messages, nodes } = session.run;
+  const counts = kinds.map(() => 0);
+  for (const { kind } of messages) counts[kind]++;
+  const chips = kinds.map((name, kind) => {
+    /** @param {MouseEvent} event */
+    const toggle = ({ shiftKey }) => {
+      const hidden = new Set(shiftKey ? kinds.keys() : session.hiddenKinds);
+      if (!hidden.delete(kind)) hidden.add(kind);
+      session.filter(hidden, session.onlyNode);
+    };
+    const chip = button(
+      "",
+      toggle,
+      dot(kindColour(kinds, kind)),
+      `${name} `,
+      element("small", "", counted(counts[kind])),
+    );
+    return Object.assign(chip, { title: "Hide or show this kind; with Shift, show it alone" });
+  });
+  byId("kinds").append(...chips);
+  byId("node-names").append(...nodes.slice(0, MOST_SUGGESTIONS).map(({ name }) => new Option(name, name)));
+  const input = /** @type {HTMLInputElement} */ (byId("node-filter"));
+  let typed = session.onlyNode;
+  input.oninput = () => {
+    const text = input.value.trim();
+    const similar = () => nodes.find(({ name, id }) => id === text || name.toLowerCase() === text.toLowerCase());
+    typed = nodes.find(({ name }) => name === text) ?? similar() ?? null;
+    input.setCustomValidity(text && !typed ? "No node has this name or id" : "");
+    session.filter(session.hiddenKinds, typed);
+    session.select(typed);
+  };
+  input.onchange = () => typed && input.blur();
+  session.watch(() => {
+    chips.forEach((chip, kind) => chip.setAttribute("aria-pressed", String(!session.hiddenKinds.has(kind))));
+    if (typed === session.onlyNode) return;
+    typed = session.onlyNode;
+    input.value = typed?.name ?? "";
+    input.setCustomValidity("");
+  });
+}
+
+/** @param {Session} session */
+export function connectClock(session) {
+  const { steps, duration, clock } = session.run;
+  const slider = /** @type {HTMLInputElement} */ (byId("slider"));
+  const speed = /** @type {HTMLSelectElement} */ (byId("speed"));
+  /** @type {number | null} The frame that playing waits for. */
+  let frame = null;
+  const pause = () => {
+    cancelAnimationFrame(frame ?? 0);
+    frame = null;
+    byId("play").textContent = "Play";
+  };
+  /** @param {number} since */
+  const play = (since) => {
+    frame = requestAnimationFrame((now) => {
+      const rate = Math.max(0.6, duration / LONGEST_PLAY) * Number(speed.value);
+      session.goToTime(session.time + (Math.max(0, Math.min(now - since, 200)) / 1000) * rate);
+      if (session.time < duration) play(now);
+      else pause();
+    });
+  };
+  const togglePlay = () => {
+    if (frame !== null) return pause();
+    if (session.done === steps.length) session.goToStep(0);
+    byId("play").textContent = "Pause";
+    play(performance.now());
+  };
+  /** @type {(move: () => void) => void} */
+  const paused = (move) => {
+    pause();
+    move();
+  };
+  slider.max = String(duration);
+  // The browser rounds the slider's value, which could leave its right end just short of the last step.
+  slider.oninput = () => paused(() => session.goToTime(slider.valueAsNumber * (1 + 1e-12)));
+  byId("play").onclick = togglePlay;
+  byId("back").onclick = () => paused(() => session.advance(-1));
+  byId("forward").onclick = () => paused(() => session.advance(1));
+  // A button that was clicked would keep the focus, and take Space for itself.
+  document.addEventListener("click", ({ detail, target }) => {
+    if (detail > 0 && target instanceof Element) target.closest("button")?.blur();
+  });
+  document.addEventListener("keydown", (event) => {
+    const { key, shiftKey, target } = event;
+    const isOwn =
+      target === speed || target === byId("node-filter") || (key === " " && target instanceof HTMLButtonElement);
+    /** @type {Record<string, (() => void) | undefined>} */
+    const actions = {
+      ArrowRight: () => paused(() => session.advance(shiftKey ? 10 : 1)),
+      ArrowLeft: () => paused(() => session.advance(shiftKey ? -10 : -1)),
+      Home: () => paused(() => session.goToStep(0)),
+      End: () => paused(() => session.goToStep(steps.length)),
+      " ": togglePlay,
+      Escape: () => {
+        session.select(null);
+        session.filter(new Set(), null);
+      },
+    };
+    const action = actions[key];
+    if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
+  session.watch(() => {
+    slider.valueAsNumber = session.time;
+    const time = clock === "step" ? "" : `${clock} ${session.time.toFixed(2)} · `;
+    byId("position").textContent = `${time}step ${counted(session.done)} of ${counted(steps.length)}`;
+  });
+}

@@ -1,0 +1,237 @@
+// Draws the network at the present moment, with its messages on their links.
+
+import { byId, dot, element, kindColour } from "./elements.js";
+import { arrowhead, disc, nearest, strokeLine } from "./shapes.js";
+import { Surface } from "./surface.js";
+import { clipped, counted, isRecord } from "./words.js";
+
+/**
+ * @import { Message, Processor } from "./run.js"
+ * @import { Point } from "./layout.js"
+ * @import { Session } from "./session.js"
+ * @import { Pen } from "./surface.js"
+ * @typedef {Point & {message: Message, angle: number}} Flight
+ */
+
+/** More messages than this would hide each other, so an even sample of them is drawn. */
+const MOST_FLIGHTS = 4000;
+const MOST_STRETCH = 1.6;
+
+export class NetworkView {
+  /** @type {Point[]} Where each node is on the canvas. */
+  #places = [];
+  #radius = 1;
+  #idsFit = false;
+  /** @type {Flight[]} */
+  #flights = [];
+
+  /**
+   * @param {Session} session
+   * @param {Point[]} points
+   */
+  constructor(session, points) {
+    this.session = session;
+    this.points = points;
+    const margin = { left: 40, top: 34, right: 40, bottom: 38 };
+    this.surface = new Surface("network", margin, { redraw: () => session.redraw(), click: (at) => this.#click(at) });
+    const { tree, leader, violation } = session.run.summary;
+    /** @type {[unknown, string, string][]} */
+    const keys = [
+      [leader !== null || violation, "leader", "leader"],
+      [true, "decided", "has decided"],
+      [tree, "tree", `final tree, weight ${counted(tree?.weight ?? 0)}`],
+      [violation, "wrong", "violation"],
+    ];
+    const shown = keys.filter(([applies]) => applies);
+    byId("legend").append(...shown.map(([, colour, text]) => element("li", "", dot(`var(--${colour})`), text)));
+    session.watch(() => this.#draw());
+  }
+
+  /** @param {Point} at */
+  #click(at) {
+    /** @type {(point: Point) => number} */
+    const distance = ({ x, y }) => Math.hypot(x - at.x, y - at.y);
+    /** @type {(reach: number) => Processor | null} */
+    const node = (reach) => nearest(this.session.run.nodes, ({ position }) => distance(this.#places[position]), reach);
+    this.session.select(node(this.#radius) ?? nearest(this.#flights, distance, 10)?.message ?? node(this.#radius + 8));
+  }
+
+  #draw() {
+    const { session, surface } = this;
+    const pen = surface.begin(null, (backdrop) => this.#paintLinks(backdrop));
+    const hops = new Map(
+      session.chain.map(({ send, to }) => [`${send.node.position} ${to.position}`, [send.node, to]]),
+    );
+    for (const [from, to] of hops.values()) {
+      strokeLine(pen, this.#places[from.position], this.#places[to.position], surface.theme.ink, 2);
+    }
+    const inView = session.run.nodes.filter(({ position }) => this.#isInView(this.#places[position]));
+    for (const node of inView) this.#drawNode(pen, node);
+    const inFlight = session.shown.filter((message) => session.isInFlight(message));
+    byId("network-note").textContent = `${counted(inFlight.length, "message")} in flight`;
+    for (const node of inView) this.#drawMarks(pen, node, inView.length);
+    this.#drawFlights(pen, inFlight);
+  }
+
+  /** @param {Point} point */
+  #isInView({ x, y }) {
+    return x > -20 && y > -20 && x < this.surface.width + 100 && y < this.surface.height + 100;
+  }
+
+  /** Fits the layout, which is upright, to the canvas. A ring stays round. */
+  #place() {
+    const { surface } = this;
+    const stretch = this.session.run.summary.shape === "ring" ? 1 : MOST_STRETCH;
+    const lies = stretch > 1 && surface.width > surface.height;
+    const points = lies ? this.points.map(({ x, y }) => ({ x: y, y: -x })) : this.points;
+    const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)].map((values) => {
+      const [low, high] = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+      return { middle: (low + high) / 2, extent: Math.max(high - low, 1e-6) };
+    });
+    const [across, down] = [surface.width / xs.extent, surface.height / ys.extent];
+    const [scaleX, scaleY] = [Math.min(across, down * stretch), Math.min(down, across * stretch)];
+    this.#places = points.map(({ x, y }) => ({
+      x: surface.x(0.5 + ((x - xs.middle) * scaleX) / surface.width),
+      y: surface.y(0.5 + ((y - ys.middle) * scaleY) / surface.height),
+    }));
+    const lengths = this.session.run.links.map(([from, to]) => {
+      return Math.hypot(this.#places[from].x - this.#places[to].x, this.#places[from].y - this.#places[to].y);
+    });
+    const typical = Float64Array.from(lengths).sort()[lengths.length >> 1] || Infinity;
+    const room = Math.min(surface.width, surface.height) / surface.across.length / points.length ** 0.6;
+    this.#radius = Math.max(2, Math.min(typical * 0.24, room * 0.24, 16));
+    this.#idsFit = this.#radius >= 8 && this.session.run.nodes.every(({ id }) => id.length <= this.#radius / 3.6);
+  }
+
+  /** @param {Pen} pen */
+  #paintLinks(pen) {
+    this.#place();
+    const { links, summary } = this.session.run;
+    const [{ theme }, places, radius] = [this.surface, this.#places, this.#radius];
+    pen.globalAlpha = links.length > 6 * places.length ? 0.4 : 1;
+    for (const [from, to] of links) strokeLine(pen, places[from], places[to], theme.link, radius > 8 ? 1.5 : 0.8);
+    pen.globalAlpha = 1;
+    for (const [from, to] of summary.tree?.links ?? []) {
+      strokeLine(pen, places[from], places[to], theme.tree, Math.max(1.5, radius / 3.5));
+    }
+    if (radius < 12 || links.every((link) => link[4] === 1)) return;
+    const middles = links.map(([a, b, , , weight]) => ({
+      x: (places[a].x + places[b].x) / 2,
+      y: (places[a].y + places[b].y) / 2,
+      weight,
+    }));
+    const inView = middles.filter((middle) => this.#isInView(middle));
+    if (inView.length <= 60) for (const middle of inView) this.#write(pen, counted(middle.weight), middle, theme.muted);
+  }
+
+  /**
+   * @param {Pen} pen
+   * @param {Processor} node
+   */
+  #drawNode(pen, node) {
+    const [{ theme }, place, radius] = [this.surface, this.#places[node.position], this.#radius];
+    const step = node.steps[this.session.doneAt(node) - 1];
+    const leads = step?.leader === node.id;
+    const fill = leads ? theme.leader : step?.leader ? theme.decided : theme.panel;
+    disc(pen, place, radius, fill, step ? theme.muted : theme.link, radius > 5 ? 1.5 : 0.8);
+    if (!this.#idsFit) return;
+    Object.assign(pen, { textAlign: "center", fillStyle: leads ? "#1c2430" : theme.ink });
+    pen.fillText(node.id, place.x, place.y + 0.5);
+  }
+
+  /**
+   * Rings and names, which go above all the nodes.
+   * @param {Pen} pen
+   * @param {Processor} node
+   * @param {number} nodesInView
+   */
+  #drawMarks(pen, node, nodesInView) {
+    const [{ session }, { theme }, place, radius] = [this, this.surface, this.#places[node.position], this.#radius];
+    const [wins, isChosen] = [
+      node.position === session.run.summary.leader,
+      [session.selectedNode, session.onlyNode].includes(node),
+    ];
+    /** @type {[boolean, string][]} */
+    const rings = [
+      [wins, theme.leader],
+      [node.blamed, theme.wrong],
+      [isChosen, theme.accent],
+    ];
+    const drawn = rings.filter(([applies]) => applies);
+    drawn.forEach(([, colour], index) => disc(pen, place, Math.max(radius, 4) + 3 * (index + 1), null, colour, 2.5));
+    if (node === session.lastStep?.node) disc(pen, place, radius, null, theme.ink, 2.5);
+    const hasIdInside = node.name === node.id && this.#idsFit;
+    if (hasIdInside || (drawn.length === 0 && nodesInView > 60)) return;
+    this.#write(pen, clipped(node.name, 20), { x: place.x, y: place.y + radius + 3 * drawn.length + 10 }, theme.ink);
+  }
+
+  /**
+   * @param {Pen} pen
+   * @param {Message[]} inFlight
+   */
+  #drawFlights(pen, inFlight) {
+    const { session, surface } = this;
+    /** @type {Map<number, number>} */
+    const queued = new Map();
+    const flights = inFlight.map((message) => {
+      const direction = message.send.node.position * this.#places.length + message.to.position;
+      const ahead = queued.get(direction) ?? 0;
+      queued.set(direction, ahead + 1);
+      return this.#flight(message, ahead);
+    });
+    const inView = flights.filter((flight) => this.#isInView(flight));
+    const stride = Math.ceil(inView.length / MOST_FLIGHTS);
+    this.#flights = inView.filter(({ message }, index) => index % stride === 0 || message === session.chain[0]);
+    const size = Math.max(6, Math.min(this.#radius, 14));
+    for (const { x, y, angle, message } of this.#flights) {
+      const colour = kindColour(session.run.kinds, message.kind);
+      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+      if (message === session.chain[0]) disc(pen, { x, y }, size * 0.5 + 4, surface.theme.panel, surface.theme.ink, 2);
+      arrowhead(pen, { x: x + 0.55 * size * cos, y: y + 0.55 * size * sin }, angle, size, colour);
+      if (inView.length > 24 || this.#radius < 10 || message.fields === null) continue;
+      const values = isRecord(message.fields) ? Object.values(message.fields) : [message.fields];
+      const label = values.filter((value) => typeof value !== "object" && /^\d+$/.test(String(value))).join(" ");
+      const away = 12 + Math.abs(sin) * Math.min(label.length, 10) * 3;
+      this.#write(pen, clipped(label, 10), { x: x + away * sin, y: y - away * cos }, colour);
+    }
+  }
+
+  /**
+   * A message keeps to the left of its link, and those that share a link fan out.
+   * @param {Message} message
+   * @param {number} ahead
+   * @returns {Flight}
+   */
+  #flight(message, ahead) {
+    const [from, to] = [this.#places[message.send.node.position], this.#places[message.to.position]];
+    const takes = this.session.run.arrival(message) - message.send.time;
+    const share = takes > 0 ? (this.session.time - message.send.time) / takes : 0.5;
+    const length = Math.hypot(to.x - from.x, to.y - from.y);
+    const clear = length > 0 ? Math.min(this.#radius + 9, length / 3) : this.#radius + 9;
+    const along = clear + share * (length - 2 * clear);
+    const aside = length > 0 ? this.#radius * (0.3 + 0.45 * Math.min(ahead, 4)) : this.#radius + 12;
+    const angle = Math.atan2(to.y - from.y, to.x - from.x);
+    const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+    return { message, angle, x: from.x + along * cos + aside * sin, y: from.y + along * sin - aside * cos };
+  }
+
+  /**
+   * @param {Pen} pen
+   * @param {string} text
+   * @param {Point} centre
+   * @param {string} colour
+   */
+  #write(pen, text, { x, y }, colour) {
+    Object.assign(pen, {
+      textAlign: "center",
+      lineJoin: "round",
+      lineWidth: 3,
+      strokeStyle: this.surface.theme.panel,
+      fillStyle: colour,
+    });
+    const half = pen.measureText(text).width / 2;
+    const kept = Math.max(half + 2, Math.min(x, this.surface.canvas.clientWidth - half - 2));
+    pen.strokeText(text, kept, y);
+    pen.fillText(text, kept, y);
+  }
+}

@@ -1,0 +1,4 @@
+//! Network files, sweeps and the viewer's page, through the library.
+
+mod files;
+mod sweeps;
