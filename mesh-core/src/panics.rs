@@ -15,3 +15,11 @@ pub fn catch<T>(body: impl FnOnce() -> T) -> Result<T, String> {
         message
     })
 }
+
+/// Runs a user's callback or destructor. Its panic is logged, and harms nothing.
+#[inline]
+pub(crate) fn contain(what: &str, body: impl FnOnce()) {
+    if let Err(message) = catch(body) {
+        log::error!("{what} panicked: {message}");
+    }
+}

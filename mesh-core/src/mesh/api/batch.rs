@@ -1,0 +1,117 @@
+//! Submitting many jobs at once, which takes each lock once for a lot of them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::handle::Mesh;
+use super::submit::closure_job;
+use super::ticket::{Ticket, Typed};
+use crate::mesh::error::{Error, JobError};
+use crate::mesh::handlers::CLOSURES;
+use crate::mesh::job::{Job, JobRef, Payload};
+
+/// The fewest items that `map` keeps in flight. It keeps at least four for each worker.
+const MAP_WINDOW: usize = 256;
+
+impl Mesh {
+    /// Submits a job for each payload, waiting for room as needed, and returns their tickets in order.
+    ///
+    /// An error means that none was accepted. If a shutdown or a later epoch stops the batch part of the way, the
+    /// tickets of the rest say so.
+    pub fn submit_batch(
+        &self,
+        handler: &str,
+        payloads: impl IntoIterator<Item = impl Into<Payload>>,
+    ) -> Result<Vec<Ticket>, Error> {
+        let handler = self.shared.handlers.find(handler)?;
+        let options = self.options_of(handler, false)?;
+        let jobs = payloads.into_iter().map(|payload| self.named_job(handler, options.clone(), payload.into()));
+        self.accept_all(jobs.collect::<Result<_, _>>()?)
+    }
+
+    /// As [`Mesh::submit_batch`], for closures.
+    pub fn submit_fn_batch<T: Send, F: Fn(&Job<'_>) -> T + Send + Sync + 'static>(
+        &self,
+        closures: impl IntoIterator<Item = F>,
+    ) -> Result<Vec<Ticket<T>>, Error> {
+        let options = self.options_of(CLOSURES, false)?;
+        self.accept_all(closures.into_iter().map(|f| closure_job(options.clone(), f)).collect())
+    }
+
+    fn accept_all<T>(&self, jobs: Vec<Typed<T>>) -> Result<Vec<Ticket<T>>, Error> {
+        let mut accepted = 0;
+        while accepted < jobs.len() {
+            let lot = jobs[accepted..].iter().take(self.shared.lot_size());
+            let mut lot: Vec<JobRef> = lot.map(|job| Arc::clone(job) as JobRef).collect();
+            match self.shared.insist(|overdraw| self.shared.admit(&lot, overdraw)) {
+                Ok(admitted) => {
+                    accepted += admitted;
+                    lot.truncate(admitted);
+                    self.shared.launch(lot);
+                }
+                Err(error) if accepted == 0 => return Err(error),
+                Err(error) => {
+                    for job in &jobs[accepted..] {
+                        job.abort();
+                        job.work.fail(as_outcome(&error));
+                    }
+                    break;
+                }
+            }
+        }
+        Ok(jobs.into_iter().map(|job| self.ticket(job)).collect())
+    }
+
+    /// Applies `f` to each item in parallel, and yields the outcomes in the order of the items.
+    ///
+    /// It is lazy: it reads only a few hundred items ahead, so `items` may be endless. Dropping it cancels those.
+    ///
+    /// ```
+    /// let mesh = rootmesh_core::Mesh::builder().start()?;
+    /// let squares: Result<Vec<u64>, _> = mesh.map(1u64.., |n| n * n).take(4).collect();
+    /// assert_eq!(squares?, [1, 4, 9, 16]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn map<I, T, F>(&self, items: I, f: F) -> impl Iterator<Item = Result<T, JobError>> + use<I, T, F>
+    where
+        I: IntoIterator<Item: Send + Sync + 'static>,
+        T: Send + 'static,
+        F: Fn(&I::Item) -> T + Send + Sync + 'static,
+    {
+        let window = MAP_WINDOW.max(4 * self.shared.layout.nodes * self.shared.layout.workers_per_node);
+        let (mesh, f, mut items) = (self.clone(), Arc::new(f), items.into_iter().fuse());
+        let mut in_flight = InFlight(VecDeque::new());
+        std::iter::from_fn(move || {
+            if in_flight.0.len() <= window / 2 {
+                let lot: Vec<_> = items.by_ref().take(window - in_flight.0.len()).collect();
+                let count = lot.len();
+                let closures = lot.into_iter().map(|item| {
+                    let f = Arc::clone(&f);
+                    move |_: &Job<'_>| f(&item)
+                });
+                match mesh.submit_fn_batch(closures) {
+                    Ok(tickets) => in_flight.0.extend(tickets.into_iter().map(Ok)),
+                    Err(error) => in_flight.0.extend((0..count).map(|_| Err(as_outcome(&error)))),
+                }
+            }
+            in_flight.0.pop_front().map(|ticket| ticket.and_then(Ticket::wait))
+        })
+    }
+}
+
+struct InFlight<T: 'static>(VecDeque<Result<Ticket<T>, JobError>>);
+
+impl<T> Drop for InFlight<T> {
+    fn drop(&mut self) {
+        self.0.iter().flatten().for_each(|ticket| _ = ticket.cancel());
+    }
+}
+
+/// A refusal, for a caller that expects an outcome.
+fn as_outcome(refusal: &Error) -> JobError {
+    match refusal {
+        Error::Fenced { .. } => JobError::Fenced,
+        Error::ShutDown | Error::Forked => JobError::ShutDown,
+        _ => JobError::failed(refusal.to_string()),
+    }
+}

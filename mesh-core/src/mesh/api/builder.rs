@@ -1,0 +1,141 @@
+//! Sets up a mesh and starts it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::handle::Mesh;
+use super::periodic::{self, Periodic};
+use crate::election::Algorithm;
+use crate::mesh::control::start_timer;
+use crate::mesh::error::{Error, HandlerError, JobError};
+use crate::mesh::handlers::Handler;
+use crate::mesh::ids::JobId;
+use crate::mesh::job::Job;
+use crate::mesh::leadership::{Schedule, Term};
+use crate::mesh::settings::Settings;
+use crate::mesh::shared::{Parts, Shared};
+
+/// Sets up a [`Mesh`]. Most users set nothing, or only [`workers`](Builder::workers), and get a shape that fits.
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    parts: Parts,
+    schedules: Vec<(String, Schedule)>,
+}
+
+impl Mesh {
+    /// A builder with every default.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+}
+
+macro_rules! setters {
+    ($($name:ident: $kind:ty,)*) => {$(
+        #[doc = concat!("Sets [`Settings::", stringify!($name), "`].")]
+        pub fn $name(mut self, $name: $kind) -> Builder {
+            self.parts.settings.$name = $name.into();
+            self
+        }
+    )*};
+}
+
+impl Builder {
+    setters! {
+        workers: usize,
+        nodes: usize,
+        workers_per_node: usize,
+        min_roots: usize,
+        max_children: usize,
+        work_stealing: bool,
+        resend_after: Duration,
+        max_jobs: usize,
+        max_bytes: usize,
+        max_payload: usize,
+        stack_size: usize,
+        abandon_after: Duration,
+        max_abandoned: usize,
+        max_restarts: usize,
+        restart_window: Duration,
+        election_timeout: Duration,
+        shutdown_timeout: Duration,
+        keep_keys: Duration,
+        max_key_bytes: usize,
+        measure_latency: bool,
+    }
+
+    /// Replaces all settings.
+    pub fn settings(mut self, settings: Settings) -> Builder {
+        self.parts.settings = settings;
+        self
+    }
+
+    /// Has the roots elect a leader with `algorithm`. Without it, the mesh has no leader. Jobs never wait for one.
+    pub fn elect_with(mut self, algorithm: impl Algorithm) -> Builder {
+        self.parts.algorithm = Some(Arc::new(algorithm));
+        self
+    }
+
+    /// Adds a function as the handler called `name`.
+    pub fn handler(
+        self,
+        name: impl Into<String>,
+        function: impl Fn(&Job<'_>) -> Result<Vec<u8>, HandlerError> + Send + Sync + 'static,
+    ) -> Builder {
+        self.add_handler(name, Handler::new(function))
+    }
+
+    /// Adds any kind of [`Handler`] under `name`.
+    pub fn add_handler(mut self, name: impl Into<String>, handler: Handler) -> Builder {
+        self.parts.handlers.push((name.into(), handler));
+        self
+    }
+
+    /// Adds a function that is started on a thread of its own for each term, and should return when the term ends.
+    ///
+    /// The next term does not wait for it, so it should [fence](crate::JobOptions::fence) what it submits to
+    /// [`Mesh::current`]. If it panics, it is started again a second later, while the term lasts.
+    pub fn leader_task(mut self, task: impl Fn(&Term) + Send + Sync + 'static) -> Builder {
+        self.parts.leader_tasks.push(Arc::new(task));
+        self
+    }
+
+    /// Has the leader submit a job to `handler` for each slot of `schedule`.
+    pub fn schedule(mut self, handler: impl Into<String>, schedule: Schedule) -> Builder {
+        self.schedules.push((handler.into(), schedule));
+        self
+    }
+
+    /// Sets the function that hears of failed jobs that nobody waits for: their id, handler and error. Without it, they
+    /// are logged as warnings. It runs where a [callback](crate::Ticket::on_done) would, or where the ticket is dropped.
+    pub fn on_failure(mut self, hook: impl Fn(JobId, &str, &JobError) + Send + Sync + 'static) -> Builder {
+        self.parts.on_failure = Some(Box::new(hook));
+        self
+    }
+
+    /// Starts the mesh, and returns once every node has joined.
+    pub fn start(mut self) -> Result<Mesh, Error> {
+        let schedules: Arc<[Periodic]> =
+            self.schedules.into_iter().map(|(handler, schedule)| Periodic::new(handler, schedule)).collect();
+        if !schedules.is_empty() {
+            let schedules = Arc::clone(&schedules);
+            self.parts.leader_tasks.push(Arc::new(move |term| periodic::lead(&schedules, term)));
+        }
+        let shared = Shared::new(self.parts)?;
+        schedules.iter().try_for_each(|periodic| periodic.check(&shared))?;
+        start_timer(&shared)?;
+        let mesh = Mesh::owning(shared);
+        for _ in 0..mesh.shared.layout.nodes {
+            mesh.add_node()?;
+        }
+        mesh.shared.changed.wait(|| mesh.shared.registry.read().is_settled().then_some(()));
+        Ok(mesh)
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("settings", &self.parts.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,80 @@
+//! The leader task that submits periodic jobs.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::handle::Mesh;
+use crate::mesh::error::Error;
+use crate::mesh::job::{JobOptions, TimeSlot};
+use crate::mesh::leadership::{Planner, Schedule, Term};
+use crate::mesh::shared::Shared;
+
+/// Slots are in the system's time, which can be set or suspended while a thread sleeps.
+const LONGEST_SLEEP: Duration = Duration::from_secs(60);
+
+/// One schedule. Every term's task takes slots from the same planner, so none is submitted twice or passed over, even
+/// if an old leader's task is still at work.
+pub(super) struct Periodic {
+    handler: String,
+    planner: Arc<Mutex<Planner>>,
+}
+
+impl Periodic {
+    pub fn new(handler: String, schedule: Schedule) -> Periodic {
+        Periodic { handler, planner: Arc::new(Mutex::new(Planner::new(schedule, SystemTime::now()))) }
+    }
+
+    /// Refuses at the start what every slot would be refused for.
+    pub fn check(&self, shared: &Shared) -> Result<(), Error> {
+        let Schedule { options, payload, .. } = &self.planner.lock().schedule;
+        shared.handlers.find(&self.handler)?;
+        options.check()?;
+        if options.key.is_some() {
+            return Err(Error::setting("key", "it would make all slots of a schedule one job; leave it out"));
+        }
+        shared.check_payload(payload.len())
+    }
+
+    fn submit(&self, mesh: &Mesh, term: &Term, time: SystemTime) {
+        let Schedule { options, payload, .. } = self.planner.lock().schedule.clone();
+        let options = JobOptions { slot: Some(TimeSlot { time, epoch: term.epoch() }), ..options };
+        let (planner, changed) = (Arc::clone(&self.planner), Arc::clone(&term.changed));
+        let finished = move || {
+            planner.lock().handle_finished(SystemTime::now());
+            changed.notify();
+        };
+        match mesh.with(options).submit(&self.handler, payload) {
+            Ok(ticket) => {
+                let job = ticket.canceller();
+                ticket.on_done(move |outcome| {
+                    finished();
+                    if let (Err(error), Some(mesh)) = (outcome, job.mesh.upgrade()) {
+                        mesh.report_unheard(&job.job, &error);
+                    }
+                });
+            }
+            Err(refusal) => {
+                log::warn!("a periodic job of {} was refused: {refusal}", self.handler);
+                finished();
+            }
+        }
+    }
+}
+
+/// Submits the slots of `schedules` for as long as `term` lasts.
+pub(super) fn lead(schedules: &[Periodic], term: &Term) {
+    let Some(mesh) = Mesh::current() else { return };
+    let next_due = || schedules.iter().filter_map(|periodic| periodic.planner.lock().next_due()).min();
+    while !term.has_ended() {
+        for periodic in schedules {
+            let slot = periodic.planner.lock().poll_slot(SystemTime::now());
+            slot.inspect(|&time| periodic.submit(&mesh, term, time));
+        }
+        let due = next_due();
+        let until_due = |due: SystemTime| due.duration_since(SystemTime::now()).unwrap_or_default().min(LONGEST_SLEEP);
+        let news = || (term.has_ended() || next_due() != due).then_some(());
+        term.changed.wait_for(due.map_or(Duration::MAX, until_due), news);
+    }
+}

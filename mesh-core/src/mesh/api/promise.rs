@@ -1,0 +1,61 @@
+//! Tickets for jobs that run outside a mesh.
+
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use super::ticket::{Ticket, Typed};
+use crate::mesh::error::JobError;
+use crate::mesh::ids::JobId;
+use crate::mesh::job::{Attempt, Header, Input, Named, Task};
+
+struct Elsewhere<F>(F);
+
+impl<T, F: Fn() + Send + Sync + 'static> Input<T> for Elsewhere<F> {
+    fn call(&self, _: &Attempt<'_>, _: Named<'_>) -> Result<T, JobError> {
+        unreachable!("a promise's job is never routed")
+    }
+
+    fn cancelled(&self) {
+        self.0();
+    }
+}
+
+/// The other end of a [`Ticket`] whose job runs somewhere else, such as in another process.
+///
+/// Dropping it unfulfilled ends the job as [`JobError::ShutDown`].
+pub struct Promise<T: 'static = Vec<u8>>(Typed<T>);
+
+impl<T: Send> Promise<T> {
+    /// A promise and its ticket. If the ticket is cancelled first, `on_cancel` runs on the thread that cancels it.
+    pub fn new(id: JobId, on_cancel: impl Fn() + Send + Sync + 'static) -> (Promise<T>, Ticket<T>) {
+        let job: Typed<T> = Task::record(Header::new(0, 0, None), Elsewhere(on_cancel));
+        job.set_id(id);
+        (Promise(Arc::clone(&job)), Ticket::new(job, Weak::new()))
+    }
+
+    /// Gives the ticket its outcome, unless it has been cancelled. If the ticket was dropped, an error comes back for the
+    /// caller to report.
+    pub fn fulfil(self, outcome: Result<T, JobError>) -> Option<JobError> {
+        self.end(outcome)
+    }
+}
+
+impl<T> Promise<T> {
+    fn end(&self, outcome: Result<T, JobError>) -> Option<JobError> {
+        self.0.abort()?;
+        self.0.work.release();
+        self.0.work.slot().fill(outcome)
+    }
+}
+
+impl<T> Drop for Promise<T> {
+    fn drop(&mut self) {
+        self.end(Err(JobError::ShutDown));
+    }
+}
+
+impl<T> fmt::Debug for Promise<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Promise").field("job", &self.0.id()).finish()
+    }
+}

@@ -1,0 +1,162 @@
+//! The submitter's end of a job.
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use crate::mesh::dispatch::wait;
+use crate::mesh::error::JobError;
+use crate::mesh::ids::JobId;
+use crate::mesh::job::{JobRef, Record, Waiter, Yields};
+use crate::mesh::shared::Shared;
+
+pub(super) type Typed<T> = Arc<Record<dyn Yields<T>>>;
+
+/// Gets a job's one outcome: by waiting, by awaiting it as a future on any runtime, or through a callback.
+///
+/// Dropping a ticket lets the job run; if it fails, the [failure hook](crate::Builder::on_failure) hears. A ticket may
+/// outlive its mesh.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let mesh = rootmesh_core::Mesh::builder().start()?;
+/// let ticket = mesh.submit_fn(|_job| 6 * 7)?;
+/// if !ticket.done_within(Duration::from_secs(10)) {
+///     ticket.cancel();
+/// }
+/// assert_eq!(ticket.wait()?, 42);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Ticket<T: 'static = Vec<u8>> {
+    /// `None` once the outcome has been handed on.
+    job: Option<Typed<T>>,
+    mesh: Weak<Shared>,
+}
+
+impl<T> Ticket<T> {
+    #[inline]
+    pub(super) fn new(job: Typed<T>, mesh: Weak<Shared>) -> Ticket<T> {
+        Ticket { job: Some(job), mesh }
+    }
+
+    #[inline]
+    fn job(&self) -> &Typed<T> {
+        self.job.as_ref().expect("a ticket was used after it had been awaited to its end")
+    }
+
+    /// The job's id.
+    pub fn id(&self) -> JobId {
+        self.job().id()
+    }
+
+    /// Whether the outcome is there, so that [`Ticket::wait`] will not block.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.job().work.slot().is_filled() || !self.job().generation.is_current()
+    }
+
+    /// Blocks until the outcome is there, for `timeout` at most, and returns whether it is.
+    #[doc(alias = "wait_timeout")]
+    #[inline]
+    pub fn done_within(&self, timeout: Duration) -> bool {
+        self.is_done() || wait(&**self.job(), || Arc::clone(self.job()) as JobRef, self.mesh.as_ptr(), timeout)
+    }
+
+    /// Blocks until the job has its outcome. A job may wait for another: its worker runs that job, or is stood in for.
+    #[inline]
+    pub fn wait(mut self) -> Result<T, JobError> {
+        self.done_within(Duration::MAX);
+        self.take()
+    }
+
+    /// Ends the job as [`JobError::Cancelled`], and returns false if it had its outcome already. A job that is running
+    /// is told, and its child process is killed.
+    pub fn cancel(&self) -> bool {
+        self.canceller().cancel()
+    }
+
+    /// The means to cancel the job after this ticket has been given up or moved.
+    pub fn canceller(&self) -> Canceller {
+        Canceller { job: Arc::clone(self.job()) as JobRef, mesh: Weak::clone(&self.mesh) }
+    }
+
+    /// Gives the outcome to `callback`, on whichever thread ends the job, or on this one if it has ended. That may be
+    /// the mesh's timer thread, so the callback should be quick and should not wait for a job.
+    pub fn on_done(mut self, callback: impl FnOnce(Result<T, JobError>) + Send + 'static) {
+        match self.job.take().filter(|job| job.generation.is_current()) {
+            Some(job) => job.work.slot().call_back(Box::new(callback)),
+            None => callback(Err(JobError::ShutDown)),
+        }
+    }
+
+    /// In a forked child, no thread is left to finish the job, and its lock may be held for ever.
+    #[inline]
+    fn take(&mut self) -> Result<T, JobError> {
+        let job = self.job.take().filter(|job| job.generation.is_current());
+        job.and_then(|job| job.work.slot().close()).unwrap_or(Err(JobError::ShutDown))
+    }
+}
+
+impl<T> Future for Ticket<T> {
+    type Output = Result<T, JobError>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        if !self.is_done() && self.job().work.enlist(Waiter::Task(context.waker().clone())) {
+            return Poll::Pending;
+        }
+        Poll::Ready(self.take())
+    }
+}
+
+impl<T> Drop for Ticket<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(job) = self.job.take().filter(|job| job.generation.is_current())
+            && let Some(Err(error)) = job.work.slot().close()
+            && let Some(mesh) = self.mesh.upgrade()
+        {
+            mesh.report_unheard(&job, &error);
+        }
+    }
+}
+
+impl<T> fmt::Debug for Ticket<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ticket").field("job", &self.job.as_ref().map(|job| job.id())).finish()
+    }
+}
+
+/// Cancels one job. See [`Ticket::canceller`].
+#[derive(Clone)]
+pub struct Canceller {
+    pub(super) job: JobRef,
+    pub(super) mesh: Weak<Shared>,
+}
+
+impl Canceller {
+    /// As [`Ticket::cancel`].
+    pub fn cancel(&self) -> bool {
+        if !self.job.generation.is_current() {
+            return false;
+        }
+        if let Some(mesh) = self.mesh.upgrade() {
+            return mesh.abort(&self.job, JobError::Cancelled);
+        }
+        // A mesh that is gone has ended all its jobs, so only a promise's can still be open.
+        let open = self.job.abort().is_some();
+        if open {
+            self.job.work.cancelled();
+            self.job.work.fail(JobError::Cancelled);
+        }
+        open
+    }
+}
+
+impl fmt::Debug for Canceller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Canceller").field("job", &self.job.id()).finish()
+    }
+}

@@ -1,0 +1,49 @@
+//! Takes a mesh down. Any thread may ask; the timer thread does it, so that the asker need not wait.
+
+use std::time::Duration;
+
+use crate::mesh::error::JobError;
+use crate::mesh::intake::Phase;
+use crate::mesh::observe::Departure;
+use crate::mesh::shared::{Shared, ShutdownReport};
+use crate::mesh::timer::Alarm;
+
+impl Shared {
+    /// Refuses the host's jobs from now on, ends the term, and gives accepted jobs `timeout` to finish.
+    pub fn begin_shutdown(&self, timeout: Duration) {
+        let end = self.timer.now().after(timeout);
+        self.intake.drain_until(end);
+        self.change(|registry| registry.office.close());
+        self.timer.set(end, Alarm::Shutdown, None);
+        self.timer.poke();
+    }
+
+    /// Whether the time is up, or no accepted job can still finish in it.
+    pub(super) fn has_drained(&self) -> bool {
+        let Phase::Draining(end) = self.intake.phase() else { return false };
+        let unfinished = self.intake.unfinished();
+        if unfinished == 0 || self.timer.now() >= end {
+            return true;
+        }
+        let registry = self.registry.read();
+        let can_work = registry.nodes().len() > 1 || registry.nodes().any(|node| node.holds_running_jobs());
+        drop(registry);
+        !can_work || self.timer.releases_after(end, unfinished)
+    }
+
+    pub(super) fn tear_down(&self) {
+        let cut_short = self.intake.close().filter(|job| self.abort(job, JobError::ShutDown)).count() as u64;
+        self.change(|registry| registry.closed = true);
+        loop {
+            let ids: Vec<_> = self.registry.read().nodes().map(|node| node.id).collect();
+            // It fails if one of them has gone by itself meanwhile.
+            if self.bury(&ids, Departure::ShutDown).is_ok() {
+                break;
+            }
+        }
+        self.listeners.end();
+        self.roster.wait_for_others(self.settings.abandon_after);
+        let _ = self.report.set(ShutdownReport { complete: true, cut_short, abandoned: self.roster.abandoned() });
+        self.changed.notify();
+    }
+}

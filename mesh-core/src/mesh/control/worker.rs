@@ -1,0 +1,103 @@
+//! A worker thread: it runs one job at a time, and sleeps when there is none or its node is a root.
+
+use std::sync::Arc;
+
+use crate::mesh::dispatch::{Here, Seat, Taker, execute};
+use crate::mesh::handlers::WorkerState;
+use crate::mesh::job::{Claim, JobRef, Stage};
+use crate::mesh::node::{Node, Worker};
+use crate::mesh::observe::Departure;
+use crate::mesh::shared::Shared;
+use crate::mesh::sync::{self, Ordering};
+use crate::panics;
+
+/// The whole life of one worker thread.
+pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>) {
+    Here::enter(shared, Seat::Worker(Arc::clone(node), Arc::clone(worker)), || {
+        worker.sleeper.arrive();
+        let states = shared.handlers.iter().map(|_| None).collect();
+        let mut shift = Shift { shared, node, worker, taker: Taker::default(), states };
+        let crashed = shift.serve();
+        // An abandoned worker is off the list, and has been replaced already.
+        if crashed {
+            node.replace(worker)
+        } else {
+            node.strike_off(worker)
+        };
+        for state in shift.states {
+            panics::contain("a worker state's destructor", || drop(state));
+        }
+        if node.life.stage() == Stage::Leaving && node.workers.lock().is_empty() {
+            shared.bury_own(node, Departure::Drained);
+        }
+    });
+}
+
+struct Shift<'a> {
+    shared: &'a Shared,
+    node: &'a Node,
+    worker: &'a Worker,
+    taker: Taker,
+    /// By handler.
+    states: Vec<WorkerState>,
+}
+
+impl Shift<'_> {
+    /// Returns whether it ended in a crash.
+    fn serve(&mut self) -> bool {
+        loop {
+            match self.node.life.stage() {
+                Stage::Dead | Stage::Leaving => return false,
+                _ if self.is_released() => return false,
+                Stage::Standby => sync::park(),
+                Stage::Serving => {
+                    if self.search().is_some_and(|first| self.run_while_there_are_jobs(first)) {
+                        return true;
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn is_released(&self) -> bool {
+        self.worker.dismissed.load(Ordering::SeqCst) || self.worker.duty.is_abandoned()
+    }
+
+    /// Returns whether a job crashed the worker.
+    fn run_while_there_are_jobs(&mut self, first: (JobRef, Claim)) -> bool {
+        self.node.busy.fetch_add(1, Ordering::Relaxed);
+        let (mut next, mut crashed) = (Some(first), false);
+        while let Some((job, claim)) = next {
+            self.worker.attempt.store(claim.attempt().into(), Ordering::Relaxed);
+            let state = &mut self.states[usize::from(job.handler)];
+            crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, &job, claim, state));
+            drop(job);
+            next = if crashed || self.is_released() { None } else { self.taker.take(self.shared, self.node) };
+        }
+        self.node.busy.fetch_sub(1, Ordering::Relaxed);
+        crashed
+    }
+
+    /// Looks for a job, sleeping if need be, for as long as the worker is wanted. The board explains the protocol.
+    fn search(&mut self) -> Option<(JobRef, Claim)> {
+        let board = &self.node.pending.board;
+        // One spinning worker is enough to catch the next job.
+        let mut spins = if board.start_searching() { sync::SPINS } else { 0 };
+        let found = loop {
+            let wanted = |shift: &Self| shift.node.is_serving() && !shift.is_released();
+            if !wanted(self) {
+                break None;
+            } else if let Some(found) = self.taker.take(self.shared, self.node) {
+                break Some(found);
+            } else if spins > 0 {
+                spins -= 1;
+                sync::spin_loop();
+            } else {
+                board.sleep(&self.worker.sleeper, || wanted(self));
+            }
+        };
+        drop(board.stop_searching());
+        found
+    }
+}

@@ -1,0 +1,58 @@
+//! Which mesh, if any, the calling thread belongs to.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::mesh::job::JobRef;
+use crate::mesh::node::{Node, Worker};
+use crate::mesh::shared::Shared;
+use crate::mesh::sync::thread_local;
+
+thread_local! {
+    static HERE: RefCell<Option<Rc<Here>>> = const { RefCell::new(None) };
+}
+
+/// What a thread is to its mesh.
+pub(crate) enum Seat {
+    Worker(Arc<Node>, Arc<Worker>),
+    /// A leader task, which submits and waits as the host does.
+    Leader,
+    /// A manager, supervisor or the timer, which must never wait for a job.
+    Staff,
+}
+
+pub(crate) struct Here {
+    pub shared: Arc<Shared>,
+    pub seat: Seat,
+    /// How many jobs this worker is running inside its own.
+    pub(super) depth: Cell<u32>,
+    /// The child that the running job last submitted past the bounds, with the worker's task at the time.
+    pub(super) overdraft: Cell<Option<(u64, JobRef)>>,
+}
+
+impl Here {
+    /// Runs `body` as a thread of `shared`.
+    pub fn enter(shared: &Arc<Shared>, seat: Seat, body: impl FnOnce()) {
+        let here = Here { shared: Arc::clone(shared), seat, depth: Cell::new(0), overdraft: Cell::new(None) };
+        HERE.with(|slot| slot.replace(Some(Rc::new(here))));
+        body();
+        HERE.with(RefCell::take);
+    }
+
+    /// `None` on a host's thread, even while its thread-local values are being destroyed.
+    #[inline]
+    pub fn get() -> Option<Rc<Here>> {
+        HERE.try_with(|slot| slot.borrow().clone()).ok().flatten().filter(|here| here.shared.generation.is_current())
+    }
+
+    pub fn within(shared: *const Shared) -> Option<Rc<Here>> {
+        Here::get().filter(|here| Arc::as_ptr(&here.shared) == shared)
+    }
+
+    pub fn note_overdraft(&self, child: &JobRef) {
+        if let Seat::Worker(_, worker) = &self.seat {
+            self.overdraft.set(Some((worker.duty.task(), JobRef::clone(child))));
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The job path. Jobs pass through no manager: the submitter's thread routes them, workers pull and steal them, and a
+//! worker gives the result straight to the ticket.
+
+mod attempt;
+mod here;
+mod outcome;
+mod routing;
+mod taking;
+mod waiting;
+
+pub(crate) use attempt::execute;
+pub(crate) use here::{Here, Seat};
+pub(crate) use taking::Taker;
+pub(crate) use waiting::{settle_overdraft, wait};

@@ -1,0 +1,133 @@
+//! Sends jobs to leaves: new ones, and those recovered from a node.
+
+use std::sync::Arc;
+
+use crate::mesh::ids::Holder;
+use crate::mesh::job::{JobRef, Priority};
+use crate::mesh::node::{Node, Wake};
+use crate::mesh::observe::Event;
+use crate::mesh::registry::Registry;
+use crate::mesh::shared::Shared;
+use crate::mesh::sync::Ordering;
+use crate::mesh::timer::Alarm;
+
+impl Shared {
+    /// How many jobs of a batch go to one leaf together. Without stealing, nothing would spread them afterwards.
+    pub fn lot_size(&self) -> usize {
+        if self.settings.work_stealing { 128 } else { 1 }
+    }
+
+    /// Sets off jobs that have just been accepted, and share their options.
+    #[inline]
+    pub fn launch<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(&self, jobs: J) {
+        let first = &jobs.as_ref()[0];
+        let (delay, deadline) = (first.option(|options| options.delay), first.option(|options| options.deadline));
+        if delay.is_some() || deadline.is_some() || self.measures_latency.load(Ordering::Relaxed) {
+            let now = self.timer.now();
+            let release = now.after(delay.unwrap_or_default());
+            for job in jobs.as_ref() {
+                job.accepted.store(now.0.max(1), Ordering::Relaxed);
+                if let Some(deadline) = deadline {
+                    self.timer.set(release.after(deadline), Alarm::Deadline(job.id()), Some(job));
+                }
+                if delay.is_some() {
+                    self.timer.set(release, Alarm::Release(job.id()), Some(job));
+                }
+            }
+        }
+        if delay.is_none() {
+            self.route(jobs);
+        }
+    }
+
+    /// Sends one or more jobs of one priority, which nobody holds, through a random root to its least occupied leaf.
+    /// With no leaf anywhere, they are parked until one opens.
+    #[inline]
+    pub fn route<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(&self, jobs: J) {
+        let first = &jobs.as_ref()[0];
+        let registry = self.registry.read();
+        let Some(leaf) = self.choose_leaf(&registry, first) else {
+            // The registry's lock is still held, so the next leaf to open will find them.
+            self.tallies.parked.add(jobs.as_ref().len());
+            let mut parked = self.parked.lock();
+            return jobs.into_iter().for_each(|job| parked.push(job, |job| !job.is_done()));
+        };
+        let priority = first.priority;
+        for job in jobs.as_ref() {
+            job.pass(Holder::NOBODY, leaf.holder());
+        }
+        let pushed = hand_over(leaf, priority, jobs);
+        let holder = leaf.holder();
+        drop(registry);
+        if let Err(refused) = pushed {
+            self.route_refused(holder, refused.into_iter().collect());
+        }
+    }
+
+    #[inline]
+    fn choose_leaf<'a>(&self, registry: &'a Registry, job: &JobRef) -> Option<&'a Arc<Node>> {
+        let roots = &registry.root_group;
+        // A hash of the id is as good as a random draw, needs no shared state, and replays in a simulation.
+        let draw = fastrand::Rng::with_seed(job.id().0).u32(..);
+        let (before, from) = roots.split_at(((u64::from(draw) * roots.len() as u64) >> 32) as usize);
+        for root in from.iter().chain(before) {
+            match root.leaves.as_slice() {
+                [] => self.tallies.refused.add(1),
+                [only] => return Some(only),
+                leaves => return leaves.iter().min_by_key(|leaf| leaf.occupancy(job.priority)),
+            }
+        }
+        None
+    }
+
+    /// Routes again what the closed pending list of `holder` has refused.
+    #[cold]
+    pub(super) fn route_refused(&self, holder: Holder, mut jobs: Vec<JobRef>) {
+        jobs.retain(|job| job.pass(holder, Holder::NOBODY));
+        self.route_each(jobs);
+    }
+
+    /// Routes jobs that nobody holds, the most urgent and the oldest first.
+    pub fn route_each(&self, mut jobs: Vec<JobRef>) {
+        jobs.sort_by_key(|job| (std::cmp::Reverse(job.priority), job.id()));
+        jobs.into_iter().for_each(|job| self.route([job]));
+    }
+
+    /// Called after a leaf may have opened.
+    pub fn route_parked_if_possible(&self) {
+        if self.registry.read().leaves() > 0 {
+            let parked = self.parked.lock().take();
+            self.route_each(parked.into());
+        }
+    }
+
+    /// Moves what a dead node still holds of `jobs`, running or not.
+    pub fn recover(&self, dead: Holder, jobs: impl Iterator<Item = JobRef>, resent: bool) {
+        self.move_on(dead, jobs.filter(|job| job.recover(dead)).collect(), resent);
+    }
+
+    /// Moves what is still waiting of the pending list of a live node that has stopped serving.
+    pub fn reassign_pending(&self, from: Holder, mut jobs: Vec<JobRef>) {
+        jobs.retain(|job| job.pass(from, Holder::NOBODY));
+        self.move_on(from, jobs, false);
+    }
+
+    fn move_on(&self, from: Holder, jobs: Vec<JobRef>, resent: bool) {
+        if resent { &self.tallies.resent } else { &self.tallies.reassigned }.add(jobs.len());
+        for job in &jobs {
+            self.listeners.emit(Event::JobReassigned { job: job.id(), from: from.id(), resent });
+        }
+        self.route_each(jobs);
+    }
+}
+
+/// Records jobs that `leaf` now holds in the ledger, and then pushes them. So either the push is refused, or the
+/// record was there before the leaf died.
+#[inline]
+pub(super) fn hand_over<J>(leaf: &Node, priority: Priority, jobs: J) -> Result<Wake, J>
+where
+    J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>,
+{
+    leaf.page.record(jobs.as_ref());
+    leaf.pending.push(priority, jobs)
+}

@@ -1,0 +1,74 @@
+//! How a worker finds its next job: from its own leaf, or from a busy one.
+
+use std::slice;
+
+use super::routing::hand_over;
+use crate::mesh::ids::Holder;
+use crate::mesh::job::{Claim, JobRef, Priority};
+use crate::mesh::node::{Node, Pending};
+use crate::mesh::shared::Shared;
+
+/// Once in so many jobs a worker serves the leaf whose turn it is, though it has work of its own. Otherwise jobs behind
+/// a stuck worker would wait for as long as every other leaf stays busy.
+const FAIR_TURN: u32 = 251;
+
+/// One worker's way of taking jobs. It never blocks.
+#[derive(Default)]
+pub(crate) struct Taker {
+    taken: u32,
+}
+
+impl Taker {
+    /// Starts the most urgent job within reach of `node`.
+    #[inline]
+    pub fn take(&mut self, shared: &Shared, node: &Node) -> Option<(JobRef, Claim)> {
+        let (own, me) = (&*node.pending, node.holder());
+        while node.is_serving() {
+            let mut priority = own.board.top_priority()?;
+            self.taken = self.taken.wrapping_add(1);
+            if !own.has(priority) || self.taken.is_multiple_of(FAIR_TURN) {
+                let list;
+                (list, priority) = own.board.pick()?;
+                if list.holder != me {
+                    match steal(shared, node, &list, priority) {
+                        Some(started) => return Some(started),
+                        None => continue,
+                    }
+                }
+            }
+            if let Some(started) = own.pop(priority).and_then(|job| job.start(me, me).map(|claim| (job, claim))) {
+                return Some(started);
+            }
+        }
+        None
+    }
+}
+
+/// Takes some of `victim`'s jobs, starts the first, and makes the rest pending at `thief`.
+fn steal(shared: &Shared, thief: &Node, victim: &Pending, priority: Priority) -> Option<(JobRef, Claim)> {
+    let (first, mut rest) = victim.steal(priority)?;
+    rest.retain(|job| job.pass(victim.holder, thief.holder()));
+    if !rest.is_empty() {
+        shared.tallies.stolen.add(rest.len());
+        if let Err(refused) = hand_over(thief, priority, rest) {
+            shared.route_refused(thief.holder(), refused);
+        }
+    }
+    start_from(shared, thief, victim.holder, &first).map(|claim| (first, claim))
+}
+
+/// Starts on `node` a job that is waiting at `from`. A thief records the job in its own root's ledger.
+pub(super) fn start_from(shared: &Shared, node: &Node, from: Holder, job: &JobRef) -> Option<Claim> {
+    let claim = job.start(from, node.holder())?;
+    if from != node.holder() {
+        shared.tallies.stolen.add(1);
+        node.page.record(slice::from_ref(job));
+    }
+    if node.is_serving() {
+        return Some(claim);
+    }
+    if job.withdraw(claim) {
+        shared.route([JobRef::clone(job)]);
+    }
+    None
+}

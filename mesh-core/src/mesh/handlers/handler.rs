@@ -1,0 +1,113 @@
+//! A named handler and its settings.
+
+use std::any::Any;
+use std::fmt;
+
+use super::command;
+use super::process::ProcessHandler;
+use super::program::Program;
+use crate::mesh::error::{HandlerError, JobError};
+use crate::mesh::job::{Job, JobOptions};
+
+/// What one worker keeps for one handler between jobs.
+pub(crate) type WorkerState = Option<Box<dyn Any>>;
+
+type Code = Box<dyn Fn(&mut WorkerState, &Job<'_>) -> Result<Vec<u8>, JobError> + Send + Sync>;
+
+/// What runs the jobs submitted under one name: bytes in, bytes out.
+///
+/// A function runs on a worker's thread. A panic there is survived, but a segfault ends the host, and a thread that
+/// hangs cannot be killed. A [command](Handler::command) or a [process](Handler::process) can do both with no harm.
+///
+/// ```
+/// use rootmesh_core::{Handler, JobOptions, Mesh, Program};
+///
+/// let sort = Handler::command(Program::new("sort")).max_running(2).options(JobOptions::new().attempts(1));
+/// let mesh = Mesh::builder().add_handler("sort", sort).start()?;
+/// assert_eq!(mesh.submit("sort", "b\na\n")?.wait()?, b"a\nb\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Handler {
+    code: Code,
+    pub(crate) keeps_state: bool,
+    pub(crate) options: Option<JobOptions>,
+    pub(crate) max_running: Option<usize>,
+}
+
+impl Handler {
+    fn of(
+        keeps_state: bool,
+        code: impl Fn(&mut WorkerState, &Job<'_>) -> Result<Vec<u8>, JobError> + Send + Sync + 'static,
+    ) -> Handler {
+        Handler { code: Box::new(code), keeps_state, options: None, max_running: None }
+    }
+
+    /// A function.
+    pub fn new(function: impl Fn(&Job<'_>) -> Result<Vec<u8>, HandlerError> + Send + Sync + 'static) -> Handler {
+        Handler::of(false, move |_, job| function(job).map_err(own_error))
+    }
+
+    /// A function with state for each worker, such as a decoder or a connection.
+    ///
+    /// `build` runs on a worker's thread before its first job of this handler, and so again after a crash. The state
+    /// stays on that thread and is dropped there. If `build` fails, so does the job, and the next job tries again.
+    pub fn with_state<S: 'static>(
+        build: impl Fn() -> Result<S, HandlerError> + Send + Sync + 'static,
+        function: impl Fn(&mut S, &Job<'_>) -> Result<Vec<u8>, HandlerError> + Send + Sync + 'static,
+    ) -> Handler {
+        Handler::of(true, move |kept, job| function(state_in(kept, &build).map_err(own_error)?, job).map_err(own_error))
+    }
+
+    /// A child process for each job, which gets the payload on standard input and answers on standard output.
+    ///
+    /// An exit status other than 0 is the job's own error, and death by a signal is a crash.
+    pub fn command(program: Program) -> Handler {
+        Handler::of(false, move |_, job| command::run(&program, job))
+    }
+
+    /// A program that stays running and answers requests in frames: one child for each worker, started on first use.
+    /// [`serve_as_worker`](crate::serve_as_worker) makes such a program.
+    pub fn process(program: Program) -> Handler {
+        let handler = ProcessHandler::new(program);
+        Handler::of(true, move |kept, job| handler.call(state_in(kept, || Ok::<_, JobError>(None))?, job))
+    }
+
+    /// The options of its jobs, wherever they set none of their own.
+    pub fn options(mut self, options: JobOptions) -> Handler {
+        self.options = Some(options);
+        self
+    }
+
+    /// At most this many of its jobs run at once. The others wait without holding a worker. A run counts until its code
+    /// returns, even after a time-out or the death of its node.
+    pub fn max_running(mut self, jobs: usize) -> Handler {
+        self.max_running = Some(jobs);
+        self
+    }
+
+    #[inline]
+    pub(crate) fn call(&self, state: &mut WorkerState, job: &Job<'_>) -> Result<Vec<u8>, JobError> {
+        let result = (self.code)(state, job)?;
+        if result.len() > job.run.max_result { Err(command::too_large(job)) } else { Ok(result) }
+    }
+}
+
+impl fmt::Debug for Handler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Handler");
+        fields.field("options", &self.options).field("max_running", &self.max_running).finish_non_exhaustive()
+    }
+}
+
+fn state_in<S: 'static, E>(kept: &mut WorkerState, build: impl FnOnce() -> Result<S, E>) -> Result<&mut S, E> {
+    if kept.is_none() {
+        *kept = Some(Box::new(build()?));
+    }
+    Ok(kept.as_mut().and_then(|state| state.downcast_mut()).expect("a worker keeps each handler's state apart"))
+}
+
+/// An error with all its causes.
+fn own_error(error: HandlerError) -> JobError {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    JobError::failed(causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}")))
+}

@@ -1,0 +1,16 @@
+//! Named handlers: functions, commands and worker processes.
+
+mod cap;
+mod command;
+mod frames;
+mod handler;
+mod process;
+mod program;
+mod serve;
+mod table;
+
+pub use handler::Handler;
+pub(crate) use handler::WorkerState;
+pub use program::Program;
+pub use serve::serve_as_worker;
+pub(crate) use table::{CLOSURES, Handlers};

@@ -1,0 +1,84 @@
+//! The handlers of one mesh, by name and by number.
+
+use std::sync::Arc;
+
+use super::cap::Cap;
+use super::handler::Handler;
+use crate::mesh::error::Error;
+use crate::mesh::job::JobOptions;
+use crate::mesh::observe::Outcomes;
+use crate::mesh::settings::in_range;
+use crate::mesh::sync::CachePadded;
+
+/// The number of the entry that closures are counted under.
+pub(crate) const CLOSURES: u16 = 0;
+const CLOSURES_NAME: &str = "(closure)";
+
+pub(crate) struct Entry {
+    pub name: String,
+    pub handler: Handler,
+    pub options: Option<Arc<JobOptions>>,
+    pub cap: Option<Cap>,
+    pub outcomes: CachePadded<Outcomes>,
+}
+
+/// Closures first, then the named handlers in the order of their names.
+pub(crate) struct Handlers(Vec<Entry>);
+
+impl Handlers {
+    pub fn new(mut named: Vec<(String, Handler)>) -> Result<Handlers, Error> {
+        in_range("handlers", Some(named.len()), 0, usize::from(u16::MAX))?;
+        named.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut entries: Vec<Entry> = Vec::new();
+        let closures = (CLOSURES_NAME.to_owned(), Handler::new(|_| Ok(Vec::new())));
+        for (name, mut handler) in [closures].into_iter().chain(named) {
+            if entries.last().is_some_and(|last| last.name == name || name == CLOSURES_NAME) {
+                return Err(Error::setting(
+                    "handler",
+                    format!("the name {name:?} is taken; give each handler its own"),
+                ));
+            }
+            in_range("max_running", handler.max_running, 1, usize::MAX)?;
+            let options = handler.options.take();
+            if let Some(options) = &options {
+                options.check()?;
+                if options.key.is_some() {
+                    return Err(Error::setting(
+                        "key",
+                        format!("it would make all jobs of {name:?} one; set it per job"),
+                    ));
+                }
+            }
+            let cap = handler.max_running.map(Cap::new);
+            entries.push(Entry {
+                name,
+                handler,
+                options: options.map(Arc::new),
+                cap,
+                outcomes: CachePadded::default(),
+            });
+        }
+        Ok(Handlers(entries))
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Result<u16, Error> {
+        match self.0[1..].binary_search_by(|entry| entry.name.as_str().cmp(name)) {
+            Ok(at) => Ok(at as u16 + 1),
+            Err(_) => Err(Error::UnknownHandler { name: name.to_owned(), known: self.names() }),
+        }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0[1..].iter().map(|entry| entry.name.clone()).collect()
+    }
+
+    #[inline]
+    pub fn get(&self, number: u16) -> &Entry {
+        &self.0[usize::from(number)]
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Entry> {
+        self.0.iter()
+    }
+}

@@ -1,0 +1,179 @@
+//! The submitting side: it accepts jobs up to the bounds, and knows every one that is unfinished.
+//!
+//! Submitters count what comes in and workers count what is done, each on a cache line of their own. A submitter looks
+//! at the workers' count only when its last look says that the mesh is full.
+
+use event_listener::{Event, EventListener};
+
+use super::error::Error;
+use super::ids::JobId;
+use super::job::{JobList, JobRef};
+use super::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Mutex, Ordering::SeqCst};
+use super::timer::Moment;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    #[default]
+    Open,
+    /// Until this moment, accepted jobs may finish, and may submit the children that they need for that.
+    Draining(Moment),
+    Closed,
+}
+
+/// Who submits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pass {
+    Host,
+    /// A job or callback, on one of the mesh's own threads.
+    Insider,
+    /// An insider that may exceed the bounds, because to wait for room could be to wait for itself.
+    Overdraft,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Volume {
+    jobs: u64,
+    bytes: u64,
+}
+
+#[derive(Default)]
+struct State {
+    phase: Phase,
+    accepted: Volume,
+    seen_done: Volume,
+    unfinished: JobList,
+}
+
+#[derive(Default)]
+struct Done {
+    jobs: AtomicU64,
+    bytes: AtomicU64,
+}
+
+pub(crate) struct Intake {
+    max_jobs: usize,
+    max_bytes: usize,
+    state: CachePadded<Mutex<State>>,
+    done: CachePadded<Done>,
+    /// A waiter counts itself and then looks for room; a finisher makes room and then looks for waiters. Both use
+    /// `SeqCst`, so one of them sees the other. The same goes for `draining`.
+    waiters: AtomicUsize,
+    draining: AtomicBool,
+    room: Event,
+}
+
+impl Intake {
+    pub fn new(max_jobs: usize, max_bytes: usize) -> Intake {
+        let (state, done, waiters, draining, room) = Default::default();
+        Intake { max_jobs, max_bytes, state, done, waiters, draining, room }
+    }
+
+    /// Accepts as many of `jobs` as there is room for, gives them their ids, and returns how many: at least one.
+    #[inline]
+    pub fn admit(&self, jobs: &[JobRef], pass: impl Fn() -> Pass) -> Result<usize, Error> {
+        let mut state = self.state.lock();
+        if state.phase == Phase::Closed || (state.phase != Phase::Open && pass() == Pass::Host) {
+            return Err(Error::ShutDown);
+        }
+        for (admitted, job) in jobs.iter().enumerate() {
+            if self.full(&state, job).is_some() {
+                state.seen_done = Volume { bytes: self.done.bytes.load(SeqCst), jobs: self.done.jobs.load(SeqCst) };
+                match self.full(&state, job) {
+                    Some(_) if admitted > 0 => return Ok(admitted),
+                    Some((limit, value)) if pass() != Pass::Overdraft => return Err(Error::Full { limit, value }),
+                    _ => {}
+                }
+            }
+            state.accepted.jobs += 1;
+            state.accepted.bytes += u64::from(job.bytes);
+            job.set_id(JobId(state.accepted.jobs));
+            state.unfinished.log(JobRef::clone(job), |job| !job.is_done());
+        }
+        Ok(jobs.len())
+    }
+
+    /// The bound that `job` would break, as far as this side has seen.
+    #[inline]
+    fn full(&self, state: &State, job: &JobRef) -> Option<(&'static str, usize)> {
+        if state.accepted.jobs - state.seen_done.jobs >= self.max_jobs as u64 {
+            return Some(("max_jobs", self.max_jobs));
+        }
+        let bytes = state.accepted.bytes - state.seen_done.bytes + u64::from(job.bytes);
+        (bytes > self.max_bytes as u64).then_some(("max_bytes", self.max_bytes))
+    }
+
+    /// Gives back the room of a job that is done. Returns whether the mesh is draining.
+    #[inline]
+    pub fn discharge(&self, bytes: u32) -> bool {
+        if bytes > 0 {
+            self.done.bytes.fetch_add(u64::from(bytes), SeqCst);
+        }
+        self.done.jobs.fetch_add(1, SeqCst);
+        if self.waiters.load(SeqCst) > 0 {
+            self.room.notify(1);
+        }
+        self.draining.load(SeqCst)
+    }
+
+    /// Joins the queue for room. Listen, try again, and only then wait.
+    pub fn queue_up(&self) -> RoomWaiter<'_> {
+        self.waiters.fetch_add(1, SeqCst);
+        RoomWaiter(self)
+    }
+
+    pub fn submitted(&self) -> u64 {
+        self.state.lock().accepted.jobs
+    }
+
+    pub fn unfinished(&self) -> u64 {
+        let state = self.state.lock();
+        state.accepted.jobs - self.done.jobs.load(SeqCst)
+    }
+
+    pub fn unfinished_where(&self, wanted: impl Fn(&JobRef) -> bool) -> Vec<JobRef> {
+        self.state.lock().unfinished.iter().filter(|job| wanted(job)).cloned().collect()
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.state.lock().phase
+    }
+
+    /// Stops taking the host's jobs. A second call can only bring the end nearer.
+    pub fn drain_until(&self, end: Moment) {
+        let mut state = self.state.lock();
+        state.phase = match state.phase {
+            Phase::Open => Phase::Draining(end),
+            Phase::Draining(earlier) => Phase::Draining(end.min(earlier)),
+            Phase::Closed => Phase::Closed,
+        };
+        drop(state);
+        self.draining.store(true, SeqCst);
+        self.room.notify(usize::MAX);
+    }
+
+    /// Stops taking any job, and gives up all that it has accepted.
+    pub fn close(&self) -> impl Iterator<Item = JobRef> + use<> {
+        let mut state = self.state.lock();
+        state.phase = Phase::Closed;
+        let jobs = state.unfinished.take();
+        drop(state);
+        self.room.notify(usize::MAX);
+        jobs.into_iter()
+    }
+}
+
+/// One submitter's place in the queue for room. Waiters are woken one at a time: each, as it goes, wakes the next.
+pub(crate) struct RoomWaiter<'a>(&'a Intake);
+
+impl RoomWaiter<'_> {
+    pub fn listen(&self) -> EventListener {
+        self.0.room.listen()
+    }
+}
+
+impl Drop for RoomWaiter<'_> {
+    fn drop(&mut self) {
+        self.0.waiters.fetch_sub(1, SeqCst);
+        self.0.room.notify(1);
+    }
+}

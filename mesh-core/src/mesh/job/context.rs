@@ -1,0 +1,98 @@
+//! What a job's code sees of the job.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+
+use super::claim::{Claim, Header};
+use super::life::Life;
+use crate::mesh::error::JobError;
+use crate::mesh::ids::{Epoch, JobId, NodeId};
+
+/// An attempt that ended as a crash.
+pub(crate) struct Crash {
+    pub error: JobError,
+    /// Whether the worker's thread and state are spoiled, and not only a child process.
+    pub takes_worker: bool,
+    /// The least pause before the next attempt.
+    pub pause: Duration,
+}
+
+/// One run of a job on one worker.
+pub(crate) struct Attempt<'a> {
+    pub header: &'a Header,
+    pub claim: Claim,
+    pub life: &'a Life,
+    /// The most bytes that a result may have.
+    pub max_result: usize,
+    pub crash: OnceLock<Box<Crash>>,
+}
+
+impl<'a> Attempt<'a> {
+    #[inline]
+    pub fn new(header: &'a Header, claim: Claim, life: &'a Life, max_result: usize) -> Self {
+        Attempt { header, claim, life, max_result, crash: OnceLock::new() }
+    }
+
+    /// The first crash of an attempt is the one that counts.
+    pub fn record(&self, crash: Crash) {
+        let _ = self.crash.set(Box::new(crash));
+    }
+}
+
+/// The job that a handler or closure is running.
+pub struct Job<'a> {
+    pub(crate) run: &'a Attempt<'a>,
+    pub(crate) payload: &'a [u8],
+}
+
+impl<'a> Job<'a> {
+    /// Its payload; empty for a closure.
+    pub fn payload(&self) -> &'a [u8] {
+        self.payload
+    }
+
+    /// Its id, which is the same on every attempt.
+    pub fn id(&self) -> JobId {
+        self.run.header.id()
+    }
+
+    /// The number of this attempt, from 1. A run that was lost with its node does not count.
+    pub fn attempt(&self) -> u32 {
+        self.run.claim.attempt()
+    }
+
+    /// The node that it is running on.
+    pub fn node(&self) -> NodeId {
+        self.run.life.holder.id()
+    }
+
+    /// The epoch that it is fenced with, or for a periodic job that of the term which submitted it.
+    pub fn fence(&self) -> Option<Epoch> {
+        self.run.header.option(|options| options.fence.or(options.slot.map(|slot| slot.epoch)))
+    }
+
+    /// For a periodic job, the time slot that it stands for.
+    pub fn slot(&self) -> Option<SystemTime> {
+        self.run.header.option(|options| options.slot).map(|slot| slot.time)
+    }
+
+    /// Whether this run's result is no longer wanted: the job was cancelled, timed out or shut down, or its node died.
+    /// A long job should look now and then, and return.
+    pub fn is_cancelled(&self) -> bool {
+        self.run.header.claim() != self.run.claim || self.run.life.is_dead()
+    }
+
+    /// Gives up the worker as a panic would, without unwinding. When the job's code returns, what it returns is dropped,
+    /// the worker and its state are replaced, and the job follows its attempts.
+    pub fn crash(&self, cause: impl Into<String>) {
+        let error = JobError::crashed(self.attempt(), cause);
+        self.run.record(Crash { error, takes_worker: true, pause: Duration::ZERO });
+    }
+}
+
+impl fmt::Debug for Job<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Job {} (attempt {} on node {})", self.id(), self.attempt(), self.node())
+    }
+}

@@ -1,0 +1,139 @@
+//! A job's one allocation: its header, its input and the slot for its outcome.
+//!
+//! Lists may keep a finished job for a while, and drop it under a lock. That is cheap and safe because the input is
+//! freed when the job is done, and the outcome by the ticket: what is left has no user's destructor.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::claim::Header;
+use super::context::{Attempt, Job};
+use super::payload::Payload;
+use super::slot::{Slot, Waiter};
+use crate::mesh::error::JobError;
+use crate::mesh::sync::RwLock;
+use crate::panics;
+
+pub(crate) struct Record<W: ?Sized> {
+    pub header: Header,
+    pub work: W,
+}
+
+impl<W: ?Sized> Deref for Record<W> {
+    type Target = Header;
+
+    #[inline]
+    fn deref(&self) -> &Header {
+        &self.header
+    }
+}
+
+pub(crate) type JobRef = Arc<Record<dyn Work>>;
+
+/// The named handler of a job, bound to the state of the worker that runs it.
+pub(crate) type Named<'a> = &'a mut dyn FnMut(&Job<'_>) -> Result<Vec<u8>, JobError>;
+
+/// A job of any type, as the mesh sees it.
+pub(crate) trait Work: Send + Sync {
+    /// Runs one attempt. If that gives a result, `commit` decides whether it is the job's outcome.
+    fn run(&self, attempt: &Attempt<'_>, handler: Named<'_>, commit: &dyn Fn() -> bool) -> Result<(), JobError>;
+
+    /// Delivers the outcome of a job that is done. Gives it back if there is no ticket left to hear it.
+    fn fail(&self, error: JobError) -> Option<JobError>;
+
+    /// Frees the input of a job that is done, unless an attempt is still using it. That attempt calls this again.
+    fn release(&self);
+
+    /// See [`Input::cancelled`].
+    fn cancelled(&self);
+
+    fn is_filled(&self) -> bool;
+
+    /// See [`Slot::enlist`].
+    fn enlist(&self, waiter: Waiter) -> bool;
+}
+
+/// A job as its ticket sees it.
+pub(crate) trait Yields<T>: Work {
+    fn slot(&self) -> &Slot<T>;
+}
+
+/// What a job is made from.
+pub(crate) trait Input<T>: Send + Sync + 'static {
+    fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<T, JobError>;
+
+    /// Passes a cancellation on, for a job that runs outside this mesh.
+    fn cancelled(&self) {}
+}
+
+impl Input<Vec<u8>> for Payload {
+    #[inline]
+    fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<Vec<u8>, JobError> {
+        handler(&Job { run, payload: self })
+    }
+}
+
+pub(crate) struct Closure<F>(pub F);
+
+impl<T, F: Fn(&Job<'_>) -> T + Send + Sync + 'static> Input<T> for Closure<F> {
+    #[inline]
+    fn call(&self, run: &Attempt<'_>, _: Named<'_>) -> Result<T, JobError> {
+        Ok(self.0(&Job { run, payload: &[] }))
+    }
+}
+
+pub(crate) struct Task<I, T> {
+    /// Attempts share it, since one on a dead node may still be running when the next begins. Nobody ever waits for
+    /// this lock but to drop the input.
+    input: RwLock<Option<I>>,
+    slot: Slot<T>,
+}
+
+impl<I: Input<T>, T: Send + 'static> Task<I, T> {
+    #[inline]
+    pub fn record(header: Header, input: I) -> Arc<Record<Self>> {
+        Arc::new(Record { header, work: Task { input: RwLock::new(Some(input)), slot: Slot::new() } })
+    }
+}
+
+impl<I: Input<T>, T: Send> Work for Task<I, T> {
+    fn run(&self, attempt: &Attempt<'_>, handler: Named<'_>, commit: &dyn Fn() -> bool) -> Result<(), JobError> {
+        let value = self.input.read().as_ref().ok_or(JobError::Cancelled)?.call(attempt, handler)?;
+        if commit() {
+            self.release();
+            self.slot.fill(Ok(value));
+        }
+        Ok(())
+    }
+
+    fn fail(&self, error: JobError) -> Option<JobError> {
+        self.release();
+        self.slot.fill(Err(error))
+    }
+
+    #[inline]
+    fn release(&self) {
+        if std::mem::needs_drop::<I>() {
+            let input = self.input.try_write().and_then(|mut input| input.take());
+            panics::contain("a job's destructor", || drop(input));
+        }
+    }
+
+    fn cancelled(&self) {
+        panics::contain("a cancellation's callback", || self.input.read().iter().for_each(I::cancelled));
+    }
+
+    fn is_filled(&self) -> bool {
+        self.slot.is_filled()
+    }
+
+    fn enlist(&self, waiter: Waiter) -> bool {
+        self.slot.enlist(waiter)
+    }
+}
+
+impl<I: Input<T>, T: Send> Yields<T> for Task<I, T> {
+    fn slot(&self) -> &Slot<T> {
+        &self.slot
+    }
+}

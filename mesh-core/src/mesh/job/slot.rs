@@ -1,0 +1,123 @@
+//! Where a job's outcome waits for its ticket.
+
+use std::mem;
+use std::task::Waker;
+
+use crate::mesh::error::JobError;
+use crate::mesh::sync::{AtomicBool, Mutex, Ordering, Thread};
+use crate::panics;
+
+pub(crate) enum Waiter {
+    Thread(Thread),
+    Task(Waker),
+}
+
+impl Waiter {
+    /// A ticket is polled by one task at a time, so a later waker stands in for an earlier one.
+    fn is_same(&self, other: &Waiter) -> bool {
+        match (self, other) {
+            (Waiter::Thread(a), Waiter::Thread(b)) => a.id() == b.id(),
+            (Waiter::Task(_), Waiter::Task(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+type Callback<T> = Box<dyn FnOnce(Result<T, JobError>) + Send>;
+
+enum State<T> {
+    Awaited(Vec<Waiter>),
+    Callback(Callback<T>),
+    Succeeded(T),
+    Failed(Box<JobError>),
+    /// The outcome has been taken, or the ticket dropped.
+    Closed,
+}
+
+impl<T> State<T> {
+    #[inline]
+    fn into_outcome(self) -> Option<Result<T, JobError>> {
+        match self {
+            State::Succeeded(value) => Some(Ok(value)),
+            State::Failed(error) => Some(Err(*error)),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) struct Slot<T> {
+    state: Mutex<State<T>>,
+    /// Lets a waiter spin without taking the lock.
+    filled: AtomicBool,
+}
+
+impl<T> Slot<T> {
+    #[inline]
+    pub fn new() -> Self {
+        Slot { state: Mutex::new(State::Awaited(Vec::new())), filled: AtomicBool::new(false) }
+    }
+
+    #[inline]
+    pub fn is_filled(&self) -> bool {
+        self.filled.load(Ordering::Acquire)
+    }
+
+    /// Called once, by whoever marked the job done. Gives back an error that there is no ticket left to hear.
+    #[inline]
+    pub fn fill(&self, outcome: Result<T, JobError>) -> Option<JobError> {
+        let mut state = self.state.lock();
+        if let State::Awaited(waiters) = &mut *state {
+            let waiters = mem::take(waiters);
+            *state = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
+            self.filled.store(true, Ordering::Release);
+            drop(state);
+            for waiter in waiters {
+                match waiter {
+                    Waiter::Thread(thread) => thread.unpark(),
+                    Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
+                }
+            }
+            return None;
+        }
+        let before = mem::replace(&mut *state, State::Closed);
+        self.filled.store(true, Ordering::Release);
+        drop(state);
+        match (before, outcome) {
+            (State::Callback(callback), outcome) => panics::contain("a ticket's callback", || callback(outcome)),
+            (_, Ok(value)) => panics::contain("a result's destructor", || drop(value)),
+            (_, Err(error)) => return Some(error),
+        }
+        None
+    }
+
+    /// Has `waiter` woken by the outcome. Returns false if there is nothing left to wait for.
+    pub fn enlist(&self, waiter: Waiter) -> bool {
+        let mut state = self.state.lock();
+        let State::Awaited(waiters) = &mut *state else { return false };
+        let earlier = waiters.iter().position(|other| other.is_same(&waiter)).map(|at| waiters.swap_remove(at));
+        waiters.push(waiter);
+        drop(state);
+        drop(earlier);
+        true
+    }
+
+    /// Takes the outcome if it is there. None is kept from now on.
+    #[inline]
+    pub fn close(&self) -> Option<Result<T, JobError>> {
+        let before = mem::replace(&mut *self.state.lock(), State::Closed);
+        before.into_outcome()
+    }
+
+    /// Gives the outcome to `callback`: at once if it is there.
+    pub fn call_back(&self, callback: Callback<T>) {
+        let mut state = self.state.lock();
+        if matches!(*state, State::Awaited(_)) {
+            *state = State::Callback(callback);
+            return;
+        }
+        drop(state);
+        if let Some(outcome) = self.close() {
+            panics::contain("a ticket's callback", || callback(outcome));
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Periodic jobs: when they are due, with time as a parameter.
+
+use std::str::FromStr;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use chrono::{DateTime, Utc};
+use croner::Cron;
+
+use crate::mesh::error::Error;
+use crate::mesh::job::JobOptions;
+
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
+const LONGEST_INTERVAL: Duration = Duration::from_secs(100 * 366 * 24 * 3600);
+
+#[derive(Clone, Debug)]
+enum Slots {
+    Every(Duration),
+    Cron(Box<Cron>),
+}
+
+/// When the leader submits a periodic job. Each time slot is submitted once, whoever leads.
+///
+/// ```
+/// use rootmesh_core::Schedule;
+///
+/// let nightly = Schedule::cron("30 2 * * *")?.payload("full").catch_up(true);
+/// # Ok::<(), rootmesh_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    slots: Slots,
+    catch_up: bool,
+    overlap: bool,
+    pub(crate) payload: Vec<u8>,
+    pub(crate) options: JobOptions,
+}
+
+impl Schedule {
+    fn of(slots: Slots) -> Schedule {
+        Schedule { slots, catch_up: false, overlap: false, payload: Vec::new(), options: JobOptions::new() }
+    }
+
+    /// A slot at each multiple of `interval` since the Unix epoch: hourly slots are on the hour. From 1 ms to 100 years.
+    pub fn every(interval: Duration) -> Result<Schedule, Error> {
+        if !(SHORTEST_INTERVAL..=LONGEST_INTERVAL).contains(&interval) {
+            return Err(Error::setting("every", format!("{interval:?} is not from 1 ms to 100 years")));
+        }
+        Ok(Schedule::of(Slots::Every(interval)))
+    }
+
+    /// The slots of a cron expression, in UTC: five fields from minute to weekday, or six with the second first.
+    pub fn cron(expression: &str) -> Result<Schedule, Error> {
+        let refuse = |cause: String| Error::setting("cron", format!("{expression:?}: {cause}"));
+        let cron = Cron::from_str(expression).map_err(|cause| refuse(cause.to_string()))?;
+        let schedule = Schedule::of(Slots::Cron(Box::new(cron)));
+        schedule.first_after(SystemTime::now()).ok_or_else(|| refuse("no time to come matches it".to_owned()))?;
+        Ok(schedule)
+    }
+
+    /// Whether every slot is submitted, however late. By default, when several are due only the latest is, and a slot
+    /// that may not overlap a run is skipped.
+    pub fn catch_up(mut self, catch_up: bool) -> Schedule {
+        self.catch_up = catch_up;
+        self
+    }
+
+    /// Whether a slot is submitted while the job of an earlier one is unfinished. Default: false.
+    pub fn overlap(mut self, overlap: bool) -> Schedule {
+        self.overlap = overlap;
+        self
+    }
+
+    /// The payload of each job. Default: empty.
+    pub fn payload(mut self, payload: impl Into<Vec<u8>>) -> Schedule {
+        self.payload = payload.into();
+        self
+    }
+
+    /// The options of each job.
+    pub fn options(mut self, options: JobOptions) -> Schedule {
+        self.options = options;
+        self
+    }
+
+    fn first_after(&self, time: SystemTime) -> Option<SystemTime> {
+        match &self.slots {
+            Slots::Every(interval) => self.last_until(time)?.checked_add(*interval),
+            Slots::Cron(cron) => cron.find_next_occurrence(&whole_second(time)?, false).ok().map(Into::into),
+        }
+    }
+
+    fn last_until(&self, time: SystemTime) -> Option<SystemTime> {
+        match &self.slots {
+            Slots::Every(interval) => {
+                let past = time.duration_since(UNIX_EPOCH).ok()?.as_nanos() % interval.as_nanos();
+                Some(time - Duration::from_nanos(past as u64))
+            }
+            Slots::Cron(cron) => cron.find_previous_occurrence(&whole_second(time)?, true).ok().map(Into::into),
+        }
+    }
+}
+
+fn whole_second(time: SystemTime) -> Option<DateTime<Utc>> {
+    DateTime::from_timestamp(DateTime::<Utc>::from(time).timestamp(), 0)
+}
+
+/// How far one schedule has got. It outlives any one leader.
+#[derive(Debug)]
+pub(crate) struct Planner {
+    pub schedule: Schedule,
+    /// Every slot up to this time has been submitted or skipped.
+    pub served_until: SystemTime,
+    unfinished: usize,
+}
+
+impl Planner {
+    pub fn new(schedule: Schedule, now: SystemTime) -> Planner {
+        Planner { schedule, served_until: now, unfinished: 0 }
+    }
+
+    /// When the next slot is due. `None` if there is none, or if it must wait for a job to finish.
+    pub fn next_due(&self) -> Option<SystemTime> {
+        let blocked = self.unfinished > 0 && !self.schedule.overlap;
+        if blocked { None } else { self.schedule.first_after(self.served_until) }
+    }
+
+    /// Takes the slot to submit at `now`, if there is one. No slot is ever given twice, even if the clock goes back.
+    pub fn poll_slot(&mut self, now: SystemTime) -> Option<SystemTime> {
+        let first = self.next_due().filter(|&due| due <= now)?;
+        self.served_until = if self.schedule.catch_up { first } else { self.schedule.last_until(now)? };
+        self.unfinished += 1;
+        Some(self.served_until)
+    }
+
+    /// The job of a slot has its outcome.
+    pub fn handle_finished(&mut self, now: SystemTime) {
+        self.unfinished -= 1;
+        if !self.schedule.overlap && !self.schedule.catch_up {
+            self.served_until = self.served_until.max(now);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(seconds: u64) -> SystemTime {
+        UNIX_EPOCH + Duration::from_secs(seconds)
+    }
+
+    fn every_ten_seconds() -> Schedule {
+        Schedule::every(Duration::from_secs(10)).unwrap()
+    }
+
+    fn due(planner: &mut Planner, now: u64) -> Vec<u64> {
+        let slots = std::iter::from_fn(|| planner.poll_slot(at(now)));
+        slots.map(|slot| slot.duration_since(UNIX_EPOCH).unwrap().as_secs()).collect()
+    }
+
+    #[test]
+    fn each_slot_is_given_once_even_if_the_clock_goes_back() {
+        let mut planner = Planner::new(every_ten_seconds().overlap(true), at(3));
+        let given: Vec<_> = [9, 10, 10, 19, 21, 12, 20, 30].iter().flat_map(|&now| due(&mut planner, now)).collect();
+        assert_eq!(given, [10, 20, 30]);
+    }
+
+    #[test]
+    fn missed_slots_are_skipped_or_caught_up() {
+        assert_eq!(due(&mut Planner::new(every_ten_seconds().overlap(true), at(0)), 45), [40]);
+        assert_eq!(
+            due(&mut Planner::new(every_ten_seconds().overlap(true).catch_up(true), at(0)), 45),
+            [10, 20, 30, 40]
+        );
+    }
+
+    #[test]
+    fn slots_during_a_run_are_skipped_without_overlap() {
+        let mut planner = Planner::new(every_ten_seconds(), at(0));
+        assert_eq!((due(&mut planner, 10), due(&mut planner, 25)), (vec![10], vec![]));
+        planner.handle_finished(at(35));
+        assert_eq!((due(&mut planner, 35), due(&mut planner, 40)), (vec![], vec![40]));
+    }
+
+    #[test]
+    fn slots_during_a_run_follow_one_by_one_when_caught_up() {
+        let mut planner = Planner::new(every_ten_seconds().catch_up(true), at(0));
+        for slot in [10, 20, 30] {
+            assert_eq!(due(&mut planner, 35), [slot]);
+            planner.handle_finished(at(35));
+        }
+        assert_eq!(planner.next_due(), Some(at(40)));
+    }
+
+    #[test]
+    fn cron_counts_in_utc_with_monday_as_1() {
+        // The Unix epoch began on a Thursday.
+        const DAY: u64 = 86_400;
+        let mondays = Schedule::cron("30 2 * * 1").unwrap().overlap(true);
+        let half_past_two = |day: u64| day * DAY + 9000;
+        let mut planner = Planner::new(mondays.clone().catch_up(true), at(0));
+        assert_eq!(due(&mut planner, 12 * DAY), [half_past_two(4), half_past_two(11)]);
+        assert_eq!(due(&mut Planner::new(mondays, at(0)), 12 * DAY), [half_past_two(11)]);
+    }
+
+    #[test]
+    fn a_schedule_that_cannot_work_is_refused_by_name() {
+        for expression in ["61 * * * *", "nightly", "0 0 30 2 *"] {
+            assert!(Schedule::cron(expression).unwrap_err().to_string().contains(expression));
+        }
+        assert!(Schedule::every(Duration::ZERO).is_err());
+    }
+}

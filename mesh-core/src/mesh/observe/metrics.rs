@@ -1,0 +1,62 @@
+//! Writes a mesh's figures in the Prometheus text format, version 0.0.4.
+
+use super::counters::{Outcome, Outcomes};
+use super::snapshot::{Role, Snapshot};
+
+#[derive(Default)]
+struct Text(String);
+
+impl Text {
+    fn family(&mut self, name: &str, kind: &str, help: &str) {
+        self.0 += &format!("# HELP rootmesh_{name} {help}\n# TYPE rootmesh_{name} {kind}\n");
+    }
+
+    fn sample(&mut self, name: &str, labels: &[(&str, &str)], value: impl ToString) {
+        let escape = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+        let labels: Vec<String> = labels.iter().map(|(label, text)| format!("{label}=\"{}\"", escape(text))).collect();
+        let labels = if labels.is_empty() { String::new() } else { format!("{{{}}}", labels.join(",")) };
+        self.0 += &format!("rootmesh_{name}{labels} {}\n", value.to_string());
+    }
+
+    fn single(&mut self, name: &str, kind: &str, help: &str, value: impl ToString) {
+        self.family(name, kind, help);
+        self.sample(name, &[], value);
+    }
+}
+
+pub(crate) fn prometheus_text(snapshot: &Snapshot, handlers: &[(&str, &Outcomes)]) -> String {
+    let mut text = Text::default();
+    text.single("jobs_submitted_total", "counter", "Jobs accepted.", snapshot.counters.submitted);
+    text.family("jobs_total", "counter", "Finished jobs, by handler and outcome.");
+    for (handler, outcomes) in handlers {
+        for (outcome, label) in Outcome::LABELLED {
+            text.sample("jobs_total", &[("handler", handler), ("outcome", label)], outcomes.of(outcome));
+        }
+    }
+    text.family("job_latency_seconds", "histogram", "Time from a job's acceptance to its outcome.");
+    for (handler, outcomes) in handlers {
+        let bounds = Outcomes::BUCKETS.iter().map(f64::to_string).chain(["+Inf".to_owned()]);
+        let mut so_far = 0;
+        for (bound, count) in bounds.zip(&outcomes.latencies) {
+            so_far += count.get();
+            text.sample("job_latency_seconds_bucket", &[("handler", handler), ("le", &bound)], so_far);
+        }
+        text.sample("job_latency_seconds_sum", &[("handler", handler)], outcomes.total_nanoseconds.get() as f64 / 1e9);
+        text.sample("job_latency_seconds_count", &[("handler", handler)], so_far);
+    }
+    let running: u64 = snapshot.nodes.iter().map(|node| node.running as u64).sum();
+    let waiting = snapshot.unfinished.saturating_sub(running);
+    text.single("queue_depth", "gauge", "Accepted jobs that are waiting to run.", waiting);
+    text.single("jobs_running", "gauge", "Jobs that workers are running.", running);
+    text.family("nodes", "gauge", "Live nodes, by role.");
+    let roles = [(Role::Root, "root"), (Role::Leaf, "leaf"), (Role::Joining, "joining"), (Role::Leaving, "leaving")];
+    for (role, label) in roles {
+        text.sample("nodes", &[("role", label)], snapshot.nodes.iter().filter(|node| node.role == role).count());
+    }
+    text.single("epoch", "gauge", "The epoch of the current term or election.", snapshot.epoch);
+    text.single("has_leader", "gauge", "1 while a root leads.", u8::from(snapshot.leader.is_some()));
+    for (name, help, value) in snapshot.counters.described() {
+        text.single(&format!("{name}_total"), "counter", help, value);
+    }
+    text.0
+}

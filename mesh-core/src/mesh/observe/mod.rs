@@ -1,0 +1,13 @@
+//! What a host can see of a mesh: events, counters, snapshots and metrics.
+
+mod counters;
+mod events;
+mod metrics;
+mod snapshot;
+
+pub use counters::Counters;
+pub(crate) use counters::{Outcome, Outcomes, Tallies};
+pub(crate) use events::Listeners;
+pub use events::{Departure, Event, Events};
+pub(crate) use metrics::prometheus_text;
+pub use snapshot::{NodeSnapshot, Role, Snapshot};

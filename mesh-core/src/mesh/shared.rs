@@ -1,0 +1,126 @@
+//! Everything that the threads and handles of one mesh share. Two meshes share nothing.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{Error, JobError};
+use super::handlers::{Handler, Handlers};
+use super::ids::{Epoch, JobId};
+use super::intake::Intake;
+use super::job::JobList;
+use super::keys::Keys;
+use super::leadership::{Office, Term};
+use super::node::{Board, Pending};
+use super::observe::{Counters, Listeners, Tallies};
+use super::registry::Registry;
+use super::roster::Roster;
+use super::settings::{Layout, Settings};
+use super::signal::Signal;
+use super::sync::{AtomicBool, AtomicU64, CachePadded, Mutex, Ordering, RwLock};
+use super::timer::Timer;
+use crate::election::{Algorithm, Poll};
+use crate::platform::Generation;
+
+pub(crate) type LeaderTask = Arc<dyn Fn(&Term) + Send + Sync>;
+pub(crate) type FailureHook = Box<dyn Fn(JobId, &str, &JobError) + Send + Sync>;
+
+/// How a shutdown went.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShutdownReport {
+    /// Whether the mesh has stopped. It has not if the call came from one of its own threads, which cannot wait for
+    /// themselves; the shutdown then goes on behind the caller.
+    pub complete: bool,
+    /// Jobs that did not get to finish, and ended as [`JobError::ShutDown`].
+    pub cut_short: u64,
+    /// Threads that are stuck in a user's code and were left running.
+    pub abandoned: usize,
+}
+
+/// What a mesh is built from.
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub settings: Settings,
+    pub handlers: Vec<(String, Handler)>,
+    pub algorithm: Option<Arc<dyn Algorithm>>,
+    pub leader_tasks: Vec<LeaderTask>,
+    pub on_failure: Option<FailureHook>,
+}
+
+pub(crate) struct Shared {
+    pub settings: Settings,
+    pub layout: Layout,
+    pub generation: Generation,
+    pub handlers: Handlers,
+    pub leader_tasks: Vec<LeaderTask>,
+    pub on_failure: Option<FailureHook>,
+    pub measures_latency: AtomicBool,
+    epoch: Arc<AtomicU64>,
+
+    pub keys: CachePadded<Mutex<Keys>>,
+    pub intake: Intake,
+    pub registry: CachePadded<RwLock<Registry>>,
+    /// Jobs for which there was no leaf anywhere.
+    pub parked: CachePadded<Mutex<JobList>>,
+    /// The board of every node, if leaves steal.
+    pub common_board: Option<Arc<Board<Pending>>>,
+    pub timer: Arc<Timer>,
+    pub roster: Arc<Roster>,
+
+    pub tallies: Tallies,
+    pub listeners: Arc<Listeners>,
+    /// Notified after every change to the registry, the leadership and `report`.
+    pub changed: Arc<Signal>,
+    pub report: OnceLock<ShutdownReport>,
+}
+
+impl Shared {
+    /// A mesh with no nodes and no threads yet.
+    pub fn new(Parts { settings, handlers, algorithm, leader_tasks, on_failure }: Parts) -> Result<Arc<Shared>, Error> {
+        let layout = settings.layout()?;
+        match algorithm.as_ref().map(|algorithm| algorithm.declaration()) {
+            Some(profile) if !Poll::can_meet(profile.needs) => {
+                let problem =
+                    format!("{} needs {}, which not every number of roots can form", profile.name, profile.needs);
+                return Err(Error::setting("algorithm", problem));
+            }
+            None if !leader_tasks.is_empty() => {
+                return Err(Error::setting("algorithm", "leader tasks and schedules need a leader; call `elect_with`"));
+            }
+            _ => {}
+        }
+        Generation::watch();
+        let (timer, listeners) = (Arc::new(Timer::new()), Arc::new(Listeners::new()));
+        let office = Office::new(algorithm, Arc::clone(&timer), Arc::clone(&listeners));
+        Ok(Arc::new(Shared {
+            generation: Generation::current(),
+            handlers: Handlers::new(handlers)?,
+            measures_latency: AtomicBool::new(settings.measure_latency),
+            epoch: Arc::clone(&office.epoch),
+            keys: CachePadded::new(Mutex::new(Keys::new(settings.max_key_bytes))),
+            intake: Intake::new(settings.max_jobs, settings.max_bytes),
+            registry: CachePadded::new(RwLock::new(Registry::new(layout, office))),
+            parked: CachePadded::default(),
+            common_board: settings.work_stealing.then(|| Arc::new(Board::new())),
+            roster: Arc::default(),
+            tallies: Tallies::default(),
+            changed: Arc::default(),
+            report: OnceLock::new(),
+            settings,
+            layout,
+            leader_tasks,
+            on_failure,
+            timer,
+            listeners,
+        }))
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        Epoch(self.epoch.load(Ordering::SeqCst))
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.tallies.read(self.intake.submitted(), self.handlers.iter().map(|entry| &*entry.outcomes))
+    }
+}
