@@ -48,6 +48,19 @@ impl<'a> Opening<'a> {
         rows.by_ref().take(skipped).for_each(drop);
         Opening { separator, preamble, header, named_ends: named.map(|(_, ends)| ends), body, rows }
     }
+
+    /// Whether the columns are named after the rows, or the table is a square with zeros down its diagonal.
+    pub fn is_matrix(&self) -> bool {
+        let mut rows = self.body.iter().enumerate();
+        let is_square = self.body.len() > 2 && usual_width(&self.body) == self.body.len();
+        match &self.header {
+            Some(header) => {
+                self.body.len() > 1
+                    && rows.all(|(index, row)| row.cell(0) == header.cell(index + 1) && !row.cell(0).is_empty())
+            }
+            None => is_square && rows.all(|(index, row)| row.cell(index).parse() == Ok(0.0)),
+        }
+    }
 }
 
 fn sample(text: &str, start: usize, separator: Separator) -> Vec<Row<'_>> {
@@ -92,9 +105,11 @@ fn named_header(rows: &[Row<'_>]) -> Option<(usize, [usize; 2])> {
         let names: Vec<String> = row.cells.iter().map(|cell| bare_name(cell)).collect();
         let column = |name: &str| names.iter().position(|other| other == name);
         let (rank, ends) = (0..).zip(END_NAMES).find_map(|(rank, (a, b))| Some((rank, [column(a)?, column(b)?])))?;
-        // The last four pairs are as likely to be nodes, so they need a weight's column beside them or numbers below.
+        // The last four pairs are as likely to be nodes, so they need numbers below them, or to be alone in saying `node`.
         let numbers_below = |column| rows.get(index + 1).is_some_and(|next: &Row<'_>| is_number(next.cell(column)));
-        let is_plain = rank < END_NAMES.len() - 4 || (0..row.cells.len()).any(numbers_below);
+        let says_node = |row: &Row<'_>| row.cell(ends[0]).to_lowercase().starts_with("node");
+        let alone_says_node = rows.len() > index + 1 && says_node(row) && !rows[index + 1..].iter().any(says_node);
+        let is_plain = rank < END_NAMES.len() - 4 || alone_says_node || (0..row.cells.len()).any(numbers_below);
         let is_link = row.cells.iter().any(|cell| is_number(cell)) || recurs(rows, index, ends);
         (is_plain && !is_link).then_some((index, ends))
     })

@@ -17,6 +17,9 @@ use super::error::{Flaw, Parsed, counted, excerpt, line_at};
 
 pub(super) fn read(text: &str, is_csv: bool, draft: &mut Draft) -> Parsed<()> {
     let opening = Opening::of(text, is_csv);
+    if opening.is_matrix() {
+        return Err(Flaw::new(opening.body[0].at, "this is an adjacency matrix; list one link a row instead"));
+    }
     let sizes = read_preamble(text, &opening, draft)?;
     let columns = Columns::of(&opening, draft);
     if let Some(header) = opening.header.as_ref().filter(|_| opening.named_ends.is_none()) {

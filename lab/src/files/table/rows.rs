@@ -74,11 +74,12 @@ impl<'a> Rows<'a> {
         self.skip_padding();
         let at = offset(self.text, self.rest);
         let separator = self.separator;
-        // NetworkX writes a link's attributes as a Python dictionary, which has spaces.
-        let is_dictionary = separator == Separator::Blanks && self.rest.starts_with("{'");
+        // NetworkX writes a link's attributes as a Python dictionary, which runs to the end of the line.
+        let is_dictionary = self.rest.starts_with("{'");
         let ends_cell = |c: char| match separator {
+            _ if is_dictionary => c == '\n',
             Separator::Mark(mark) => c == mark || c == '\n',
-            Separator::Blanks => c == '\n' || (c.is_whitespace() && !is_dictionary),
+            Separator::Blanks => c.is_whitespace(),
         };
         let cell = if let Some(inner) = self.rest.strip_prefix('"') {
             let mut end = 0;

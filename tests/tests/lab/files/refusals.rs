@@ -43,6 +43,8 @@ fn a_malformed_file_gets_its_line_and_cause() {
         ("a;b;1.250\nb;c;3,5", 2, "on line 1 has a point"),
         ("from;to;weight\na;b;1.250,5", 2, "no unit or grouping"),
         ("3\n5\n0 1\n1 2", 1, "5 links are promised, but 2 follow"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0", 2, "adjacency matrix"),
+        ("0 1 1\n1 0 1\n1 1 0", 1, "adjacency matrix"),
         ("*Vertices 2\n1 \"a\"", 1, "Pajek"),
     ];
     for (text, line, cause) in cases {

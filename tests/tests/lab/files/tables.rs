@@ -14,6 +14,7 @@ fn each_way_to_save_a_table_gives_the_same_network() {
         "a\tb 2.5 # first\n\n  b   c\t-1\n",
         "a -> b 2.5\nb -- c -1",
         "a b {'colour': 'red', 'weight': 2.5}\nb c {'weight': -1}",
+        "a,b,{'weight': 2.5, 'colour': 'red'}\nb,c,{'weight': -1}",
         "sep=;\nfrom;to;weight\na;b;2,5\nb;c;-1",
         "Links of the backbone, 2024\n\nSource,Target,Weight\na,b,2.5\nb,c,-1",
         "Backbone links\na b 2.5\nb c -1",
@@ -49,11 +50,17 @@ fn a_link_that_looks_like_a_header_is_still_a_link() {
     assert_links(&[
         ("u v\nv w", "u-v:1 v-w:1"),
         ("a b", "a-b:1"),
+        ("node1 node2\nnode2 node3", "node1-node2:1 node2-node3:1"),
         ("a b\na c 2\nb c 3", "a-b:1 a-c:2 b-c:3"),
         ("source x\nx target\nsource target", "source-x:1 x-target:1 source-target:1"),
         ("source target 5", "source-target:5"),
         ("hub 1\n1 2\n2 3", "hub-1:1 1-2:1 2-3:1"),
     ]);
+}
+
+#[test]
+fn numbered_columns_of_nodes_are_a_header() {
+    assert_links(&[("Node 1,Node 2\nx,y\ny,z", "x-y:1 y-z:1")]);
 }
 
 #[test]
