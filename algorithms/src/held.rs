@@ -13,6 +13,9 @@ impl<M> Held<M> {
     }
 
     pub fn hold(&mut self, from: Port, message: M) {
+        if self.0.is_empty() {
+            self.0.reserve_exact(1); // Most processors never hold a second, and there can be millions of them.
+        }
         self.0.push((from, message));
     }
 

@@ -110,7 +110,7 @@ fn growth(name: &str, large: &str, small: &str) {
     Comparison::new(title, "ns/msg")
         .with(large, || per_message(name, &networks[0], Runner::Simulator))
         .with(small, || per_message(name, &networks[1], Runner::Simulator))
-        .run(3);
+        .run(5);
 }
 
 /// Runs in a process of its own, so that its peak is its own.
@@ -133,7 +133,7 @@ fn main() {
     let title = "memory: the peak of a process that elects on a random ring of 1,000,000";
     if wanted(title) {
         println!("{title}");
-        for name in ["chang-roberts", "hirschberg-sinclair", "franklin", "peterson"] {
+        for name in ["chang-roberts", "hirschberg-sinclair", "franklin", "peterson", "echo-extinction", "ghs", "kkm"] {
             assert!(Command::new(env::current_exe().unwrap()).env(CHILD, name).status().unwrap().success());
         }
     }

@@ -2,6 +2,7 @@
 
 use rootmesh_core::election::{Port, Shape, Site};
 use serde::{Serialize, Serializer};
+use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub enum Mark {
@@ -11,28 +12,26 @@ pub enum Mark {
     Rejected,
 }
 
-/// A mark for each port. No mark ever returns to basic, so one pass over the ports, lightest first, serves every search
-/// for the lightest basic one.
+const NEXT: usize = 4;
+
+/// A mark for each port. At the usual degrees the marks lie in the processor itself, which saves each step a cache miss.
 #[derive(Clone, Default)]
 pub struct Edges {
-    entries: Box<[Entry]>,
-    /// The ports of lower rank than this are not basic.
-    searched: u32,
-}
-
-/// Entry i of two tables, which share an allocation so that a step misses the cache once.
-#[derive(Clone)]
-struct Entry {
-    mark_of_port: Mark,
-    port_of_rank: Port,
+    marks: SmallVec<[Mark; 24]>,
+    /// The ports that may still be basic, lightest last. No mark ever returns to basic, so each is passed over once.
+    /// The lightest few are moved to `next`, which lies in the processor too.
+    candidates: Vec<Port>,
+    next: SmallVec<[Port; NEXT]>,
 }
 
 impl Edges {
     pub fn new(site: &Site) -> Edges {
-        let mut keyed: Vec<_> = site.ports().map(|port| (site.link_key(port), port)).collect();
+        let mut keyed: SmallVec<[_; 16]> = site.ports().map(|port| (site.link_key(port), port)).collect();
         keyed.sort_unstable();
-        let entries = keyed.iter().map(|&(_, port)| Entry { mark_of_port: Mark::Basic, port_of_rank: port });
-        let mut edges = Edges { entries: entries.collect(), searched: 0 };
+        let [next, candidates] =
+            <[_; 2]>::from(keyed.split_at(keyed.len().min(NEXT))).map(|part| part.iter().rev().map(|&(_, port)| port));
+        let (next, candidates) = (next.collect(), candidates.collect());
+        let mut edges = Edges { marks: smallvec![Mark::Basic; keyed.len()], candidates, next };
         // A ring of one has a loop, and a ring of two a double link: keep only the link from the smaller id onward.
         if let (Shape::Ring, &[(key, _), (other, _)]) = (site.shape(), &keyed[..])
             && key == other
@@ -47,11 +46,11 @@ impl Edges {
     }
 
     pub fn mark(&self, port: Port) -> Mark {
-        self.entries[port.index()].mark_of_port
+        self.marks[port.index()]
     }
 
     pub fn set(&mut self, port: Port, mark: Mark) {
-        self.entries[port.index()].mark_of_port = mark;
+        self.marks[port.index()] = mark;
     }
 
     pub fn reject_if_basic(&mut self, port: Port) {
@@ -62,22 +61,25 @@ impl Edges {
 
     pub fn lightest_basic(&mut self) -> Option<Port> {
         loop {
-            let port = self.entries.get(self.searched as usize)?.port_of_rank;
+            if self.next.is_empty() {
+                self.next.extend(self.candidates.drain(self.candidates.len().saturating_sub(NEXT)..));
+            }
+            let port = *self.next.last()?;
             if self.mark(port) == Mark::Basic {
                 return Some(port);
             }
-            self.searched += 1;
+            self.next.pop();
         }
     }
 
     pub fn branches(&self) -> impl Iterator<Item = Port> {
-        (0..self.entries.len() as u32).map(Port).filter(|&port| self.mark(port) == Mark::Branch)
+        (0..self.marks.len() as u32).map(Port).filter(|&port| self.mark(port) == Mark::Branch)
     }
 }
 
 /// The marks alone are the state: the rest follows from them and the site.
 impl Serialize for Edges {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.entries.iter().map(|entry| entry.mark_of_port))
+        serializer.collect_seq(&self.marks)
     }
 }

@@ -22,13 +22,20 @@ pub enum Phase {
     Found,
 }
 
+/// A fragment goes by the ends of its core, which tell it apart as well as the core's whole key. At level 0 it has no
+/// core, and both are the id of its one processor.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Name {
+    smaller: u64,
+    larger: u64,
+}
+
 #[derive(Clone, Serialize)]
 pub struct State {
     phase: Phase,
     marks: Edges,
     level: u8,
-    /// The key of the fragment's core, which it has from level 1.
-    name: Option<LinkKey>,
+    name: Name,
     parent: Option<Port>,
     testing: Option<Port>,
     /// The lightest outgoing link found below this processor, and the port towards it.
@@ -46,8 +53,8 @@ pub struct State {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Message {
     Connect { level: u8 },
-    Initiate { level: u8, name: Option<LinkKey>, phase: Phase },
-    Test { level: u8, name: Option<LinkKey> },
+    Initiate { level: u8, name: Name, phase: Phase },
+    Test { level: u8, name: Name },
     Accept,
     Reject,
     Report { best: Option<LinkKey> },
@@ -62,12 +69,12 @@ impl Protocol for Ghs {
         Profile::new("ghs", Needs::Any).needs_fifo().formula("2E + 5N lg N")
     }
 
-    fn processor(&self, _site: &Site) -> State {
+    fn processor(&self, site: &Site) -> State {
         State {
             phase: Phase::Asleep,
             marks: Edges::default(),
             level: 0,
-            name: None,
+            name: Name { smaller: site.id(), larger: site.id() },
             parent: None,
             testing: None,
             best: None,
@@ -93,7 +100,8 @@ impl State {
             }
             Message::Connect { .. } if self.marks.mark(from) == Mark::Basic => self.held.hold(from, message),
             Message::Connect { .. } => {
-                let core = Some(node.link_key(from));
+                let LinkKey { smaller, larger, .. } = node.link_key(from);
+                let core = Name { smaller, larger };
                 node.send(from, Message::Initiate { level: own_level + 1, name: core, phase: Phase::Find });
             }
             Message::Initiate { level, name, phase } => {
@@ -126,9 +134,9 @@ impl State {
                 self.consider(best, from, node);
             }
             Message::Report { .. } if own_phase == Phase::Find => self.held.hold(from, message),
-            Message::Report { best: theirs } => match (self.best, theirs, own_name) {
-                (Some((ours, _)), ..) if is_lighter(ours, theirs) => self.change_root(node),
-                (None, None, Some(core)) => self.announce(core.smaller, node),
+            Message::Report { best: theirs } => match (self.best, theirs) {
+                (Some((ours, _)), _) if is_lighter(ours, theirs) => self.change_root(node),
+                (None, None) => self.announce(own_name.smaller, node),
                 _ => {} // The other side of the core has the lighter link.
             },
             Message::Changeroot => self.change_root(node),

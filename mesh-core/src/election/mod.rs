@@ -57,6 +57,7 @@ mod judge;
 mod network;
 mod options;
 mod poll;
+mod prefetch;
 mod profile;
 mod protocol;
 mod recorder;

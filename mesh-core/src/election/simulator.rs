@@ -8,6 +8,7 @@ use super::context::Running;
 use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
 use super::options::{Delays, Plan};
+use super::prefetch::prefetch;
 use super::protocol::{Processor, Protocol};
 use super::recorder::Recorder;
 use super::site::Port;
@@ -15,6 +16,12 @@ use super::tally::Tally;
 use super::trace::TraceStep;
 use super::wheel::{LONGEST_DELAY, Wheel};
 use crate::panics;
+
+/// From this many ports on, a network is taken to have outgrown the nearest caches.
+const LARGE_NETWORK_PORTS: usize = 1 << 16;
+
+/// About as many steps as run during one cache miss.
+const STEPS_PER_STAGE: usize = 3;
 
 /// A message on its way. `TRACED` is 0 or 1, so that its number takes no room unless a trace needs it.
 struct Delivery<M, const TRACED: usize> {
@@ -114,8 +121,13 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             self.step(position, None, None, culprit)?;
         }
         let mut due = Vec::new();
+        let is_large = 2 * plan.network.links() >= LARGE_NETWORK_PORTS;
         while self.wheel.advance(&mut due) {
-            for Delivery { to, port, message, number } in due.drain(..) {
+            let mut deliveries = due.drain(..);
+            while let Some(Delivery { to, port, message, number }) = deliveries.next() {
+                if is_large {
+                    self.look_ahead(deliveries.as_slice());
+                }
                 self.step(to as usize, Some((port, message)), number.first().copied(), culprit)?;
             }
         }
@@ -127,6 +139,25 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
         };
         let endings: Vec<Ending> = self.processors.into_iter().enumerate().map(ending).collect();
         Election::judged(plan, &endings, &self.tally, Some(time))
+    }
+
+    /// On a large network each step would wait for several cache misses in turn. So its memory is asked for while
+    /// earlier steps run, in three stages, each of which finds its addresses in what the one before fetched.
+    #[inline(always)]
+    fn look_ahead(&self, upcoming: &[Delivery<P::Message, TRACED>]) {
+        let network = self.plan.network;
+        if let Some(&Delivery { to, .. }) = upcoming.get(3 * STEPS_PER_STAGE) {
+            prefetch(self.processors.get(to as usize));
+            network.prefetch_site(to as usize);
+        }
+        if let Some(&Delivery { to, port, .. }) = upcoming.get(2 * STEPS_PER_STAGE) {
+            prefetch(self.links.latest.get(network.slots(to as usize)));
+            network.prefetch_ports(to as usize, port);
+        }
+        if let Some(&Delivery { to, port, .. }) = upcoming.get(STEPS_PER_STAGE) {
+            // A link's key holds the id at its far end.
+            prefetch(network.ids().get(network.far_end(to as usize, port).0));
+        }
     }
 
     #[inline(always)]

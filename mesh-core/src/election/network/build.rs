@@ -1,60 +1,8 @@
-//! Connected networks of processors.
+//! Builds networks, and refuses those that are outside the model.
 
-use super::error::NetworkError;
-use super::site::{LinkKey, LinkKeys, Port, Shape, Site};
-
-/// The most processors that a network can have.
-pub const MAX_PROCESSORS: usize = 10_000_000;
-/// The most links that a network can have.
-pub const MAX_LINKS: usize = 50_000_000;
-
-/// A two-way link between the processors at two positions of a network's list of ids.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Link {
-    /// The position of one end.
-    pub from: usize,
-    /// The position of the other end.
-    pub to: usize,
-    /// The weight, which is 1 unless given.
-    pub weight: f64,
-}
-
-impl Link {
-    /// A link of weight 1.
-    pub fn new(from: usize, to: usize) -> Link {
-        Link::weighted(from, to, 1.0)
-    }
-
-    /// A link of any finite weight.
-    pub fn weighted(from: usize, to: usize, weight: f64) -> Link {
-        // Adding zero turns -0 into 0, so that the two compare as equal weights.
-        Link { from, to, weight: weight + 0.0 }
-    }
-}
-
-/// The far end of a port.
-#[derive(Clone, Copy, Debug, Default)]
-struct End {
-    position: u32,
-    port: u32,
-}
-
-/// Processors with distinct ids, joined by two-way links. A network is always connected.
-///
-/// A processor's *position* is the index of its id in [`Network::ids`].
-#[derive(Clone, Debug)]
-pub struct Network {
-    ids: Vec<u64>,
-    /// Empty if processors are known by their ids alone.
-    names: Vec<String>,
-    /// The ports of the processor at `p` are `first_port[p]..first_port[p + 1]` in `ends` and `weights`.
-    first_port: Vec<u32>,
-    ends: Vec<End>,
-    /// Empty if every weight is 1.
-    weights: Vec<f64>,
-    shape: Shape,
-}
+use super::{End, Link, MAX_LINKS, MAX_PROCESSORS, Network};
+use crate::election::error::NetworkError;
+use crate::election::site::{Port, Shape};
 
 impl Network {
     /// A ring on which each id sends to the one after it, and the last to the first.
@@ -72,58 +20,6 @@ impl Network {
             return Err(NetworkError::TooManyLinks { links: links.len() as u64 });
         }
         Network::linked(listed(ids)?, links.iter().copied())
-    }
-
-    /// A network whose processors all have `degree` ports. `far_end` is as in [`Network::far_end`].
-    pub(super) fn regular(
-        ids: Vec<u64>,
-        shape: Shape,
-        degree: u32,
-        far_end: impl Fn(u32, Port) -> (u32, Port),
-    ) -> Result<Network, NetworkError> {
-        let ids = distinct(ids)?;
-        let mut ends = Vec::with_capacity(ids.len() * degree as usize);
-        for at in 0..ids.len() as u32 {
-            let far_ends = (0..degree).map(|port| far_end(at, Port(port)));
-            ends.extend(far_ends.map(|(position, port)| End { position, port: port.0 }));
-        }
-        let first_port = (0..=ids.len() as u32).map(|at| degree * at).collect();
-        Ok(Network { ids, names: vec![], first_port, ends, weights: vec![], shape })
-    }
-
-    /// As [`Network::from_links`], for links that are within the limit and need not be stored.
-    pub(super) fn linked(ids: Vec<u64>, links: impl Iterator<Item = Link> + Clone) -> Result<Network, NetworkError> {
-        let mut network = Network::wire(distinct(ids)?, links)?;
-        network.refuse_parallel_links()?;
-        network.refuse_several_components()?;
-        if network.links() + 1 == network.nodes() {
-            network.shape = Shape::Tree;
-        } else if (0..network.nodes()).all(|position| network.degree(position) == 2) {
-            network.orient_as_ring();
-        } else if network.is_complete() {
-            network.shape = Shape::Complete;
-        }
-        Ok(network)
-    }
-
-    /// The network that [`Network::each_link_with_ports`] described.
-    pub(super) fn from_ports(
-        ids: impl IntoIterator<Item = u64>,
-        shape: Shape,
-        links: impl Iterator<Item = (Link, [Port; 2])> + Clone,
-    ) -> Result<Network, NetworkError> {
-        let mut network = Network::unwired(distinct(listed(ids)?)?, shape, links.clone().map(|(link, _)| link))?;
-        let mut taken = vec![false; network.ends.len()];
-        for (link, ports) in links {
-            for (at, port) in [link.from, link.to].into_iter().zip(ports) {
-                if port.0 >= network.degree(at) || std::mem::replace(&mut taken[network.slot(at, port)], true) {
-                    return Err(NetworkError::BadPort { id: network.ids[at], port });
-                }
-            }
-            network.join(link, ports);
-        }
-        network.refuse_several_components()?;
-        Ok(network)
     }
 
     /// The same links and names with other ids, by position.
@@ -145,81 +41,64 @@ impl Network {
         Ok(self)
     }
 
-    /// The number of processors.
-    #[inline]
-    pub fn nodes(&self) -> usize {
-        self.ids.len()
+    /// A network whose processors all have `degree` ports. `far_end` is as in [`Network::far_end`].
+    pub(in crate::election) fn regular(
+        ids: Vec<u64>,
+        shape: Shape,
+        degree: u32,
+        far_end: impl Fn(u32, Port) -> (u32, Port),
+    ) -> Result<Network, NetworkError> {
+        let ids = distinct(ids)?;
+        let mut ends = Vec::with_capacity(ids.len() * degree as usize);
+        for at in 0..ids.len() as u32 {
+            let far_ends = (0..degree).map(|port| far_end(at, Port(port)));
+            ends.extend(far_ends.map(|(position, port)| End { position, port: port.0 }));
+        }
+        let first_port = (0..=ids.len() as u32).map(|at| degree * at).collect();
+        Ok(Network { ids, names: vec![], first_port, ends, weights: vec![], shape })
     }
 
-    /// The number of links.
-    pub fn links(&self) -> usize {
-        self.ends.len() / 2
+    /// As [`Network::from_links`], for links that are within the limit and need not be stored.
+    pub(in crate::election) fn linked(
+        ids: Vec<u64>,
+        links: impl Iterator<Item = Link> + Clone,
+    ) -> Result<Network, NetworkError> {
+        let mut network = Network::wire(distinct(ids)?, links)?;
+        network.refuse_parallel_links()?;
+        network.refuse_several_components()?;
+        if network.links() + 1 == network.nodes() {
+            network.shape = Shape::Tree;
+        } else if (0..network.nodes()).all(|position| network.degree(position) == 2) {
+            network.orient_as_ring();
+        } else if network.is_complete() {
+            network.shape = Shape::Complete;
+        }
+        Ok(network)
     }
 
-    /// The kind of the network.
-    pub fn shape(&self) -> Shape {
-        self.shape
-    }
-
-    /// The processors' ids, by position.
-    #[inline]
-    pub fn ids(&self) -> &[u64] {
-        &self.ids
-    }
-
-    /// The name of the processor at `position`, or else its id.
-    pub fn name(&self, position: usize) -> String {
-        self.names.get(position).cloned().unwrap_or_else(|| self.ids[position].to_string())
-    }
-
-    /// The number of ports of the processor at `position`.
-    #[inline]
-    pub fn degree(&self, position: usize) -> u32 {
-        self.first_port[position + 1] - self.first_port[position]
-    }
-
-    /// What the processor at `position` knows.
-    #[inline]
-    pub fn site(&self, position: usize) -> Site<'_> {
-        Site::new(self.ids[position], self.degree(position), self.shape, self, position)
-    }
-
-    /// Where a message sent on `port` arrives: a position, and the port there.
-    #[inline]
-    pub fn far_end(&self, position: usize, port: Port) -> (usize, Port) {
-        let end = self.ends[self.slot(position, port)];
-        (end.position as usize, Port(end.port))
-    }
-
-    /// Every link, once.
-    pub fn each_link(&self) -> impl Iterator<Item = Link> {
-        self.each_link_with_ports().map(|(link, _)| link)
-    }
-
-    /// Every link, once, with its ports at `from` and at `to`.
-    pub(super) fn each_link_with_ports(&self) -> impl Iterator<Item = (Link, [Port; 2])> {
-        (0..self.nodes()).flat_map(move |from| {
-            self.site(from).ports().filter_map(move |port| {
-                let (to, far_port) = self.far_end(from, port);
-                ((from, port) < (to, far_port))
-                    .then(|| (Link::weighted(from, to, self.weight(from, port)), [port, far_port]))
-            })
-        })
-    }
-
-    /// A number for each port of the network, below twice its links.
-    #[inline]
-    pub(super) fn slot(&self, position: usize, port: Port) -> usize {
-        self.first_port[position] as usize + port.index()
+    /// The network that [`Network::each_link_with_ports`] described.
+    pub(in crate::election) fn from_ports(
+        ids: impl IntoIterator<Item = u64>,
+        shape: Shape,
+        links: impl Iterator<Item = (Link, [Port; 2])> + Clone,
+    ) -> Result<Network, NetworkError> {
+        let mut network = Network::unwired(distinct(listed(ids)?)?, shape, links.clone().map(|(link, _)| link))?;
+        let mut taken = vec![false; network.ends.len()];
+        for (link, ports) in links {
+            for (at, port) in [link.from, link.to].into_iter().zip(ports) {
+                if port.0 >= network.degree(at) || std::mem::replace(&mut taken[network.slot(at, port)], true) {
+                    return Err(NetworkError::BadPort { id: network.ids[at], port });
+                }
+            }
+            network.join(link, ports);
+        }
+        network.refuse_several_components()?;
+        Ok(network)
     }
 
     /// Whether every two processors are linked.
-    pub(super) fn is_complete(&self) -> bool {
+    fn is_complete(&self) -> bool {
         (0..self.nodes()).all(|position| self.degree(position) as usize + 1 == self.nodes())
-    }
-
-    fn weight(&self, position: usize, port: Port) -> f64 {
-        self.weights.get(self.slot(position, port)).copied().unwrap_or(1.0)
     }
 
     /// Numbers each processor's ports in the order of `links`.
@@ -318,13 +197,6 @@ impl Network {
             end.port = Port(slot as u32 % 2).opposite().0;
         }
         self.shape = Shape::Ring;
-    }
-}
-
-impl LinkKeys for Network {
-    fn link_key(&self, position: usize, port: Port) -> LinkKey {
-        let (near, far) = (self.ids[position], self.ids[self.far_end(position, port).0]);
-        LinkKey { weight: self.weight(position, port), smaller: near.min(far), larger: near.max(far) }
     }
 }
 

@@ -1,0 +1,16 @@
+//! Asks the CPU for memory ahead of need. It never changes a result.
+
+const CACHE_LINE_BYTES: usize = 64;
+
+/// Of anything larger, such as the ports of a hub, a step uses too little to be worth fetching it all.
+const MOST_BYTES: usize = 8 * CACHE_LINE_BYTES;
+
+/// Starts to bring `values`, if there are any, into the cache.
+#[inline(always)]
+pub(super) fn prefetch<T: ?Sized>(values: Option<&T>) {
+    let Some(values) = values else { return };
+    let (start, bytes) = (std::ptr::from_ref(values).cast::<u8>(), size_of_val(values).min(MOST_BYTES));
+    for offset in (0..bytes).step_by(CACHE_LINE_BYTES).chain(bytes.checked_sub(1)) {
+        branches::prefetch_read_data::<_, 0>(start.wrapping_add(offset));
+    }
+}
