@@ -8,6 +8,9 @@ macro_rules! manual {
 
 manual! {
     readme = "../../README.md",
+    algorithms = "../../docs/algorithms.md",
+    elections = "../../docs/elections.md",
+    traces = "../../docs/traces.md",
     networks = "../../docs/networks.md",
     sweeps = "../../docs/sweeps.md",
     viewer = "../../docs/viewer.md",

@@ -1,11 +1,17 @@
 //! `rootmesh algorithms`.
 
+use std::io::{self, Write};
+
 use rootmesh_algorithms::Catalogue;
 use rootmesh_core::election::Profile;
 use serde_json::json;
 
 use crate::exit::Exit;
 use crate::output;
+
+const LEGEND: &str =
+    "N nodes, E links, k initiators. lg is log2 rounded down, and Lg rounded up. Announcements are extra.
+F and T are N on a ring, torus or hypercube, about 2N on a complete network, and otherwise 2E.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +36,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
             ]
         }));
         output::table(&rows)?;
+        writeln!(io::stdout(), "\n{LEGEND}")?;
     }
     Ok(Exit::Success)
 }
