@@ -1,40 +1,20 @@
 //! `rootmesh elect` and `rootmesh algorithms`, as a user runs them.
 
-use std::fs;
-use std::process::Command;
+mod support;
+
+use std::io::Read;
+use std::process::{Command, Stdio};
 
 use rootmesh_core::election::Trace;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-struct Folder(TempDir);
+use crate::support::Folder;
 
-impl Folder {
-    fn new() -> Folder {
-        let folder = Folder(TempDir::new().unwrap());
-        let cities = "source,target,weight\nReno,Denver,1.5\nDenver,Omaha,-2\nOmaha,Reno,4\nDenver,Tulsa,0\n";
-        fs::write(folder.0.path().join("cities.csv"), cities).unwrap();
-        folder
-    }
-
-    /// Standard output and standard error of a command that must end with `status`.
-    #[track_caller]
-    fn run(&self, status: i32, line: &str) -> (String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rootmesh"));
-        let output = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{line}: {err}");
-        (out, err)
-    }
-
-    #[track_caller]
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.run(0, &format!("{line} --json")).0).unwrap()
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
+fn folder_with_cities() -> Folder {
+    let folder = Folder::new();
+    folder
+        .write("cities.csv", "source,target,weight\nReno,Denver,1.5\nDenver,Omaha,-2\nOmaha,Reno,4\nDenver,Tulsa,0\n");
+    folder
 }
 
 #[test]
@@ -68,7 +48,7 @@ fn the_json_has_every_field() {
 
 #[test]
 fn a_file_keeps_its_names_and_weights() {
-    let folder = Folder::new();
+    let folder = folder_with_cities();
     assert_eq!(folder.json("elect ghs --topology cities.csv")["tree_weight"], -0.5);
     let (out, _) = folder.run(0, "elect echo-extinction --topology cities.csv --initiators Tulsa,3");
     assert!(out.starts_with("leader         Omaha (id 3)\n"), "{out}");
@@ -97,15 +77,15 @@ fn one_seed_gives_one_trace_in_any_process() {
 fn a_wrong_run_exits_with_1_and_leaves_its_trace() {
     let folder = Folder::new();
     let (out, err) = folder.run(1, "elect lelann --topology ring:9 --runner sim --max-messages 20 --trace t --json");
-    let violation = Trace::read(&folder.read("t")[..]).unwrap().end.violation.unwrap();
+    let violation = Trace::read(folder.read("t").as_bytes()).unwrap().end.violation.unwrap();
     assert_eq!(err, format!("error: lelann failed: {violation}\n"));
     assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["violation"], violation);
 }
 
 #[test]
 fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
-    let folder = Folder::new();
-    fs::write(folder.0.path().join("t"), "earlier").unwrap();
+    let folder = folder_with_cities();
+    folder.write("t", "earlier");
     for (line, expected) in [
         ("bully --topology ring:3", "no algorithm named \"bully\""),
         ("peterson --topology cities.csv", "\"Denver\" has 3 links; try echo-extinction, ghs or kkm"),
@@ -120,6 +100,16 @@ fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
         let (out, err) = folder.run(2, &format!("elect {line} --trace t"));
         assert!(out.is_empty() && err.contains(expected), "{line}: {err}");
     }
-    assert_eq!(folder.read("t"), b"earlier");
+    assert_eq!(folder.read("t"), "earlier");
     assert!(folder.run(2, "elect ghs --topology ring:3 --trace no/t").1.contains("cannot write no/t"));
+}
+
+#[test]
+fn a_trace_into_a_closed_pipe_ends_quietly() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rootmesh"));
+    command.args("elect lelann --topology ring:300 --runner sim --trace /dev/stdout".split(' '));
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }

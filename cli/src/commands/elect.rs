@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use rootmesh_algorithms::Catalogue;
 use rootmesh_algorithms::traversal::Best;
-use rootmesh_core::election::{Delays, Election, MAX_THREADS, Network, Options, Runner};
+use rootmesh_core::election::{Delays, Election, ElectionError, MAX_THREADS, Network, Options, Runner};
 use serde::Serialize;
 
 use crate::exit::Exit;
@@ -87,6 +87,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let algorithm = catalogue.get_for(&name, &network)?;
     let runner = arguments.runner();
     let result = match algorithm.elect(&network, &arguments.options(runner, &network)?) {
+        Err(ElectionError::TraceUnwritten { kind: io::ErrorKind::BrokenPipe, .. }) => return Ok(Exit::Success),
         Err(error) if error.is_refusal() => return Err(error.into()),
         result => result,
     };

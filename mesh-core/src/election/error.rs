@@ -80,7 +80,7 @@ pub enum ElectionError {
     #[error("the system refused a thread for node {node:?}: {cause}; use the simulator")]
     ThreadRefused { node: String, cause: String },
     #[error("cannot write the trace: {cause}")]
-    TraceUnwritten { cause: String },
+    TraceUnwritten { cause: String, kind: std::io::ErrorKind },
     #[error("node {node:?} {fault}")]
     Fault { node: String, fault: Fault },
     #[error("the run was still talking after {messages} messages; if it does end, raise `max_messages`")]

@@ -66,5 +66,5 @@ pub(super) fn shown(value: &impl Serialize) -> Value {
 }
 
 fn unwritten(cause: io::Error) -> ElectionError {
-    ElectionError::TraceUnwritten { cause: cause.to_string() }
+    ElectionError::TraceUnwritten { cause: cause.to_string(), kind: cause.kind() }
 }

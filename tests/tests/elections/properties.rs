@@ -131,6 +131,16 @@ fn kruskal(network: &Network) -> (Vec<(u64, u64)>, f64) {
     (links, sum)
 }
 
+/// Large enough that the simulator fetches memory ahead, and that a hub's marks no longer fit in its processor.
+#[test]
+fn ghs_finds_kruskals_tree_on_large_networks() {
+    for generator in [Generator::Random { nodes: 1000, links: 33_000 }, Generator::Star(33_000)] {
+        let network = Run::new(generator, 1).network;
+        let tree = algorithm("ghs").elect(&network, &simulated(1)).unwrap().tree.unwrap();
+        assert_eq!((tree.links, tree.weight), kruskal(&network));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
