@@ -12,6 +12,8 @@ pub enum Exit {
     /// The work ran, and failed.
     Failed = 1,
     BadInput = 2,
+    /// A check reached its limit.
+    Undecided = 3,
 }
 
 impl Exit {

@@ -20,6 +20,8 @@
 //! simulator. The same algorithms elect the mesh's leader; the `rootmesh-algorithms` crate has the classic ones.
 
 pub mod election;
+#[doc(hidden)]
+pub mod internal;
 mod mesh;
 mod panics;
 mod platform;

@@ -20,5 +20,8 @@ pub mod abi;
 #[doc(hidden)]
 pub mod export;
 mod host;
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+pub mod sources;
 
 pub use host::{LoadError, LoadProblem, load};

@@ -3,3 +3,4 @@
 pub mod bench;
 #[cfg(doctest)]
 mod manual;
+pub mod plugins;

@@ -14,4 +14,6 @@ manual! {
     networks = "../../docs/networks.md",
     sweeps = "../../docs/sweeps.md",
     viewer = "../../docs/viewer.md",
+    checker = "../../docs/checker.md",
+    plugins = "../../docs/plugins.md",
 }

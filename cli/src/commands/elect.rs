@@ -167,7 +167,7 @@ impl Arguments {
 }
 
 /// A word that is one node's id and another's name means the id.
-fn ids_of(initiators: &[String], network: &Network) -> anyhow::Result<Vec<u64>> {
+pub(super) fn ids_of(initiators: &[String], network: &Network) -> anyhow::Result<Vec<u64>> {
     let mut found: HashMap<&str, Option<u64>> = initiators.iter().map(|word| (word.trim(), None)).collect();
     let by_name = network.ids().iter().enumerate().map(|(position, &id)| (network.name(position), id));
     for (word, id) in network.ids().iter().map(|&id| (id.to_string(), id)).chain(by_name) {

@@ -1,7 +1,9 @@
 //! One module for each subcommand.
 
 mod algorithms;
+mod check;
 mod elect;
+mod plugin;
 mod sweep;
 mod view;
 
@@ -16,10 +18,15 @@ pub enum Command {
     Algorithms(algorithms::Arguments),
     /// Run one election, on threads or in the simulator
     Elect(Box<elect::Arguments>),
+    /// Explore every schedule of an election, and show a wrong run if there is one
+    Check(Box<check::Arguments>),
     /// Measure messages and time against size, beside the bounds
     Sweep(sweep::Arguments),
     /// Turn a trace into a page that shows the run
     View(view::Arguments),
+    /// Write your own algorithm as a plugin
+    #[command(subcommand)]
+    Plugin(plugin::Command),
 }
 
 impl Command {
@@ -27,8 +34,10 @@ impl Command {
         match self {
             Command::Algorithms(arguments) => algorithms::run(&arguments, catalogue),
             Command::Elect(arguments) => elect::run(&arguments, catalogue),
+            Command::Check(arguments) => check::run(&arguments, catalogue),
             Command::Sweep(arguments) => sweep::run(&arguments, catalogue),
             Command::View(arguments) => view::run(&arguments),
+            Command::Plugin(command) => plugin::run(&command, catalogue),
         }
     }
 }

@@ -94,6 +94,7 @@ impl Processor for State {
         self.wake(node);
         let link = &mut self.links[from.index()];
         match message {
+            Message::Hello { id } if id == node.id() => link.neighbour = Neighbour::Pruned, // A ring of one.
             Message::Hello { id } => link.neighbour = if id < node.id() { Neighbour::Above } else { Neighbour::Below },
             Message::Offer { candidate } => link.offer = Some(candidate),
             Message::Vote { vote } => link.vote = Some(vote),

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# The checker's state counts on searches too large for the ordinary tests.
+set -euo pipefail
+
+cargo build --quiet --workspace
+check() { "${CARGO_TARGET_DIR:-target}/debug/rootmesh" check chang-roberts --order ascending --json "$@"; }
+
+check --topology ring:12 --no-reduction --max-memory 90 | grep '"states":742912,'
+check --topology ring:1000 | grep '"states":501501,'

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Follows the plugin guide outside the checkout: both new projects, and the C example as C and as C++.
+set -euo pipefail
+
+if ! command -v make >/dev/null || ! command -v c++ >/dev/null || ! command -v valgrind >/dev/null; then
+    apt-get update -qq && apt-get install -y -qq make g++ valgrind
+fi
+cargo build --quiet --workspace
+repository=$PWD
+export PATH="${CARGO_TARGET_DIR:-$repository/target}/debug:$PATH"
+unset CARGO_TARGET_DIR
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# The guide's code block that holds this text.
+block_with() {
+    awk -v text="$1" '/^```/ { if (inside && index(block, text)) { printf "%s", block; found = 1 }
+                               inside = !inside; block = ""; next }
+                      inside { block = block $0 "\n" }
+                      END { exit !found }' "$repository/docs/plugins.md"
+}
+
+mkdir c rust
+block_with "--lang c" >c/steps
+block_with "--lang rust" >rust/steps
+(cd c && CFLAGS="-O2 -Wall -Wextra -Werror -pedantic" bash -euo pipefail steps) | grep "^ok: "
+# The project's release build need not be optimised to show that it builds.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+(cd rust && CARGO_TERM_QUIET=true RUSTFLAGS="-D warnings" bash -euo pipefail steps) | grep "^ok: "
+
+# The macro refuses a profile in which it could not catch a panic.
+if RUSTFLAGS="-D warnings" cargo rustc --quiet --release --manifest-path rust/my-ring/Cargo.toml -- -C panic=abort 2>abort.log; then
+    echo "a plugin was built with panic=abort" >&2
+    exit 1
+fi
+grep -m 1 "must catch its own panics" abort.log
+
+ln -s "$repository/include" include
+block_with "ROOTMESH_PLUGIN_EXPORT" >roll_call.c
+block_with "roll_call.c" | bash -euo pipefail | grep "^leader  *1$"
+strict=(-Wall -Wextra -Werror -pedantic -I include)
+cc -std=c99 "${strict[@]}" -fsyntax-only roll_call.c
+echo '#include <rootmesh_plugin.h>' | c++ -std=c++17 "${strict[@]}" -fsyntax-only -x c++ -
+# C++ warns of the optional entries that are left out.
+c++ -std=c++20 "${strict[@]}" -Wno-missing-field-initializers -fvisibility=hidden -shared -fPIC -x c++ roll_call.c -o libcxx.so
+rootmesh elect roll-call --plugin libcxx.so --topology ring:8 | grep "^leader  *1$"
+
+# Each state that a plugin creates or copies is destroyed, and nothing is read out of bounds.
+cc -std=c99 "${strict[@]}" -g -shared -fPIC "$repository/plugins/examples/valleys/valleys.c" -o libvalleys.so
+valgrind --quiet --error-exitcode=9 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite \
+    rootmesh check valleys --plugin libvalleys.so --topology ring:3 | grep "^ok: "

@@ -1,0 +1,155 @@
+//! `rootmesh check`.
+
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use clap::value_parser;
+use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish};
+use rootmesh_algorithms::Catalogue;
+use rootmesh_core::election::{Network, Trace};
+use rootmesh_lab::check::{self, Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, Limit, Progress, Report, Verdict};
+use serde_json::json;
+
+use super::elect::ids_of;
+use crate::exit::Exit;
+use crate::output::{self, say};
+use crate::topology;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The algorithm; `rootmesh algorithms` lists them
+    algorithm: String,
+    #[command(flatten)]
+    network: Option<topology::Arguments>,
+    #[command(flatten)]
+    search: Search,
+    /// Instead of searching, take the steps of this trace again and judge that one run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["network", "search"])]
+    replay: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+#[group(id = "search")]
+struct Search {
+    /// The nodes that start, by id or by name
+    #[arg(long, value_name = "all|ID,…", value_delimiter = ',', default_value = "all")]
+    initiators: Vec<String>,
+    /// Try every non-empty set of initiators
+    #[arg(long, conflicts_with = "initiators")]
+    every_initiator_set: bool,
+    /// Try the ids in every order
+    #[arg(long)]
+    every_order: bool,
+    /// Let messages overtake each other on a link
+    #[arg(long)]
+    unordered: bool,
+    /// Also explore the schedules that only reorder independent steps
+    #[arg(long)]
+    no_reduction: bool,
+    /// Stop undecided at this many states
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_STATES, value_parser = value_parser!(u64).range(1..))]
+    max_states: u64,
+    /// Stop undecided at this many MiB
+    #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MAX_MEMORY >> 20)]
+    #[arg(value_parser = value_parser!(u64).range(1..=32 << 10))]
+    max_memory: u64,
+    /// Write the wrong run to this file, if there is one
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
+    let name = catalogue.get(&arguments.algorithm)?.declaration().name;
+    if let Some(path) = &arguments.replay {
+        return replay(&name, path, arguments.json, catalogue);
+    }
+    let network = arguments.network.as_ref().context("give --topology or --replay")?.network()?;
+    let algorithm = catalogue.get_for(&name, &network)?;
+    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    let show = move |Progress { states, cases, memory, .. }| {
+        spinner.set_message(format!(
+            "{} states, case {}, {}",
+            HumanCount(states),
+            HumanCount(cases),
+            HumanBytes(memory)
+        ));
+    };
+    let report = arguments.search.checker(&network)?.run_with_progress(&algorithm, &network, show)?;
+
+    // The trace comes first, in case the output's reader has gone; the report is printed even if the trace fails.
+    let saved = arguments.search.trace.as_deref().map_or(Ok(()), |path| save(&report, path));
+    let printed = match arguments.json {
+        true => output::json(&as_json(&name, &network, &report)),
+        false => writeln!(io::stdout(), "{report}"),
+    };
+    saved.and(printed.map_err(Into::into))?;
+    Ok(match report.verdict {
+        Verdict::Ok => Exit::Success,
+        Verdict::Violation(_) => Exit::Failed,
+        Verdict::Limit(limit) => {
+            let flag = if matches!(limit, Limit::States(_)) { "--max-states" } else { "--max-memory" };
+            say(format_args!("note: raise {flag}, or check a smaller network"));
+            Exit::Undecided
+        }
+    })
+}
+
+impl Search {
+    fn checker(&self, network: &Network) -> anyhow::Result<Checker> {
+        let checker = Checker::new()
+            .every_initiator_set(self.every_initiator_set)
+            .every_order(self.every_order)
+            .unordered(self.unordered)
+            .reduction(!self.no_reduction)
+            .max_states(self.max_states)
+            .max_memory(self.max_memory << 20);
+        Ok(if self.initiators == ["all"] { checker } else { checker.initiators(ids_of(&self.initiators, network)?) })
+    }
+}
+
+fn save(report: &Report, path: &Path) -> anyhow::Result<()> {
+    let Some(counterexample) = report.counterexample() else {
+        say(format_args!("note: no wrong run was found, so {} was not written", path.display()));
+        return Ok(());
+    };
+    let written = File::create(path).and_then(|file| counterexample.trace.write(file));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn as_json(algorithm: &str, network: &Network, report: &Report) -> serde_json::Value {
+    let limit = match report.verdict {
+        Verdict::Limit(limit) => Some(limit.to_string()),
+        _ => None,
+    };
+    json!({
+        "algorithm": algorithm,
+        "nodes": network.nodes(),
+        "links": network.links(),
+        "verdict": report.verdict.name(),
+        "states": report.states,
+        "cases": report.cases,
+        "min_messages": report.messages.as_ref().map(|messages| messages.start()),
+        "max_messages": report.messages.as_ref().map(|messages| messages.end()),
+        "violation": report.counterexample().map(|wrong| wrong.violation.to_string()),
+        "steps": report.counterexample().map(|wrong| wrong.steps()),
+        "limit": limit,
+    })
+}
+
+fn replay(name: &str, path: &Path, as_json: bool, catalogue: &Catalogue) -> anyhow::Result<Exit> {
+    let read = || Trace::read(BufReader::new(File::open(path)?));
+    let trace = read().with_context(|| path.display().to_string())?;
+    let violation = check::replay(&catalogue.get(name)?, &trace)?.map(|violation| violation.to_string());
+    let verdict = if violation.is_some() { "violation" } else { "ok" };
+    if as_json {
+        output::json(&json!({ "algorithm": name, "verdict": verdict, "violation": violation }))?;
+    } else {
+        writeln!(io::stdout(), "{verdict}: {}", violation.as_deref().unwrap_or("this one run breaks no rule"))?;
+    }
+    Ok(if violation.is_some() { Exit::Failed } else { Exit::Success })
+}

@@ -1,0 +1,116 @@
+//! `rootmesh check`, `rootmesh plugin new` and `--plugin`, as a user runs them.
+
+mod support;
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use support::Folder;
+
+fn parsed((out, _): (String, String)) -> Value {
+    serde_json::from_str(&out).unwrap()
+}
+
+/// A folder with the C project `mine` in it, built.
+fn with_plugin() -> Folder {
+    let folder = Folder::new();
+    let (advice, _) = folder.run(0, "plugin new mine --lang c");
+    assert!(advice.contains("\n  make -C mine\n  rootmesh check mine --plugin mine/libmine.so "), "{advice}");
+    make(&folder);
+    folder
+}
+
+fn make(folder: &Folder) {
+    assert!(Command::new("make").args(["-sBC"]).arg(folder.path("mine")).status().unwrap().success());
+}
+
+#[test]
+fn a_right_algorithm_is_ok_with_its_fewest_and_most_messages() {
+    let report = Folder::new().json("check chang-roberts --topology ring:4 --every-order");
+    let fields = ["verdict", "violation", "min_messages", "max_messages", "cases"].map(|field| report[field].clone());
+    assert_eq!(json!(fields), json!(["ok", null, 7, 10, 6]));
+}
+
+#[test]
+fn a_violation_exits_with_1_and_its_trace_replays() {
+    let folder = Folder::new();
+    let report = parsed(folder.run(1, "check lelann --topology ring:2 --unordered --trace wrong.jsonl --json"));
+    assert_eq!((&report["verdict"], report["steps"].as_array().unwrap().len()), (&json!("violation"), 6));
+    assert!(report["violation"].as_str().unwrap().starts_with("there are two leaders"));
+    assert_eq!(parsed(folder.run(1, "check lelann --replay wrong.jsonl --json"))["violation"], report["violation"]);
+    assert!(folder.run(2, "check ghs --replay wrong.jsonl").1.contains("does not do what step 1"));
+}
+
+#[test]
+fn an_earlier_trace_outlives_a_check_that_finds_nothing() {
+    let folder = Folder::new();
+    folder.write("wrong.jsonl", "earlier");
+    assert!(folder.run(0, "check lelann --topology ring:2 --trace wrong.jsonl").1.contains("was not written"));
+    assert_eq!(folder.read("wrong.jsonl"), "earlier");
+}
+
+#[test]
+fn a_trace_that_cannot_be_written_does_not_lose_the_counterexample() {
+    let (out, err) = Folder::new().run(2, "check lelann --topology ring:2 --unordered --trace no/such.jsonl");
+    assert!(out.contains("two leaders") && err.contains("cannot write no/such.jsonl"));
+}
+
+#[test]
+fn a_limit_exits_with_3() {
+    let report = parsed(Folder::new().run(3, "check ghs --topology complete:5 --max-states 50 --json"));
+    assert_eq!(json!([report["verdict"], report["states"], report["max_messages"]]), json!(["limit", 50, null]));
+}
+
+#[test]
+fn nodes_from_a_file_go_by_their_names() {
+    let folder = Folder::new();
+    folder.write("pair.csv", "source,target\nReno,Omaha\n");
+    let (out, _) = folder.run(1, "check ghs --topology pair.csv --unordered --initiators Omaha");
+    assert!(
+        out.contains("Reno (id 1), Omaha (id 2); initiators: Omaha") && out.contains("1. node Omaha starts"),
+        "{out}"
+    );
+    assert!(folder.run(2, "check peterson --topology pair.csv").1.contains("peterson needs a one-way ring"));
+}
+
+#[test]
+fn a_new_plugin_works_in_each_subcommand() {
+    let folder = with_plugin();
+    let json = |line: &str| folder.json(&format!("{line} --plugin mine/libmine.so"));
+    assert_eq!(json("algorithms")["algorithms"][10]["name"], "mine");
+    assert_eq!(json("elect mine --topology ring:9 --trace run.jsonl")["leader"], 9);
+    assert_eq!(json("check mine --topology ring:4 --every-order --every-initiator-set")["verdict"], "ok");
+    assert_eq!(json("check mine --replay run.jsonl")["verdict"], "ok");
+    assert_eq!(json("sweep mine --family ring --sizes 4 --every-order")["rows"][0]["max_messages"], 10);
+    folder.run(0, "--plugin mine/libmine.so view run.jsonl -o run.html");
+}
+
+#[test]
+fn a_bug_in_a_plugin_is_found() {
+    let folder = with_plugin();
+    folder.write("mine/mine.c", &folder.read("mine/mine.c").replace("!self->is_candidate", "self->is_candidate"));
+    make(&folder);
+    let (out, _) = folder.run(1, "check mine --plugin mine/libmine.so --topology ring:2");
+    assert!(out.contains("there are two leaders"), "{out}");
+}
+
+#[test]
+fn a_plugin_that_cannot_be_added_is_bad_input() {
+    let folder = with_plugin();
+    assert!(folder.run(2, "algorithms --plugin gone.so").1.contains("cannot load the plugin gone.so: No such file"));
+    let (_, err) = folder.run(2, "algorithms --plugin mine/libmine.so --plugin mine/libmine.so");
+    assert!(err.contains(r#"mine/libmine.so: the algorithm name "mine" is already taken"#), "{err}");
+}
+
+#[test]
+fn a_new_project_overwrites_nothing_and_needs_a_usable_name() {
+    let folder = Folder::new();
+    folder.run(0, "plugin new deep/mine/ --lang rust");
+    folder.write("deep/mine/src/lib.rs", "edited");
+    assert!(folder.run(2, "plugin new deep/mine --lang rust").1.contains("is not empty"));
+    assert_eq!(folder.read("deep/mine/src/lib.rs"), "edited");
+    for (name, words) in [("ghs", "already taken"), ("a.b", "named after its folder"), ("9x", "begin with a letter")] {
+        assert!(folder.run(2, &format!("plugin new {name} --lang c")).1.contains(words));
+        assert!(!folder.path(name).exists());
+    }
+}

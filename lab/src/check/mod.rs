@@ -1,0 +1,38 @@
+//! Explores every schedule of an election, and so proves it right on one network or shows a run that is wrong.
+//!
+//! ```
+//! use rootmesh_algorithms::ChangRoberts;
+//! use rootmesh_core::election::Network;
+//! use rootmesh_lab::check::Checker;
+//!
+//! let report = Checker::new().every_order(true).run(&ChangRoberts, &Network::ring([1, 2, 3, 4])?)?;
+//! assert!(report.is_ok(), "{report}");
+//! assert_eq!(report.messages, Some(7..=10));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The search works on small numbers alone. Each distinct message, processor state and content of a link gets one, and
+//! the algorithm's own code runs only once for each state and message. A counterexample is then run again on fresh
+//! processors, so what is reported has really happened.
+
+mod cases;
+mod checker;
+mod counterexample;
+mod interner;
+mod locals;
+mod model;
+mod reduction;
+mod replay;
+mod report;
+mod run;
+mod search;
+mod shortest;
+mod store;
+mod violation;
+mod words;
+
+pub use checker::{Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, Progress};
+pub use counterexample::Counterexample;
+pub use replay::replay;
+pub use report::{Limit, Report, Verdict};
+pub use violation::{CheckError, Violation};

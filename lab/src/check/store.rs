@@ -1,0 +1,148 @@
+//! Keeps every state exactly, in a few dozen bytes each, however large the network.
+//!
+//! A state is a row of numbers, its slots. Each group of four slots is given a number, those numbers are grouped and
+//! numbered in turn, and so on up to a single number: the state's own. Equal groups are stored once, so two states have
+//! one number exactly if they are equal. A step changes a few slots, and so adds only the groups above them.
+
+use std::hash::BuildHasher;
+
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+const WIDTH: usize = 4;
+
+type Group = [u32; WIDTH];
+
+/// One height of the tree.
+#[derive(Default)]
+struct Level {
+    /// The groups of the current state.
+    current: Vec<Group>,
+    /// All groups seen at this height, by number.
+    groups: Vec<Group>,
+    numbers: HashTable<u32>,
+}
+
+/// The states seen so far, numbered from 0, and one current state that can be edited.
+pub(super) struct Store {
+    /// From the slots upwards. The last has one current group.
+    levels: Vec<Level>,
+    /// The groups of slots that have been edited since the last commit.
+    edited: Vec<usize>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Level {
+    #[inline]
+    fn number(&mut self, index: usize, hasher: &DefaultHashBuilder) -> u32 {
+        let Level { current, groups, numbers } = self;
+        let hash = |&[a, b, c, d]: &Group| {
+            hasher.hash_one(u128::from(a) | u128::from(b) << 32 | u128::from(c) << 64 | u128::from(d) << 96)
+        };
+        let wanted = current[index];
+        match numbers.entry(hash(&wanted), |&n| groups[n as usize] == wanted, |&n| hash(&groups[n as usize])) {
+            Entry::Occupied(found) => *found.get(),
+            Entry::Vacant(place) => {
+                groups.push(wanted);
+                *place.insert(groups.len() as u32 - 1).get()
+            }
+        }
+    }
+}
+
+impl Store {
+    /// A store whose current state has `slots` zeros.
+    pub fn new(slots: usize) -> Store {
+        let lowest = slots.div_ceil(WIDTH);
+        let sizes = std::iter::successors(Some(lowest), |&size| (size > 1).then(|| size.div_ceil(WIDTH)));
+        let levels = sizes.map(|size| Level { current: vec![[0; WIDTH]; size], ..Level::default() }).collect();
+        Store { levels, edited: (0..lowest).collect(), hasher: Default::default() }
+    }
+
+    #[inline]
+    pub fn get(&self, slot: usize) -> u32 {
+        self.levels[0].current[slot / WIDTH][slot % WIDTH]
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: usize, value: u32) {
+        self.levels[0].current[slot / WIDTH][slot % WIDTH] = value;
+        if self.edited.last() != Some(&(slot / WIDTH)) {
+            self.edited.push(slot / WIDTH);
+        }
+    }
+
+    /// The number of the current state, in which some slot has been set. A new state gets the next number.
+    pub fn commit(&mut self) -> u32 {
+        self.edited.sort_unstable();
+        let top = self.levels.len() - 1;
+        for height in 0..top {
+            self.edited.dedup();
+            for index in &mut self.edited {
+                let number = self.levels[height].number(*index, &self.hasher);
+                self.levels[height + 1].current[*index / WIDTH][*index % WIDTH] = number;
+                *index /= WIDTH;
+            }
+        }
+        self.edited.clear();
+        self.levels[top].number(0, &self.hasher)
+    }
+
+    /// Makes `state` the current one.
+    pub fn restore(&mut self, state: u32) {
+        if !self.edited.is_empty() {
+            // The way down is found by comparing numbers, so they must be up to date.
+            self.commit();
+        }
+        restore_group(&mut self.levels, 0, state);
+    }
+
+    pub fn memory(&self) -> usize {
+        self.levels.iter().map(|level| size_of_val(&*level.groups) + level.numbers.allocation_size()).sum()
+    }
+}
+
+/// Makes group `index` of the highest of `levels` the one with this number, and goes down wherever that changes it.
+fn restore_group(levels: &mut [Level], index: usize, number: u32) {
+    let Some((level, below)) = levels.split_last_mut() else { return };
+    let wanted = level.groups[number as usize];
+    let was = std::mem::replace(&mut level.current[index], wanted);
+    if !below.is_empty() {
+        for part in (0..WIDTH).filter(|&part| was[part] != wanted[part]) {
+            restore_group(below, index * WIDTH + part, wanted[part]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::Store;
+
+    #[test]
+    fn states_share_a_number_exactly_if_they_are_equal_and_each_comes_back_whole() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for slots in [1, 4, 5, 16, 17, 70] {
+            let mut store = Store::new(slots);
+            let mut rows = vec![vec![0; slots]];
+            let mut numbers = HashMap::from([(rows[0].clone(), store.commit())]);
+            for _ in 0..2000 {
+                let state = random.usize(..rows.len());
+                store.restore(state as u32);
+                let mut row = rows[state].clone();
+                assert_eq!((0..slots).map(|slot| store.get(slot)).collect::<Vec<_>>(), row);
+                for _ in 0..random.usize(1..4) {
+                    let (slot, value) = (random.usize(..slots), random.u32(..2));
+                    row[slot] = value;
+                    store.set(slot, value);
+                }
+                let expected = *numbers.entry(row.clone()).or_insert_with(|| {
+                    rows.push(row);
+                    rows.len() as u32 - 1
+                });
+                assert_eq!(store.commit(), expected);
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What can be wrong with a run, and why a check cannot be made.
+
+use rootmesh_core::election::{ElectionError, NetworkError};
+
+/// What is wrong with a run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Violation {
+    /// What any runner would report: two leaders, none, the wrong one, a message left aside, a panic and so on.
+    #[error(transparent)]
+    Election(#[from] ElectionError),
+    /// The run comes back to a state that it has been in.
+    #[error("the run need never end: all from step {from} on can repeat for ever")]
+    Cycle {
+        /// The first step that repeats, counted from 1.
+        from: usize,
+    },
+    /// The run sends more messages than the algorithm declares.
+    #[error("the run sends {messages} messages of its own, but the declared bound is {bound}")]
+    Bound {
+        /// The algorithm's own messages.
+        messages: u64,
+        /// Its bound on this network.
+        bound: u64,
+    },
+}
+
+/// Why a check or a replay cannot be made.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each variant's message is its documentation.
+pub enum CheckError {
+    #[error(transparent)]
+    Refused(#[from] ElectionError),
+    #[error(transparent)]
+    Network(#[from] NetworkError),
+    #[error("{algorithm} cannot be checked, as its plugin lacks `copy` or `write_state`; give it both")]
+    Uncheckable { algorithm: String },
+    #[error(
+        "{algorithm} went wrong in the search, but not when the same steps were run again; \
+         make each step depend only on the message and on state that is serialized"
+    )]
+    Impure { algorithm: String },
+    #[error("{algorithm} does not do what step {step} of the trace shows; replay the algorithm that made the trace")]
+    Diverged { algorithm: String, step: usize },
+}

@@ -1,0 +1,1 @@
+../../include/rootmesh_plugin.h

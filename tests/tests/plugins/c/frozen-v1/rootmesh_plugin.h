@@ -1,0 +1,207 @@
+/* The Rootmesh plugin ABI: all that an election algorithm in C or C++ needs. A plugin links against nothing.
+ *
+ * Fill in a rootmesh_plugin_algorithm for each algorithm, name them all in ROOTMESH_PLUGIN_EXPORT, and build a shared
+ * library. `rootmesh plugin new DIR --lang c` writes a working example.
+ *
+ * Threads    The host calls an algorithm from many threads at once, but uses each state on one thread at a time.
+ * Purity     The same state and event must always give the same step: use no globals, clocks or random numbers.
+ * Ownership  A pointer that the host passes in is valid until that call returns. The host copies what you pass to its
+ *            functions. Your tables, and all that they point to, must last as long as the process.
+ * Unwinding  No exception or longjmp may leave one of your functions.
+ * Growth     Each table begins with its size and only ever grows at its end. The host takes entries past the end of
+ *            yours to be null. Before using an entry added after ABI 1, compare its offset with the host's `size`.
+ *
+ * SPDX-License-Identifier: MIT OR Apache-2.0 */
+#ifndef ROOTMESH_PLUGIN_H
+#define ROOTMESH_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Rises only with a change that older hosts cannot follow. */
+#define ROOTMESH_PLUGIN_ABI 1
+/* The most bytes in a message: 4 KiB, less room for what the host adds. */
+#define ROOTMESH_PLUGIN_MAX_MESSAGE 4088
+/* The most kinds of message in one algorithm. */
+#define ROOTMESH_PLUGIN_MAX_KINDS 256
+/* What `bound` returns if it promises nothing at that scale. */
+#define ROOTMESH_PLUGIN_NO_BOUND UINT64_MAX
+
+/* The two ports of a processor on a ring. */
+enum { ROOTMESH_PLUGIN_NEXT = 0, ROOTMESH_PLUGIN_PREV = 1 };
+
+/* The network that an algorithm needs. */
+enum {
+    ROOTMESH_PLUGIN_NEEDS_ANY = 0,
+    ROOTMESH_PLUGIN_NEEDS_ONE_WAY_RING = 1, /* It sends only on ROOTMESH_PLUGIN_NEXT. */
+    ROOTMESH_PLUGIN_NEEDS_RING = 2,
+    ROOTMESH_PLUGIN_NEEDS_TREE = 3,
+    ROOTMESH_PLUGIN_NEEDS_TORUS = 4,
+    ROOTMESH_PLUGIN_NEEDS_HYPERCUBE = 5,
+    ROOTMESH_PLUGIN_NEEDS_COMPLETE = 6
+};
+
+/* Who wins. The host holds each run to it. */
+enum {
+    ROOTMESH_PLUGIN_WINNER_ANY = 0,
+    ROOTMESH_PLUGIN_WINNER_SMALLEST = 1,
+    ROOTMESH_PLUGIN_WINNER_SMALLEST_INITIATOR = 2,
+    ROOTMESH_PLUGIN_WINNER_LARGEST = 3,
+    ROOTMESH_PLUGIN_WINNER_LARGEST_INITIATOR = 4
+};
+
+/* The family of a network. Take one that you do not know for a graph. */
+enum {
+    ROOTMESH_PLUGIN_SHAPE_GRAPH = 0,
+    ROOTMESH_PLUGIN_SHAPE_RING = 1,
+    ROOTMESH_PLUGIN_SHAPE_TREE = 2,
+    ROOTMESH_PLUGIN_SHAPE_TORUS = 3,     /* Ports: right if cols > 1, down if rows > 1, left if cols > 2, up if rows > 2. */
+    ROOTMESH_PLUGIN_SHAPE_HYPERCUBE = 4, /* Port i crosses dimension i. */
+    ROOTMESH_PLUGIN_SHAPE_COMPLETE = 5   /* At least four processors: fewer make a tree or a ring. */
+};
+
+/* The levels of the host's log. */
+enum {
+    ROOTMESH_PLUGIN_LOG_ERROR = 1,
+    ROOTMESH_PLUGIN_LOG_WARN = 2,
+    ROOTMESH_PLUGIN_LOG_INFO = 3,
+    ROOTMESH_PLUGIN_LOG_DEBUG = 4,
+    ROOTMESH_PLUGIN_LOG_TRACE = 5
+};
+
+/* The kind of a network. */
+typedef struct rootmesh_plugin_shape {
+    uint32_t family;     /* ROOTMESH_PLUGIN_SHAPE_ */
+    uint32_t rows, cols; /* Of a torus; otherwise 0. */
+} rootmesh_plugin_shape;
+
+/* A link's weight, with its ends' ids to break ties. */
+typedef struct rootmesh_plugin_link_key {
+    double weight;
+    uint64_t smaller, larger;
+} rootmesh_plugin_link_key;
+
+/* The size of a run. */
+typedef struct rootmesh_plugin_scale {
+    size_t size;
+    uint64_t nodes, links, initiators;
+    rootmesh_plugin_shape shape;
+} rootmesh_plugin_scale;
+
+typedef struct rootmesh_plugin_host rootmesh_plugin_host;
+
+/* A processor's view of the world during one call. Hand the host this very pointer, never a copy. */
+typedef struct rootmesh_plugin_node {
+    size_t size;
+    const rootmesh_plugin_host *host;
+    const void *data; /* The algorithm's `data`. */
+    uint64_t id;
+    uint32_t degree; /* The ports are 0 to degree - 1. */
+    rootmesh_plugin_shape shape;
+} rootmesh_plugin_node;
+
+/* Takes the output of a call that is not a step. Hand the host this very pointer, never a copy. */
+typedef struct rootmesh_plugin_reply {
+    size_t size;
+    const rootmesh_plugin_host *host;
+    const void *data; /* The algorithm's `data`. */
+} rootmesh_plugin_reply;
+
+/* What the host does for a plugin. Text is UTF-8 and ends in a zero byte. */
+struct rootmesh_plugin_host {
+    size_t size;
+    /* Sends `length` bytes, which must hold no padding or pointers. Returns false once the step has failed. */
+    bool (*send)(rootmesh_plugin_node *node, uint32_t port, uint32_t kind, const void *message, size_t length);
+    /* Records who leads, and returns whether that is news here. Naming another leader later is a fault. */
+    bool (*decide)(rootmesh_plugin_node *node, uint64_t leader);
+    /* Returns whether this processor has decided, and if so stores for whom, unless `leader` is null. */
+    bool (*leader)(rootmesh_plugin_node *node, uint64_t *leader);
+    /* The key of the link on `port`. */
+    rootmesh_plugin_link_key (*link_key)(rootmesh_plugin_node *node, uint32_t port);
+    /* Ends the run, once this call returns, with an error that names this processor and gives `reason`. */
+    void (*fail)(rootmesh_plugin_node *node, const char *reason);
+    /* Appends bytes to a reply. */
+    void (*write)(rootmesh_plugin_reply *reply, const void *bytes, size_t length);
+    /* As `fail`, from a call that is not a step. */
+    void (*fail_reply)(rootmesh_plugin_reply *reply, const char *reason);
+    /* Whether the host keeps log lines of this level, and how to give it one. Both work on any thread at any time. */
+    bool (*log_enabled)(uint32_t level);
+    void (*log)(uint32_t level, const char *text);
+};
+
+/* One algorithm. */
+typedef struct rootmesh_plugin_algorithm {
+    size_t size;         /* sizeof(rootmesh_plugin_algorithm) */
+    const char *name;    /* 1 to 64 ASCII letters, digits, '-' and '_'. */
+    const char *formula; /* The bound as people read it, in N nodes, E links and k initiators. May be null. */
+    uint32_t needs;      /* ROOTMESH_PLUGIN_NEEDS_ */
+    uint32_t winner;     /* ROOTMESH_PLUGIN_WINNER_ */
+    uint32_t fifo;       /* 1 if links must keep the order of messages, otherwise 0. */
+    uint32_t kind_count;
+    /* The name of each kind of message, read when one is first sent. The kind "announce" only spreads the result, and
+     * is counted apart from the algorithm's own messages. */
+    const char *const *kinds;
+    const void *data; /* Yours. It comes back in each node and reply. */
+
+    /* A processor's state before anything has happened, or null if there is no memory. It may not send or decide. */
+    void *(*create)(rootmesh_plugin_node *node);
+    /* Called once on each state that `create` or `copy` returned. */
+    void (*destroy)(void *state);
+    /* Called once on each initiator, before it receives anything. */
+    void (*start)(void *state, rootmesh_plugin_node *node);
+    /* Called for each message. Its bytes have no particular alignment: read them with memcpy. */
+    void (*receive)(void *state, rootmesh_plugin_node *node, uint32_t from, uint32_t kind, const void *message,
+                    size_t length);
+
+    /* All that follows may be null. The checker needs `copy` and `write_state`. */
+
+    /* An independent copy, or null if there is no memory. */
+    void *(*copy)(const void *state, rootmesh_plugin_reply *reply);
+    /* Writes all that the processor's future depends on, field by field: a struct's padding would make equal states
+     * differ. The host itself keeps the id and the leader. */
+    void (*write_state)(const void *state, rootmesh_plugin_reply *reply);
+    /* The most messages of its own that it sends, or ROOTMESH_PLUGIN_NO_BOUND. */
+    uint64_t (*bound)(const rootmesh_plugin_scale *scale, rootmesh_plugin_reply *reply);
+    /* How many messages it has put aside for later. A correct run ends with none. */
+    size_t (*put_aside)(const void *state, rootmesh_plugin_reply *reply);
+    /* Writes its ports on the spanning tree, each a uint32_t, and returns true; or returns false if it builds none. */
+    bool (*tree_ports)(const void *state, rootmesh_plugin_reply *reply);
+    /* Writes the state as JSON, for traces. By default they show the bytes of `write_state`. */
+    void (*describe_state)(const void *state, rootmesh_plugin_reply *reply);
+    /* Writes a message as JSON, for traces. By default they show its 64-bit words, or else its bytes. */
+    void (*describe_message)(uint32_t kind, const void *message, size_t length, rootmesh_plugin_reply *reply);
+} rootmesh_plugin_algorithm;
+
+/* What one library holds. */
+typedef struct rootmesh_plugin_table {
+    size_t size;  /* sizeof(rootmesh_plugin_table) */
+    uint32_t abi; /* ROOTMESH_PLUGIN_ABI */
+    uint32_t algorithm_count;
+    const rootmesh_plugin_algorithm *const *algorithms;
+    const char *refusal; /* Null, or why the plugin cannot be used. */
+} rootmesh_plugin_table;
+
+/* The one symbol that a plugin exports. It is called at each load, and `host` lasts as long as the process. */
+__attribute__((visibility("default"))) const rootmesh_plugin_table *rootmesh_plugin_v1(const rootmesh_plugin_host *host);
+
+/* Defines that symbol, from the addresses of one or more algorithms. No semicolon follows it. */
+#define ROOTMESH_PLUGIN_EXPORT(...)                                                                                    \
+    const rootmesh_plugin_table *rootmesh_plugin_v1(const rootmesh_plugin_host *rootmesh_host_) {                      \
+        static const rootmesh_plugin_algorithm *const rootmesh_all_[] = {__VA_ARGS__};                                 \
+        static const rootmesh_plugin_table rootmesh_table_ = {sizeof rootmesh_table_, ROOTMESH_PLUGIN_ABI,             \
+                                                              sizeof rootmesh_all_ / sizeof *rootmesh_all_,            \
+                                                              rootmesh_all_, NULL};                                    \
+        (void)rootmesh_host_;                                                                                          \
+        return &rootmesh_table_;                                                                                       \
+    }
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

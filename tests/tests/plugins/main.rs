@@ -1,0 +1,9 @@
+//! Algorithms behind the plugin ABI.
+
+mod abi;
+#[allow(dead_code)]
+#[path = "../elections/support.rs"]
+mod elections;
+mod errors;
+mod running;
+mod support;

@@ -1,0 +1,33 @@
+use std::sync::Arc;
+
+use rootmesh_core::election::Algorithm;
+use rootmesh_plugins::{LoadError, load};
+use rootmesh_tests::plugins::{compile_plugin, rust_plugin};
+
+pub fn exported(name: &str) -> Arc<dyn Algorithm> {
+    load(rust_plugin("exported")).unwrap().into_iter().find(|algorithm| algorithm.declaration().name == name).unwrap()
+}
+
+pub fn yo_yo() -> Arc<dyn Algorithm> {
+    load(rust_plugin("yo_yo")).unwrap().remove(0)
+}
+
+pub fn valleys() -> Arc<dyn Algorithm> {
+    from_c("plugins/examples/valleys/valleys.c", "include", &[]).unwrap()
+}
+
+pub fn frozen() -> Arc<dyn Algorithm> {
+    from_c("tests/tests/plugins/c/frozen-v1/every_entry.c", "tests/tests/plugins/c/frozen-v1", &[]).unwrap()
+}
+
+/// `faulty.c`, with one macro defined.
+pub fn faulty(definition: &str) -> Result<Arc<dyn Algorithm>, LoadError> {
+    from_c("tests/tests/plugins/c/faulty.c", "include", &[&format!("-D{definition}")])
+}
+
+fn from_c(source: &str, include: &str, flags: &[&str]) -> Result<Arc<dyn Algorithm>, LoadError> {
+    let folder = tempfile::tempdir().unwrap();
+    let library = folder.path().join("libplugin.so");
+    compile_plugin(source, include, flags, &library);
+    Ok(load(library)?.remove(0))
+}
