@@ -157,6 +157,17 @@ test("a wrong run opens at its violation, which is marked", async (t) => {
   for (const canvas of ["#network", "#spacetime"]) assert.ok((await painted(page, canvas, COLOURS.wrong)).count > 20);
 });
 
+test("a trace without times, as the checker writes it, goes by its steps", async (t) => {
+  command(`${SMALL_RING} --trace timed.jsonl`);
+  const timed = readFileSync(join(folder, "timed.jsonl"), "utf8");
+  writeFileSync(join(folder, "steps.jsonl"), timed.replace('"sim"', '"check"').replaceAll(/"time":[\d.]+,/g, ""));
+  command("view steps.jsonl");
+  const page = await open(t, browser, pathToFileURL(join(folder, "steps.html")).href);
+  assert.match(await text(page, "#facts"), /found by the checker/);
+  await seek(page, 7);
+  assert.equal(await text(page, "#position"), "step 7 of 18");
+});
+
 test("names stay text", async (t) => {
   const name = "</script><img src=x onerror=alert(1)><!--<script>{data}&amp;";
   writeFileSync(join(folder, "names.csv"), `source,target\n${name},b\nb,c\n`);
