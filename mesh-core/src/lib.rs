@@ -27,10 +27,3 @@ mod panics;
 mod platform;
 
 pub use mesh::*;
-
-/// What the plugin export macro builds on. It is no part of the public API.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::election::Running;
-    pub use crate::panics::catch;
-}
