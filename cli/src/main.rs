@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod mesh_options;
 mod output;
 mod topology;
 

@@ -4,6 +4,7 @@ mod algorithms;
 mod check;
 mod elect;
 mod plugin;
+mod run;
 mod sweep;
 mod view;
 
@@ -14,6 +15,8 @@ use crate::exit::Exit;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run a command for each line of standard input, on a self-healing mesh
+    Run(Box<run::Arguments>),
     /// List the election algorithms, each with its network, winner and bound
     Algorithms(algorithms::Arguments),
     /// Run one election, on threads or in the simulator
@@ -32,6 +35,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, catalogue: &Catalogue) -> anyhow::Result<Exit> {
         match self {
+            Command::Run(arguments) => run::run(&arguments, catalogue),
             Command::Algorithms(arguments) => algorithms::run(&arguments, catalogue),
             Command::Elect(arguments) => elect::run(&arguments, catalogue),
             Command::Check(arguments) => check::run(&arguments, catalogue),

@@ -1,0 +1,77 @@
+//! The flags and the settings file that shape a mesh, for `run` and `serve`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use rootmesh_algorithms::Catalogue;
+use rootmesh_core::{Builder, Mesh, Settings};
+use serde::Deserialize;
+
+const DEFAULT_ALGORITHM: &str = "chang-roberts";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Mesh")]
+pub struct MeshOptions {
+    /// Jobs that run at once, in all [default: one for each core]
+    #[arg(long, value_name = "N", conflicts_with = "nodes")]
+    workers: Option<usize>,
+    /// Nodes to start with, roots included
+    #[arg(long, value_name = "N")]
+    nodes: Option<usize>,
+    /// Worker threads of each node
+    #[arg(long, value_name = "N")]
+    workers_per_node: Option<usize>,
+    /// Roots to keep [default: 2]
+    #[arg(long, value_name = "N")]
+    min_roots: Option<usize>,
+    /// Leaves that saturate a root [default: 8]
+    #[arg(long, value_name = "N")]
+    max_children: Option<usize>,
+    /// How the roots elect their leader [default: chang-roberts]
+    #[arg(long, value_name = "NAME")]
+    algorithm: Option<String>,
+    /// A TOML file of settings. Flags override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// What the flags and the file come to.
+#[derive(Default)]
+pub struct MeshConfig {
+    pub settings: Settings,
+    algorithm: Option<String>,
+    /// The file's `handlers` table, which only `serve` reads.
+    #[allow(dead_code)]
+    pub handlers: toml::Table,
+}
+
+impl MeshOptions {
+    pub fn read(&self) -> anyhow::Result<MeshConfig> {
+        let read = |path: &Path| MeshConfig::from_file(path).with_context(|| format!("cannot use {}", path.display()));
+        let mut config = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
+        let settings = &mut config.settings;
+        // Either flag replaces the file's way of giving the size.
+        if self.workers.is_some() || self.nodes.is_some() {
+            (settings.workers, settings.nodes) = (self.workers, self.nodes);
+        }
+        settings.workers_per_node = self.workers_per_node.or(settings.workers_per_node);
+        settings.min_roots = self.min_roots.or(settings.min_roots);
+        settings.max_children = self.max_children.or(settings.max_children);
+        config.algorithm = self.algorithm.clone().or(config.algorithm);
+        Ok(config)
+    }
+}
+
+impl MeshConfig {
+    fn from_file(path: &Path) -> anyhow::Result<MeshConfig> {
+        let mut table: toml::Table = std::fs::read_to_string(path)?.parse()?;
+        let algorithm = table.remove("algorithm").map(String::deserialize).transpose().context("in `algorithm`")?;
+        let handlers = table.remove("handlers").map(toml::Table::deserialize).transpose().context("in `handlers`")?;
+        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers: handlers.unwrap_or_default() })
+    }
+
+    pub fn builder(&self, catalogue: &Catalogue) -> anyhow::Result<Builder> {
+        let algorithm = catalogue.get(self.algorithm.as_deref().unwrap_or(DEFAULT_ALGORITHM))?;
+        Ok(Mesh::builder().settings(self.settings.clone()).elect_with(algorithm))
+    }
+}
