@@ -4,7 +4,11 @@ mod campaign;
 mod manager;
 mod membership;
 mod shutdown;
+#[cfg(test)]
+mod simulation;
 mod supervisor;
+#[cfg(test)]
+mod testing;
 mod timekeeper;
 mod worker;
 

@@ -1,0 +1,18 @@
+//! What the simulator and the model checker share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::mesh::Mesh;
+use crate::mesh::dispatch::{Here, Seat};
+use crate::mesh::shared::Shared;
+
+/// A wait that no test outlasts.
+pub const NEVER: Duration = Duration::from_secs(86_400);
+
+/// A host's handle to a mesh whose threads the test stands in for. Dropping it shuts nothing down.
+pub fn handle_of(shared: &Arc<Shared>) -> Mesh {
+    let mut handle = None;
+    Here::enter(shared, Seat::Leader, || handle = Mesh::current());
+    handle.unwrap()
+}
