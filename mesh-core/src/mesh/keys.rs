@@ -75,7 +75,7 @@ impl Keys {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(feature = "model-check")))]
 mod tests {
     use super::*;
     use crate::mesh::job::{Header, Payload, Task};

@@ -4,14 +4,25 @@
 //! keys, intake, registry, parked jobs, a pending list, its board. Every other lock is a leaf: nothing else is locked
 //! while it is held. No lock is held while a user's code runs.
 
-pub(crate) use std::hint::spin_loop;
-pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
-pub(crate) use std::thread::{Thread, current, park, park_timeout};
-pub(crate) use std::thread_local;
+#[cfg(all(test, feature = "model-check"))]
+mod model;
 
 pub(crate) use crossbeam_utils::CachePadded;
-pub(crate) use parking_lot::{Mutex, RwLock};
+#[cfg(all(test, feature = "model-check"))]
+pub(crate) use model::*;
+#[cfg(not(all(test, feature = "model-check")))]
+pub(crate) use real::*;
 
-/// How many times a thread looks for what it awaits before it parks: a few microseconds in all. It never yields
-/// instead, since on a busy host a yield gives the core away for milliseconds.
-pub(crate) const SPINS: u32 = 128;
+#[cfg(not(all(test, feature = "model-check")))]
+mod real {
+    pub(crate) use std::hint::spin_loop;
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+    pub(crate) use std::thread::{Thread, current, park, park_timeout};
+    pub(crate) use std::thread_local;
+
+    pub(crate) use parking_lot::{Condvar, Mutex, RwLock};
+
+    /// How many times a thread looks for what it awaits before it parks: a few microseconds in all. It never yields
+    /// instead, since on a busy host a yield gives the core away for milliseconds.
+    pub(crate) const SPINS: u32 = 128;
+}

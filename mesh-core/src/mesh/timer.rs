@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-
 use super::ids::{Epoch, Holder, JobId};
 use super::job::{Claim, JobRef};
+use super::sync::{Condvar, Mutex};
 
 /// Nanoseconds since the mesh started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

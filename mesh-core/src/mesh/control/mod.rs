@@ -1,10 +1,12 @@
 //! The control path: joins, deaths, recovery and elections, and the threads that a mesh is made of.
 
 mod campaign;
+#[cfg(all(test, feature = "model-check"))]
+mod interleavings;
 mod manager;
 mod membership;
 mod shutdown;
-#[cfg(test)]
+#[cfg(all(test, not(feature = "model-check")))]
 mod simulation;
 mod supervisor;
 #[cfg(test)]

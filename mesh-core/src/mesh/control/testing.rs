@@ -16,3 +16,9 @@ pub fn handle_of(shared: &Arc<Shared>) -> Mesh {
     Here::enter(shared, Seat::Leader, || handle = Mesh::current());
     handle.unwrap()
 }
+
+/// The number that an environment variable holds.
+pub fn number_in(variable: &str) -> Option<u64> {
+    let text = std::env::var(variable).ok()?;
+    Some(text.parse().unwrap_or_else(|_| panic!("{variable} is {text:?}; set it to a whole number")))
+}

@@ -17,7 +17,7 @@ pub(crate) fn start_timer(shared: &Arc<Shared>) -> Result<(), Error> {
     shared.roster.spawn("rm-timer".to_owned(), STAFF_STACK, Arc::default(), body)
 }
 
-fn keep_time(shared: &Shared) {
+pub(super) fn keep_time(shared: &Shared) {
     while !shared.has_drained() {
         shared.timer.sleep();
         let now = shared.timer.now();

@@ -16,6 +16,7 @@ mod world;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::testing::number_in;
 use crate::panics;
 use world::World;
 
@@ -51,11 +52,6 @@ const PATHS: [&str; 27] = [
     "an orphan dies before it has rejoined",
     "an orphan rejoins",
 ];
-
-fn number_in(variable: &str) -> Option<u64> {
-    let text = std::env::var(variable).ok()?;
-    Some(text.parse().unwrap_or_else(|_| panic!("{variable} is {text:?}; set it to a whole number")))
-}
 
 fn seeds() -> Range<u64> {
     number_in("ROOTMESH_SEED").map_or(0..number_in("ROOTMESH_SEEDS").unwrap_or(DEFAULT_SEEDS), |seed| seed..seed + 1)

@@ -1,0 +1,147 @@
+//! A small mesh on shuttle's threads. Its workers and its timer are the real ones. Managers and supervisors wait on
+//! channels that shuttle cannot see, so whichever thread has given them work runs them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use shuttle::scheduler::{PctScheduler, RandomScheduler};
+use shuttle::{Config, FailurePersistence, Runner, thread};
+
+use crate::mesh::control::manager::Manager;
+use crate::mesh::control::testing::{NEVER, handle_of, number_in};
+use crate::mesh::control::timekeeper::keep_time;
+use crate::mesh::control::worker::work;
+use crate::mesh::node::{Node, Order, Worker};
+use crate::mesh::shared::{Parts, Shared};
+use crate::mesh::sync::Mutex;
+use crate::mesh::{Handler, Mesh, NodeId, Settings, ShutdownReport};
+
+const DEFAULT_SCHEDULES: u64 = 1_000;
+const SEED: u64 = 1;
+
+/// Runs `scenario` under many schedules, the same ones every time. A quarter are random. The rest run each thread for
+/// as long as it can go, but for one to three pauses at random steps, which finds what needs a thread to stall.
+pub fn explore(scenario: impl Fn() + Clone + Send + Sync + 'static) {
+    let share = number_in("ROOTMESH_SCHEDULES").unwrap_or(DEFAULT_SCHEDULES).div_ceil(4) as usize;
+    let mut config = Config::new();
+    config.stack_size = 256 << 10;
+    config.silence_warnings = true;
+    config.failure_persistence = FailurePersistence::Print;
+    Runner::new(RandomScheduler::new_from_seed(SEED, share), config.clone()).run(scenario.clone());
+    for depth in 2..=4 {
+        Runner::new(PctScheduler::new_from_seed(SEED, depth, share), config.clone()).run(scenario.clone());
+    }
+}
+
+/// One root and its leaves, with one worker each. No resend comes to the help of a rule that fails.
+pub fn one_root_and(leaves: usize) -> Settings {
+    let (nodes, min_roots, workers_per_node) = (Some(1 + leaves), Some(1), Some(1));
+    Settings { nodes, min_roots, workers_per_node, resend_after: NEVER, ..Settings::default() }
+}
+
+struct Member {
+    node: Arc<Node>,
+    manager: Mutex<Manager>,
+}
+
+#[derive(Clone)]
+pub struct Rig {
+    pub shared: Arc<Shared>,
+    pub mesh: Mesh,
+    members: Arc<parking_lot::Mutex<BTreeMap<NodeId, Arc<Member>>>>,
+    supervisor: Sender<Order>,
+    orders: Receiver<Order>,
+}
+
+impl Rig {
+    /// A mesh whose nodes have joined, in the order of their ids. It has no threads yet.
+    pub fn new(settings: Settings, handlers: impl IntoIterator<Item = (&'static str, Handler)>) -> Rig {
+        let handlers = handlers.into_iter().map(|(name, handler)| (name.to_owned(), handler)).collect();
+        let shared = Shared::new(Parts { settings, handlers, ..Parts::default() }).unwrap();
+        let (supervisor, orders) = unbounded();
+        let rig = Rig { mesh: handle_of(&shared), shared, members: Arc::default(), supervisor, orders };
+        (0..rig.shared.layout.nodes).for_each(|_| _ = rig.add_node());
+        rig
+    }
+
+    pub fn add_node(&self) -> NodeId {
+        let node = self.shared.admit_node(self.supervisor.clone()).unwrap();
+        let (id, manager) = (node.id, Mutex::new(Manager::new(Arc::clone(&node))));
+        self.members.lock().insert(id, Arc::new(Member { node, manager }));
+        self.run_staff();
+        id
+    }
+
+    pub fn node(&self, id: NodeId) -> Arc<Node> {
+        Arc::clone(&self.members.lock()[&id].node)
+    }
+
+    /// Starts the timer, and the workers of these nodes.
+    pub fn start(&self, nodes: &[NodeId]) {
+        nodes.iter().for_each(|&id| self.start_workers(id));
+        self.spawn(|rig| keep_time(&rig.shared));
+    }
+
+    pub fn start_workers(&self, id: NodeId) {
+        let node = self.node(id);
+        for _ in 0..self.shared.layout.workers_per_node {
+            let worker = Arc::<Worker>::default();
+            node.workers.lock().push(Arc::clone(&worker));
+            self.employ(Arc::clone(&node), worker);
+        }
+    }
+
+    fn employ(&self, node: Arc<Node>, worker: Arc<Worker>) {
+        self.spawn(move |rig| {
+            work(&rig.shared, &node, &worker);
+            rig.run_staff();
+        });
+    }
+
+    /// shuttle fails a schedule in which any thread never ends.
+    pub fn spawn<T: Send + 'static>(&self, body: impl FnOnce(&Rig) -> T + Send + 'static) -> thread::JoinHandle<T> {
+        let rig = self.clone();
+        thread::spawn(move || body(&rig))
+    }
+
+    pub fn kill(&self, ids: &[NodeId]) {
+        self.mesh.kill_many(ids).unwrap();
+        self.run_staff();
+    }
+
+    /// Handles every message and order that is waiting, and those that follow from them.
+    pub fn run_staff(&self) {
+        loop {
+            for order in self.orders.try_iter() {
+                if let Order::Hire(node, worker) = order {
+                    self.employ(node, worker);
+                }
+            }
+            let next = self.members.lock().values().find(|member| !member.node.inbox.is_empty()).cloned();
+            let Some(member) = next else { return };
+            let mut manager = member.manager.lock();
+            if let Ok(message) = member.node.inbox.try_recv() {
+                manager.handle(&self.shared, message);
+            }
+        }
+    }
+
+    /// Drains the mesh, which hangs if a job is lost, and checks that each job was answered once.
+    pub fn drain(&self) -> ShutdownReport {
+        self.shut_down(NEVER)
+    }
+
+    pub fn shut_down(&self, timeout: Duration) -> ShutdownReport {
+        let report = shuttle::future::block_on(self.mesh.shutdown_async(timeout));
+        // Whoever has marked a job done may still be counting it.
+        while self.shared.intake.unfinished() > 0 {
+            thread::yield_now();
+        }
+        let all = self.shared.counters();
+        let answers = all.succeeded + all.failed + all.crashed + all.timed_out + all.cancelled + all.shut_down;
+        assert_eq!(answers, all.submitted, "a job was answered twice");
+        report
+    }
+}
