@@ -112,6 +112,11 @@ impl Intake {
         if self.waiters.load(SeqCst) > 0 {
             self.room.notify(1);
         }
+        self.is_draining()
+    }
+
+    #[inline]
+    pub fn is_draining(&self) -> bool {
         self.draining.load(SeqCst)
     }
 

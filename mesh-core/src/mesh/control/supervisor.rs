@@ -42,7 +42,8 @@ pub(crate) fn start_node(shared: &Arc<Shared>) -> Result<NodeId, Error> {
     let body = move || Here::enter(&mesh, Seat::Staff, || supervise(&mesh, &orders));
     let started = shared.roster.spawn(format!("rm-super-{}", node.id), STAFF_STACK, Arc::default(), body);
     let started = started.and_then(|()| posts_of(shared, &node).iter().try_for_each(|post| fill(shared, post)));
-    started.inspect_err(|_| shared.bury_own(&node, Departure::GivenUp)).map(|()| node.id)
+    // By its id: if it has crashed meanwhile, its next life may have no supervisor.
+    started.inspect_err(|_| drop(shared.bury(&[node.id], Departure::GivenUp))).map(|()| node.id)
 }
 
 /// The manager comes last, so that no node joins without its workers.

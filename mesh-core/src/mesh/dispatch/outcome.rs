@@ -74,6 +74,14 @@ impl Shared {
             self.route([JobRef::clone(job)]);
         } else {
             self.timer.set_after(pause, Alarm::Release(job.id()), Some(job));
+            self.reconsider_drain();
+        }
+    }
+
+    /// Called when a job has been set aside. A drain that waits for it alone may now be waiting in vain.
+    pub(super) fn reconsider_drain(&self) {
+        if self.intake.is_draining() {
+            self.timer.poke();
         }
     }
 

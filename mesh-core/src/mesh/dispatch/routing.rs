@@ -35,8 +35,9 @@ impl Shared {
                 }
             }
         }
-        if delay.is_none() {
-            self.route(jobs);
+        match delay {
+            None => self.route(jobs),
+            Some(_) => self.reconsider_drain(),
         }
     }
 
@@ -49,6 +50,7 @@ impl Shared {
         let Some(leaf) = self.choose_leaf(&registry, first) else {
             // The registry's lock is still held, so the next leaf to open will find them.
             self.tallies.parked.add(jobs.as_ref().len());
+            self.reconsider_drain();
             let mut parked = self.parked.lock();
             return jobs.into_iter().for_each(|job| parked.push(job, |job| !job.is_done()));
         };

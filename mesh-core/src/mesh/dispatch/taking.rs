@@ -36,8 +36,10 @@ impl Taker {
                     }
                 }
             }
-            if let Some(started) = own.pop(priority).and_then(|job| job.start(me, me).map(|claim| (job, claim))) {
-                return Some(started);
+            if let Some(job) = own.pop(priority)
+                && let Some(claim) = start_from(shared, node, me, &job)
+            {
+                return Some((job, claim));
             }
         }
         None
@@ -58,6 +60,9 @@ fn steal(shared: &Shared, thief: &Node, victim: &Pending, priority: Priority) ->
 }
 
 /// Starts on `node` a job that is waiting at `from`. A thief records the job in its own root's ledger.
+///
+/// The node must be found serving afterwards: recovery looks at a dead node's jobs once, and would miss a later start.
+#[inline]
 pub(super) fn start_from(shared: &Shared, node: &Node, from: Holder, job: &JobRef) -> Option<Claim> {
     let claim = job.start(from, node.holder())?;
     if from != node.holder() {

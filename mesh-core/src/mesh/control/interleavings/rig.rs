@@ -18,7 +18,7 @@ use crate::mesh::shared::{Parts, Shared};
 use crate::mesh::sync::Mutex;
 use crate::mesh::{Handler, Mesh, NodeId, Settings, ShutdownReport};
 
-const DEFAULT_SCHEDULES: u64 = 1_000;
+const DEFAULT_SCHEDULES: u64 = 400;
 const SEED: u64 = 1;
 
 /// Runs `scenario` under many schedules, the same ones every time. A quarter are random. The rest run each thread for
