@@ -11,8 +11,10 @@ use std::time::Duration;
 use rig::{Rig, explore, one_root_and};
 use shuttle::future::block_on;
 
+use super::testing::Smallest;
 use crate::mesh::dispatch::{Taker, execute};
 use crate::mesh::node::Message;
+use crate::mesh::shared::Parts;
 use crate::mesh::sync::{AtomicUsize, Ordering};
 use crate::mesh::{Error, Handler, Job, JobError, JobId, JobOptions, NodeId, Settings, Ticket};
 
@@ -280,4 +282,20 @@ fn a_drain_ends_once_its_last_job_can_no_longer_finish() {
             assert_eq!(ticket.unwrap().wait(), Err(JobError::ShutDown));
         });
     }
+}
+
+#[test]
+fn a_root_that_is_killed_as_it_wins_never_leads() {
+    explore(|| {
+        let settings = Settings { min_roots: Some(2), ..one_root_and(2) };
+        let rig = Rig::of(Parts { settings, algorithm: Some(Arc::new(Smallest(0))), ..Parts::default() });
+        let winner = rig.shared.registry.read().root_group[1].node.id;
+        rig.mesh.resign(ROOT).unwrap();
+        let managers = rig.spawn(Rig::run_staff);
+        rig.mesh.kill(winner).unwrap();
+        assert_ne!(rig.mesh.leader().map(|leader| leader.node), Some(winner));
+        managers.join().unwrap();
+        rig.run_staff();
+        assert_eq!(rig.mesh.leader().map(|leader| leader.node), Some(ROOT));
+    });
 }

@@ -59,7 +59,11 @@ impl Rig {
     /// A mesh whose nodes have joined, in the order of their ids. It has no threads yet.
     pub fn new(settings: Settings, handlers: impl IntoIterator<Item = (&'static str, Handler)>) -> Rig {
         let handlers = handlers.into_iter().map(|(name, handler)| (name.to_owned(), handler)).collect();
-        let shared = Shared::new(Parts { settings, handlers, ..Parts::default() }).unwrap();
+        Rig::of(Parts { settings, handlers, ..Parts::default() })
+    }
+
+    pub fn of(parts: Parts) -> Rig {
+        let shared = Shared::new(parts).unwrap();
         let (supervisor, orders) = unbounded();
         let rig = Rig { mesh: handle_of(&shared), shared, members: Arc::default(), supervisor, orders };
         (0..rig.shared.layout.nodes).for_each(|_| _ = rig.add_node());

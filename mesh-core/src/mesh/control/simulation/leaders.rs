@@ -18,12 +18,14 @@ pub struct Terms {
     pub timed_out: Vec<Epoch>,
     /// Who resigned while there was another root, and the epoch that it must stay out of.
     resigner: Option<Leader>,
+    /// The last election that failed, and how many roots there were.
+    failed: Option<(Epoch, usize)>,
 }
 
 impl Terms {
     pub fn new(events: Events) -> Terms {
-        let (leader, latest_won, latest_seen, begun, timed_out, resigner) = Default::default();
-        Terms { events, leader, latest_won, latest_seen, begun, timed_out, resigner }
+        let (leader, latest_won, latest_seen, begun, timed_out, resigner, failed) = Default::default();
+        Terms { events, leader, latest_won, latest_seen, begun, timed_out, resigner, failed }
     }
 }
 
@@ -39,7 +41,7 @@ impl World {
 
     pub fn check_leadership(&mut self, step: &Step) {
         let is_root = |node| matches!(self.shared.registry.read().place(node), Some(Place::Root));
-        let terms = &mut self.terms;
+        let (terms, roots) = (&mut self.terms, self.shared.registry.read().root_group.len());
         while let Some(event) = terms.events.next_within(Duration::ZERO) {
             match event {
                 Event::LeadershipGained { node, epoch } => {
@@ -56,6 +58,7 @@ impl World {
                 }
                 Event::ElectionFailed { epoch, cause } => {
                     assert!(terms.timed_out.contains(&epoch), "the election of epoch {epoch} failed: {cause}");
+                    terms.failed = Some((epoch, roots));
                     self.reached.insert("an election times out");
                 }
                 Event::Missed { .. } => panic!("one step caused thousands of events"),
@@ -66,6 +69,8 @@ impl World {
         let epoch = self.shared.epoch();
         assert!(epoch >= terms.latest_seen, "the epoch fell");
         terms.latest_seen = epoch;
+        let stuck = terms.failed.is_some_and(|failed| failed.0 == epoch && failed.1 != roots);
+        assert!(!stuck || *step == Step::ShutDown, "the roots have changed, but a failed election is not held again");
         assert_eq!(self.mesh.leader(), terms.leader, "the events and the mesh name different leaders");
         terms.begun.retain(|term| !term.has_ended());
         assert!(terms.begun.iter().map(|term| term.leader).eq(terms.leader), "the open terms are {:?}", terms.begun);

@@ -6,7 +6,6 @@
 //!
 //! `ROOTMESH_SEEDS=10000` sets the number of runs, and `ROOTMESH_SEED=17` replays one.
 
-mod algorithm;
 mod jobs;
 mod leaders;
 mod nodes;

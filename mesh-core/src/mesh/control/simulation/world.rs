@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::algorithm::Smallest;
 use super::jobs::{Attempt, Submitted};
 use super::leaders::Terms;
 use super::nodes::{Death, Member};
-use crate::mesh::control::testing::{NEVER, handle_of};
+use crate::mesh::control::testing::{NEVER, Smallest, handle_of};
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{JobRef, Stage};
 use crate::mesh::shared::{Parts, Shared};

@@ -1,7 +1,11 @@
 //! What the simulator and the model checker share.
 
+mod algorithm;
+
 use std::sync::Arc;
 use std::time::Duration;
+
+pub use algorithm::Smallest;
 
 use crate::mesh::Mesh;
 use crate::mesh::dispatch::{Here, Seat};

@@ -1,4 +1,4 @@
-//! The algorithm that simulated roots elect with. The real ones live in a crate that depends on this one.
+//! The algorithm that roots elect with in these tests. The real ones live in a crate that depends on this one.
 
 use crate::election::{Context, Needs, Port, Processor, Profile, Protocol, Site};
 
