@@ -3,7 +3,7 @@
 use std::fmt;
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use crate::mesh::dispatch::wait;
@@ -89,6 +89,22 @@ impl<T> Ticket<T> {
         match self.job.take().filter(|job| job.generation.is_current()) {
             Some(job) => job.work.slot().call_back(Box::new(callback)),
             None => callback(Err(JobError::ShutDown)),
+        }
+    }
+
+    /// Takes the outcome of a job that is done, once. It is for the C API, where threads share a ticket.
+    #[doc(hidden)]
+    #[inline]
+    pub fn take_shared(&self) -> Result<T, JobError> {
+        let job = Some(self.job()).filter(|job| job.generation.is_current());
+        job.and_then(|job| job.work.slot().close()).unwrap_or(Err(JobError::ShutDown))
+    }
+
+    /// Wakes `waker` once the job is done, and leaves the outcome here. It is for the C API too.
+    #[doc(hidden)]
+    pub fn wake_when_done(&self, waker: Waker) {
+        if self.is_done() || !self.job().work.enlist(Waiter::Task(waker.clone())) {
+            waker.wake();
         }
     }
 

@@ -89,6 +89,12 @@ impl<'a> Job<'a> {
         let error = JobError::crashed(self.attempt(), cause);
         self.run.record(Crash { error, takes_worker: true, pause: Duration::ZERO });
     }
+
+    /// Ends this attempt as a handler's own error would, whatever its code returns. It is for the C API's closures.
+    #[doc(hidden)]
+    pub fn fail(&self, message: String) {
+        self.run.record(Crash { error: JobError::failed(message), takes_worker: false, pause: Duration::ZERO });
+    }
 }
 
 impl fmt::Debug for Job<'_> {
