@@ -1,0 +1,5 @@
+//! Elections on their own, outside a mesh. The header follows this order.
+
+mod network;
+mod options;
+mod run;

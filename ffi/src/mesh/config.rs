@@ -1,0 +1,235 @@
+//! What a mesh is started from.
+
+use std::ffi::{c_char, c_void};
+use std::sync::Arc;
+
+use rootmesh_algorithms::ChangRoberts;
+use rootmesh_core::election::Algorithm;
+use rootmesh_core::{Builder, Mesh, Settings};
+use serde_json::{Value, json};
+
+use super::handler::rootmesh_handler;
+use super::job::rootmesh_job_fn;
+use super::schedule::rootmesh_schedule;
+use super::term::{rootmesh_leader_fn, rootmesh_term};
+use crate::arguments::{Text, UserData, change, free, need, rootmesh_destructor};
+use crate::library::catalogue;
+use crate::status::{Answer, Failure, c_string, rootmesh_status};
+
+type Step = Box<dyn Fn(Builder) -> Builder + Send + Sync>;
+
+/// The settings, handlers and tasks of a mesh. It can start any number of meshes, which share its user data: that is
+/// destroyed once the config and all of them are freed.
+pub struct rootmesh_config {
+    settings: Settings,
+    algorithm: Option<Arc<dyn Algorithm>>,
+    steps: Vec<Step>,
+}
+
+impl Default for rootmesh_config {
+    fn default() -> rootmesh_config {
+        rootmesh_config { settings: Settings::default(), algorithm: Some(Arc::new(ChangRoberts)), steps: Vec::new() }
+    }
+}
+
+impl rootmesh_config {
+    pub(super) fn builder(&self) -> Builder {
+        let mut builder = Mesh::builder().settings(self.settings.clone());
+        if let Some(algorithm) = self.algorithm.clone() {
+            builder = builder.elect_with(algorithm);
+        }
+        self.steps.iter().fold(builder, |builder, step| step(builder))
+    }
+
+    fn attach(&mut self, name: &Text, handler: rootmesh_handler) -> Answer {
+        let name = name.get("name")?.to_owned();
+        handler.check()?;
+        self.steps.push(Box::new(move |builder| builder.add_handler(&name, handler.build())));
+        Ok(())
+    }
+}
+
+/// Goes through serde, so that each setting of the Rust API is here too. Only durations are written as strings there.
+fn set(config: &mut rootmesh_config, name: &str, value: u64) -> Answer {
+    let mut all = json!(config.settings);
+    let known: Vec<String> = all.as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
+    let unknown = || Failure::invalid(format!("there is no setting named {name:?}; pick one of {}", known.join(", ")));
+    let setting = all.get_mut(name).ok_or_else(unknown)?;
+    *setting = match setting {
+        Value::String(_) => json!(format!("{}s {}ms", value / 1000, value % 1000)),
+        Value::Bool(_) => json!(value != 0),
+        _ => json!(value),
+    };
+    let refuse = |cause| Failure::invalid(format!("bad setting `{name}`: {cause}"));
+    config.settings = serde_json::from_value(all).map_err(refuse)?;
+    Ok(())
+}
+
+/// A config with every default: a worker for each core, and a leader elected by "chang-roberts".
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_new() -> Box<rootmesh_config> {
+    Box::default()
+}
+
+/// Frees a config. The meshes that it started go on.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_free(config: Option<Box<rootmesh_config>>) {
+    free(config);
+}
+
+/// Jobs that run at once, in all. The mesh picks a shape for it.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_workers(config: Option<&mut rootmesh_config>, count: usize) -> rootmesh_status {
+    change(config, "config", |config| set(config, "workers", count as u64))
+}
+
+/// Nodes to start with, roots included. Set either this or the workers in all.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_nodes(config: Option<&mut rootmesh_config>, count: usize) -> rootmesh_status {
+    change(config, "config", |config| set(config, "nodes", count as u64))
+}
+
+/// Worker threads of each node.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_workers_per_node(
+    config: Option<&mut rootmesh_config>,
+    count: usize,
+) -> rootmesh_status {
+    change(config, "config", |config| set(config, "workers_per_node", count as u64))
+}
+
+/// Roots to keep. Default: 2, or 1 in a mesh of two nodes.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_min_roots(config: Option<&mut rootmesh_config>, count: usize) -> rootmesh_status {
+    change(config, "config", |config| set(config, "min_roots", count as u64))
+}
+
+/// Leaves that saturate a root. Default: 8, or more if the workers need it.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_max_children(
+    config: Option<&mut rootmesh_config>,
+    count: usize,
+) -> rootmesh_status {
+    change(config, "config", |config| set(config, "max_children", count as u64))
+}
+
+/// Sets any setting by its name. rootmesh_mesh_start checks the values. Besides the five above, with their defaults:
+///
+///     work_stealing     1           Whether an idle leaf takes pending jobs from a busy one.
+///     max_jobs          65,536      Unfinished jobs that fill the mesh.
+///     max_bytes         1 GiB       Bytes of unfinished jobs' payloads that fill the mesh.
+///     max_payload       64 MiB      Bytes in one payload, or in a named handler's result.
+///     stack_size        8 MiB       Bytes of stack for each worker and leader task.
+///     resend_after      50 ms       How long after a death the jobs that no root has reassigned are sent again.
+///     abandon_after     250 ms      How long a job may ignore its cancellation before its worker is replaced.
+///     max_abandoned     64          Workers that may be abandoned at once.
+///     max_restarts      100         Crashes of a node within restart_window before it is given up.
+///     restart_window    1,000 ms
+///     election_timeout  5,000 ms    How long an election may take.
+///     shutdown_timeout  30,000 ms   How long rootmesh_mesh_free lets jobs finish.
+///     keep_keys         300,000 ms  How long after its outcome a job's key still gives that job.
+///     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes to keep.
+///     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set(config: Option<&mut rootmesh_config>, name: Text, value: u64) -> rootmesh_status {
+    change(config, "config", |config| set(config, name.get("name")?, value))
+}
+
+/// The algorithm that the roots elect their leader with, or NULL for a mesh with no leader.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_algorithm(config: Option<&mut rootmesh_config>, name: Text) -> rootmesh_status {
+    change(config, "config", |config| {
+        config.algorithm = if name.is_null() { None } else { Some(catalogue().get(name.get("name")?)?) };
+        Ok(())
+    })
+}
+
+/// Adds `function` as the handler called `name`.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_add_handler(
+    config: Option<&mut rootmesh_config>,
+    name: Text,
+    function: rootmesh_job_fn,
+    user_data: *mut c_void,
+    destructor: rootmesh_destructor,
+) -> rootmesh_status {
+    let data = UserData::new(user_data, destructor);
+    change(config, "config", |config| config.attach(&name, rootmesh_handler::function(function, data)?))
+}
+
+/// Adds a copy of any kind of handler under `name`. It fails if the handler's program cannot be found.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_attach_handler(
+    config: Option<&mut rootmesh_config>,
+    name: Text,
+    handler: Option<&rootmesh_handler>,
+) -> rootmesh_status {
+    change(config, "config", |config| config.attach(&name, need(handler, "handler")?.clone()))
+}
+
+/// Has the leader submit a job to the handler called `handler` for each slot of `schedule`.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_add_schedule(
+    config: Option<&mut rootmesh_config>,
+    handler: Text,
+    schedule: Option<&rootmesh_schedule>,
+) -> rootmesh_status {
+    change(config, "config", |config| {
+        let (handler, schedule) = (handler.get("handler")?.to_owned(), need(schedule, "schedule")?.0.clone());
+        config.steps.push(Box::new(move |builder| builder.schedule(&handler, schedule.clone())));
+        Ok(())
+    })
+}
+
+/// Adds a function that is started for each term of leadership.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_add_leader_task(
+    config: Option<&mut rootmesh_config>,
+    task: rootmesh_leader_fn,
+    user_data: *mut c_void,
+    destructor: rootmesh_destructor,
+) -> rootmesh_status {
+    let data = Arc::new(UserData::new(user_data, destructor));
+    change(config, "config", |config| {
+        let task = need(task, "task")?;
+        config.steps.push(Box::new(move |builder| {
+            let data = Arc::clone(&data);
+            builder.leader_task(move |term| task(&rootmesh_term(term), data.pointer()))
+        }));
+        Ok(())
+    })
+}
+
+/// Hears of a failed job that nobody waits for. It runs on the thread that ends the job or frees its ticket, and should
+/// be quick. The strings last until it returns.
+pub type rootmesh_failure_fn = Option<
+    extern "C" fn(
+        job: u64,
+        handler: *const c_char,
+        status: rootmesh_status,
+        message: *const c_char,
+        user_data: *mut c_void,
+    ),
+>;
+
+/// Sets the function that hears of failed jobs whose tickets were freed unread. Without it, they are logged.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_on_failure(
+    config: Option<&mut rootmesh_config>,
+    hook: rootmesh_failure_fn,
+    user_data: *mut c_void,
+    destructor: rootmesh_destructor,
+) -> rootmesh_status {
+    let data = Arc::new(UserData::new(user_data, destructor));
+    change(config, "config", |config| {
+        let hook = need(hook, "hook")?;
+        config.steps.push(Box::new(move |builder| {
+            let data = Arc::clone(&data);
+            builder.on_failure(move |job, handler, error| {
+                let Failure { status, message } = error.into();
+                hook(job.0, c_string(handler).as_ptr(), status, c_string(&message).as_ptr(), data.pointer());
+            })
+        }));
+        Ok(())
+    })
+}
