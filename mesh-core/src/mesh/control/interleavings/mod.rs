@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use rig::{Rig, explore, one_root_and};
 use shuttle::future::block_on;
+use shuttle::rand::Rng;
 
 use super::testing::Smallest;
 use crate::mesh::dispatch::{Taker, execute};
@@ -297,5 +298,43 @@ fn a_root_that_is_killed_as_it_wins_never_leads() {
         managers.join().unwrap();
         rig.run_staff();
         assert_eq!(rig.mesh.leader().map(|leader| leader.node), Some(ROOT));
+    });
+}
+
+/// For the races that no scenario above has thought of.
+#[test]
+fn no_job_is_lost_when_two_threads_cause_faults_at_once() {
+    explore(|| {
+        let draw = |bound: u64| shuttle::rand::thread_rng().gen_range(0..bound);
+        let rig = Rig::new(
+            Settings {
+                min_roots: Some(1 + draw(2) as usize),
+                max_children: Some(1 + draw(3) as usize),
+                workers_per_node: Some(1 + draw(2) as usize),
+                work_stealing: draw(4) > 0,
+                resend_after: Duration::ZERO,
+                ..one_root_and(3)
+            },
+            [],
+        );
+        let mut tickets = submit(&rig, 4);
+        rig.start(&[ROOT, A, B, NodeId(4)]);
+        let first = draw(4);
+        let operators = [first, (first + 1 + draw(3)) % 4].map(|victim| {
+            rig.spawn(move |rig| {
+                match draw(3) {
+                    0 => rig.node(NodeId(1 + victim)).send(Message::Leave),
+                    _ => rig.mesh.kill(NodeId(1 + victim)).unwrap(),
+                }
+                rig.run_staff();
+                if draw(2) == 0 {
+                    rig.start_workers(rig.add_node());
+                }
+            })
+        });
+        tickets.extend(submit(&rig, 2));
+        operators.into_iter().for_each(|operator| operator.join().unwrap());
+        expect_first_attempts(tickets);
+        rig.drain();
     });
 }

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# The evidence behind docs/guarantees.md: the simulator, the model checker, the mutants' list, and two short soaks.
+set -euo pipefail
+
+report=$(ROOTMESH_SEEDS=10000 cargo test --quiet --workspace --lib simulation::the_mesh -- --nocapture) ||
+    { echo "$report"; exit 1; }
+grep "^10000 seeds" <<<"$report"
+
+cargo clippy --quiet -p rootmesh-core --all-targets --features model-check -- -D warnings
+cargo test --quiet -p rootmesh-core --lib --features model-check interleavings
+
+if ! command -v shellcheck >/dev/null; then
+    apt-get update -qq && apt-get install -y -qq shellcheck
+fi
+shellcheck tests/mutants/*.sh
+tests/mutants/run.sh --check
+
+cargo build --quiet --workspace --example soak
+soak=${CARGO_TARGET_DIR:-target}/debug/examples/soak
+"$soak" --jobs 500000 --deaths 1000
+"$soak" --jobs 50000 --deaths 100 --nodes 1000

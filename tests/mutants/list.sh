@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# The mutants that run.sh tries. Each has a name, the test that must fail, a file of mesh-core/src/mesh, the text to
+# take out of it, and the text to put in.
+
+simulator=simulation::the_mesh_keeps_its_promises
+
+mutant "rule 1: a death takes a root with no leaves out of the registry" $simulator registry.rs \
+    'self.move_to(node, Place::Leaving(None));' \
+    'if self.hungry_group.contains(&(0, node.id)) { return; } self.move_to(node, Place::Leaving(None));'
+
+mutant "rule 2: a leaf is promoted" $simulator registry.rs \
+    '&& leaves > 1' '&& false'
+mutant "rule 2: the last leaf is not promoted" $simulator registry.rs \
+    '&& leaves > 1' '&& leaves > 0'
+mutant "rule 2: a root is demoted when no leaf is left" $simulator registry.rs \
+    'leaves > 0 && roots <=' 'roots <='
+mutant "rule 2: a spare root is demoted" $simulator registry.rs \
+    'leaves > 0 && roots <= self.layout.min_roots' 'leaves > 0'
+mutant "rule 2: the leader is demoted last" $simulator registry.rs \
+    'Some(root.node.id) != leader' 'Some(root.node.id) == leader'
+mutant "rule 2: a demoted root does not go through join" $simulator control/manager.rs \
+    'self.take_place(shared, registry, Some(to))' \
+    'registry.move_to(&self.node, Place::Joining); self.join(shared, registry)'
+
+mutant "rule 3: reassignment compares the holder" $simulator job/claim.rs \
+    '(Claim(word).holder() == dead)' '(Claim(word) != Claim::DONE)'
+mutant "rule 3: a theft swaps the holder" $simulator dispatch/taking.rs \
+    'job.pass(victim.holder, thief.holder())' '!job.is_done()'
+mutant "rule 3: the holder is compared and swapped in one step" a_result_a_deadline_and job/claim.rs \
+    'self.claim.compare_exchange(from.0, to.0, Ordering::SeqCst, Ordering::SeqCst).is_ok()' \
+    '(self.claim() == from).then(|| self.claim.store(to.0, Ordering::SeqCst)).is_some()'
+
+mutant "rule 4: a thief records the job that it starts" $simulator dispatch/taking.rs \
+    'node.page.record(slice::from_ref(job));' ''
+mutant "rule 4: a thief records the jobs that it keeps" $simulator dispatch/taking.rs \
+    'hand_over(thief, priority, rest)' 'thief.pending.push(priority, rest)'
+mutant "rule 4: a rejoining leaf records its jobs" $simulator registry.rs \
+    'root.send(Message::Adopt(Arc::clone(&node.page)));' \
+    'if !node.is_serving() { root.send(Message::Adopt(Arc::clone(&node.page))); }'
+
+mutant "rule 5: death closes the pending list" $simulator control/membership.rs \
+    'node.stop_serving(Stage::Dead)' 'node.life.enter(Stage::Dead)'
+mutant "rule 5: promotion closes the pending list" $simulator control/manager.rs \
+    'self.node.stop_serving(Stage::Standby)' 'self.node.life.enter(Stage::Standby); Vec::new()'
+mutant "rule 5: leaving closes the pending list" $simulator control/manager.rs \
+    'self.node.stop_serving(Stage::Leaving)' 'self.node.life.enter(Stage::Leaving); Vec::new()'
+mutant "rule 5: a refused push is routed again" a_theft_survives_the_death_of_the_thief dispatch/taking.rs \
+    'shared.route_refused(thief.holder(), refused);' ''
+mutant "rule 5: a parked job is routed when a leaf opens" $simulator control/manager.rs \
+    'shared.route_parked_if_possible();' ''
+mutant "rule 5: a job is parked under the registry's lock" a_job_submitted_as_the_last_leaf_dies dispatch/routing.rs \
+    'let mut parked = self.parked.lock();' 'drop(registry); let mut parked = self.parked.lock();'
+
+mutant "rule 6: a result must win the ticket" $simulator job/claim.rs \
+    'self.swap(attempt, Claim::DONE)' 'self.abort(); true'
+mutant "rule 6: a cancellation wins the ticket in one step" a_result_a_deadline_and job/claim.rs \
+    'self.claim.swap(Claim::DONE.0, Ordering::SeqCst)' \
+    '(self.claim().0, self.claim.store(Claim::DONE.0, Ordering::SeqCst)).0'
+
+mutant "rule 7: an election follows the leader's going" $simulator leadership/office.rs \
+    'term.node() == root' 'false'
+mutant "rule 7: an election follows a participant's going" $simulator leadership/office.rs \
+    'ballot.poll.network.ids().contains(&root.0)' 'false'
+mutant "rule 7: an election follows a join, if there is neither leader nor election" $simulator registry.rs \
+    'self.office.handle_root_joined();' ''
+mutant "rule 7: a message of an older election is dropped" $simulator control/campaign.rs \
+    'ballot.epoch < shared.epoch()' 'false'
+mutant "rule 7: a win is published only for the current epoch" a_root_that_is_killed_as_it_wins leadership/office.rs \
+    'self.is_electing(epoch).then(' 'true.then('
+
+mutant "dead worker: it is replaced" a_crashed_worker_is_replaced control/worker.rs \
+    'node.replace(worker)' 'node.strike_off(worker)'
+mutant "dead worker: its job runs again" $simulator job/options.rs \
+    'JobError::Crashed { .. } => true' 'JobError::Crashed { .. } => false'
+mutant "dead leaf: its root reassigns its jobs" $simulator control/manager.rs \
+    'shared.recover(dead, page.take(), false);' ''
+mutant "dead leaf: its root is told" $simulator registry.rs \
+    'root.send(Message::Down(node.holder()));' ''
+mutant "dead leaf: its root is hungry again" $simulator registry.rs \
+    'change(leaves);' 'let was_full = leaves.len() == self.layout.max_children; change(leaves); if was_full { return; }'
+mutant "dead root: its leaves join again" $simulator registry.rs \
+    'leaf.send(Message::Down(root.holder()));' ''
+mutant "dead root: a leaf that becomes a root reassigns its jobs" $simulator control/manager.rs \
+    'shared.reassign_pending(self.node.holder(), given_up);' ''
+mutant "dead leaf and root: the job is sent again" $simulator control/timekeeper.rs \
+    'self.recover(dead, lost.into_iter(), true);' ''
+mutant "dead leaf and root: a slow job is not sent again" $simulator control/timekeeper.rs \
+    'self.recover(dead, lost.into_iter(), true);' \
+    'for job in self.intake.unfinished_where(|job| job.claim().holder().0 > 0 && !job.is_done()) {
+         self.recover(job.claim().holder(), [job].into_iter(), true);
+     }'
+mutant "dead node: its result is dropped" $simulator dispatch/attempt.rs \
+    '&& !node.life.is_dead()' ''
+mutant "dead node: it costs no attempt" $simulator dispatch/attempt.rs \
+    '.filter(|_| !life.is_dead())' ''
+mutant "dead node: it starts no job" a_dead_node_starts_no_job dispatch/taking.rs \
+    'if node.is_serving() {' 'if true {'
+
+mutant "wake-up: a worker looks once more before it sleeps" a_job_wakes_a_worker node/board.rs \
+    'if state.has_work() {' 'if false {'
+mutant "wake-up: the last searcher passes the search on" no_job_waits_behind node/board.rs \
+    $'state.searching -= 1;\n        state.keep_up_the_search()' 'state.searching -= 1; Wake(None)'
+mutant "wake-up: a finished job wakes a submitter" a_full_mesh_wakes intake.rs \
+    'self.waiters.load(SeqCst) > 0' 'false'
+mutant "shutdown: a closed mesh accepts no job" a_submit_that_races_shutdown intake.rs \
+    'return Err(Error::ShutDown);' ''
+mutant "shutdown: a drain hears of a job that is set aside" a_drain_ends_once dispatch/outcome.rs \
+    'if self.intake.is_draining() {' 'if false {'
