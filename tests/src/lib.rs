@@ -4,3 +4,4 @@ pub mod bench;
 #[cfg(doctest)]
 mod manual;
 pub mod plugins;
+pub mod procfs;

@@ -1,0 +1,17 @@
+//! The mesh beside other pools. An argument picks the comparisons whose titles contain it.
+
+mod latency;
+mod pools;
+mod resources;
+mod throughput;
+
+fn main() {
+    for workers in [2, 8] {
+        throughput::compare(workers);
+        latency::compare(workers);
+        resources::compare(workers);
+    }
+    latency::recovery();
+    throughput::routing();
+    resources::memory();
+}
