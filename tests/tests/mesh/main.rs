@@ -1,0 +1,21 @@
+//! Scenarios for the job mesh, on real threads and real child processes.
+
+mod bad_input;
+mod bounds;
+mod commands;
+mod host;
+mod jobs;
+mod joining;
+mod keys;
+mod leadership;
+mod metrics;
+mod nesting;
+mod priorities;
+mod processes;
+mod recovery;
+mod sending;
+mod shutdown;
+mod storm;
+mod support;
+mod tickets;
+mod worker_state;

@@ -1,0 +1,111 @@
+use rootmesh_core::{Handler, JobError, Mesh, NodeId, Program};
+use rootmesh_tests::procfs;
+
+use crate::support::*;
+
+fn unruly() -> Program {
+    Program::new(env!("CARGO_BIN_EXE_unruly-worker"))
+}
+
+fn script(text: &str) -> Program {
+    Program::new("sh").args(["-c", text])
+}
+
+fn start(program: Program) -> Mesh {
+    one_worker().abandon_after(PATIENCE).add_handler("child", Handler::process(program)).start().unwrap()
+}
+
+fn ask(mesh: &Mesh, request: impl Into<Vec<u8>>) -> Result<String, JobError> {
+    outcome(mesh.submit("child", request).unwrap()).map(|reply| String::from_utf8(reply).unwrap())
+}
+
+#[test]
+fn one_child_serves_job_after_job_through_errors_and_stray_prints() {
+    let mesh = start(unruly());
+    let pid = ask(&mesh, "pid");
+    assert_eq!(ask(&mesh, "fail"), Err(JobError::failed("as asked")));
+    for request in ["print".to_owned(), String::new(), "large".repeat(1_000_000)] {
+        assert!(ask(&mesh, request.clone()) == Ok(request));
+    }
+    assert_eq!(ask(&mesh, "pid"), pid);
+}
+
+#[test]
+fn a_child_that_dies_is_replaced_and_the_crash_carries_its_status_and_last_words() {
+    let mesh = start(unruly());
+    let JobError::Crashed { attempts, signal, error_output, .. } = ask(&mesh, "abort").unwrap_err() else { panic!() };
+    assert_eq!((attempts, signal, &*error_output), (3, Some(6), "last words\n"));
+    assert!(matches!(ask(&mesh, "exit"), Err(JobError::Crashed { exit_code: Some(7), .. })));
+    assert_eq!(ask(&mesh, "well"), Ok("well".into()));
+}
+
+#[test]
+fn a_child_that_hangs_is_killed_and_the_job_follows_its_attempts() {
+    let mesh = start(unruly());
+    let pid = ask(&mesh, "pid").unwrap();
+    assert_eq!(ask(&mesh.with(options().timeout(4 * MOMENT)), "hang"), Err(JobError::TimedOut));
+    assert_eq!((ask(&mesh, "well"), mesh.snapshot().counters.retried), (Ok("well".into()), 2));
+    assert!(is_dead(&pid));
+}
+
+#[test]
+fn a_child_that_dies_between_jobs_costs_the_next_no_attempt() {
+    let mesh = start(unruly()).with(options().attempts(1));
+    let pid = ask(&mesh, "pid").unwrap();
+    let process = rustix::process::Pid::from_raw(pid.parse().unwrap()).unwrap();
+    rustix::process::kill_process(process, rustix::process::Signal::KILL).unwrap();
+    eventually("it died", || is_dead(&pid));
+    assert_ne!(ask(&mesh, "pid").unwrap(), pid);
+}
+
+#[test]
+fn a_child_is_retired_after_its_number_of_jobs() {
+    let mesh = start(unruly().retire_after(2));
+    let [a, b, c, d] = [(); 4].map(|()| ask(&mesh, "pid").unwrap());
+    assert!(a == b && b != c && c == d && is_dead(&a));
+}
+
+#[test]
+fn a_child_that_breaks_the_framing_is_killed_with_the_reason() {
+    for (text, reason) in [
+        ("echo hello; sleep 1000", "byte 104"),
+        (r"printf '\0\377\377\377\377'; sleep 1000", "announced a reply of 4294967295 bytes"),
+        (r"printf '\0\1\0\0\0ab'; sleep 1000", "1 bytes after its reply"),
+        (r"printf '\0\0\0\0\0'; sleep 1000", "before it had read the request"),
+    ] {
+        let error = ask(&start(script(text)), vec![0; 1 << 20]).unwrap_err();
+        assert!(matches!(error, JobError::Crashed { .. }) && error.to_string().contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_child_that_stops_reading_blocks_only_its_own_job_until_the_deadline() {
+    let mesh = start(script("sleep 1000"));
+    assert_eq!(ask(&mesh.with(options().deadline(4 * MOMENT)), vec![0; 1 << 20]), Err(JobError::TimedOut));
+    assert_eq!(outcome(mesh.submit_fn(|_| "free").unwrap()), Ok("free"));
+}
+
+#[test]
+fn a_child_that_cannot_start_is_retried_with_back_off_and_its_jobs_fail_with_the_cause() {
+    assert!(ask(&start(Program::new("no-such-worker")), "").unwrap_err().to_string().contains("\"no-such-worker\""));
+
+    let folder = tempfile::tempdir().unwrap();
+    let mesh = start(script("echo >> starts; echo no licence >&2; exit 1").current_dir(folder.path()));
+    let tickets = mesh.submit_batch("child", [""; 200]).unwrap();
+    assert!(tickets.into_iter().all(|ticket| outcome(ticket).unwrap_err().to_string().ends_with("no licence")));
+    assert!(std::fs::read(folder.path().join("starts")).unwrap().len() < 20);
+}
+
+#[test]
+fn a_flood_of_error_output_costs_no_memory_and_nothing_is_left_afterwards() {
+    alone(|| {
+        let (memory, descriptors) = (procfs::resident_bytes(), procfs::descriptors());
+        let mesh = start(unruly());
+        assert_eq!(ask(&mesh, "flood"), Ok("flood".into()));
+        assert!(procfs::resident_bytes() < memory + (16 << 20));
+        mesh.crash(NodeId(2)).unwrap();
+        assert!(ask(&mesh, "abort").is_err() && ask(&mesh, "pid").is_ok());
+        mesh.shutdown();
+        assert_eq!((procfs::children(), procfs::descriptors()), (vec![], descriptors));
+    });
+}

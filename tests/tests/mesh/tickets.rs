@@ -1,0 +1,113 @@
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::task::{Context, Waker};
+
+use crossbeam_channel::unbounded;
+use rootmesh_core::{Job, JobError, JobId, NodeId, Promise};
+
+use crate::support::*;
+
+#[test]
+fn a_ticket_can_be_polled_waited_on_with_a_timeout_and_awaited() {
+    let mesh = one_worker().start().unwrap();
+    let gate = Gate::new();
+    let (mut ticket, _) = gate.occupy(&mesh);
+    assert!(!ticket.is_done() && !ticket.done_within(MOMENT));
+    assert!(pin!(&mut ticket).poll(&mut Context::from_waker(Waker::noop())).is_pending());
+    std::thread::spawn(|| gate.open());
+    assert_eq!(block_on(ticket), Ok(NodeId(2)));
+}
+
+#[test]
+fn a_callback_gets_the_outcome_whether_it_is_given_before_or_after() {
+    let mesh = one_worker().start().unwrap();
+    let (gate, (tell, told)) = (Gate::new(), unbounded());
+    let (early, late, tell_too) = (gate.submit(&mesh), gate.submit(&mesh), tell.clone());
+    early.on_done(move |outcome| tell.send(outcome).unwrap());
+    gate.open();
+    assert!(late.done_within(PATIENCE));
+    late.on_done(move |outcome| tell_too.send(outcome).unwrap());
+    assert_eq!([next(&told), next(&told)], [Ok(NodeId(2)), Ok(NodeId(2))]);
+}
+
+#[test]
+fn a_cancelled_job_never_starts_and_a_finished_one_cannot_be_cancelled() {
+    let mesh = one_worker().start().unwrap();
+    let (gate, (tell, told)) = (Gate::new(), unbounded());
+    gate.occupy(&mesh);
+    let (cancelled, after) = (mesh.submit_fn(move |_| tell.send(())).unwrap(), gate.submit(&mesh));
+    assert!(cancelled.cancel() && !cancelled.cancel());
+    gate.open();
+    assert!(after.done_within(PATIENCE) && !after.cancel());
+    assert_eq!((outcome(cancelled), told.recv().is_ok()), (Err(JobError::Cancelled), false));
+}
+
+#[test]
+fn dropping_a_ticket_lets_the_job_run_and_the_hook_hears_only_of_failures_that_nobody_saw() {
+    let (tell, told) = unbounded();
+    let builder =
+        one_worker().on_failure(move |job, handler, error| tell.send(format!("{job} {handler} {error}")).unwrap());
+    let mesh = builder.handler("fail", |_| Err("no".into())).start().unwrap();
+    let gate = Gate::new();
+    drop(gate.occupy(&mesh));
+    drop(mesh.submit("fail", "dropped before it fails"));
+    let (late, seen) = (mesh.submit("fail", "dropped after").unwrap(), mesh.submit("fail", "seen").unwrap());
+    gate.open();
+    assert!(outcome(seen).is_err());
+    drop((late, mesh));
+    assert_eq!(told.try_iter().collect::<Vec<_>>(), ["2 fail no", "3 fail no"]);
+}
+
+#[test]
+fn a_panic_in_a_callback_a_hook_or_a_destructor_harms_nothing() {
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            blow_up("destructor")
+        }
+    }
+    let mesh =
+        one_worker().on_failure(|_, _, _| blow_up("hook")).handler("fail", |_| Err("no".into())).start().unwrap();
+    let (gate, bomb) = (Gate::new(), Bomb);
+    gate.occupy(&mesh).0.on_done(|_| blow_up("callback"));
+    drop((mesh.submit("fail", ""), mesh.submit_fn(|_| Bomb)));
+    let (tell, told) = unbounded::<()>();
+    let timed_out = mesh.with(options().deadline(MOMENT)).submit_fn(|_| ()).unwrap();
+    timed_out.on_done(move |_| (drop(tell), blow_up("callback on the timer's thread")).1);
+    assert!(told.recv().is_err());
+    let captures_a_bomb = mesh.submit_fn(move |_| size_of_val(&bomb)).unwrap();
+    gate.open();
+    assert_eq!(outcome(captures_a_bomb), Ok(0));
+    assert_eq!(outcome(mesh.with(options().delay(MOMENT)).submit_fn(|_| "fine").unwrap()), Ok("fine"));
+    assert_eq!(mesh.snapshot().counters.worker_restarts, 0);
+}
+
+#[test]
+fn a_batch_larger_than_the_mesh_gives_its_tickets_in_order() {
+    let mesh = shaped(4, 2, 1).max_jobs(100).handler("echo", echo).start().unwrap();
+    let payloads: Vec<Vec<u8>> = (0..1000).map(|n| format!("{n}").into_bytes()).collect();
+    let tickets = mesh.submit_batch("echo", payloads.clone()).unwrap();
+    assert_eq!(tickets.into_iter().map(outcome).collect::<Result<Vec<_>, _>>(), Ok(payloads));
+    assert!(mesh.submit_fn_batch(None::<fn(&Job<'_>)>).unwrap().is_empty());
+}
+
+#[test]
+fn map_keeps_the_order_reads_lazily_and_gives_each_item_its_own_outcome() {
+    let mesh = shaped(4, 2, 1).start().unwrap();
+    let read = Arc::new(AtomicUsize::new(0));
+    let items = (0u64..).inspect(|_| _ = read.fetch_add(1, SeqCst));
+    let outcomes: Vec<_> = mesh.map(items, |&n| if n == 7 { blow_up("seven") } else { n * n }).take(2000).collect();
+    assert!((0..).zip(outcomes).all(|(n, outcome)| outcome.ok() == (n != 7).then_some(n * n)));
+    assert!(read.load(SeqCst) <= 2256);
+}
+
+#[test]
+fn a_promise_gives_its_ticket_one_outcome() {
+    let (tell, told) = unbounded();
+    let (promise, ticket) = Promise::new(JobId(9), move || tell.send(()).unwrap());
+    assert!(ticket.cancel() && told.try_recv().is_ok());
+    promise.fulfil(Ok(1));
+    assert_eq!((ticket.id(), outcome(ticket)), (JobId(9), Err(JobError::Cancelled)));
+    assert_eq!(outcome(Promise::<u8>::new(JobId(1), || ()).1), Err(JobError::ShutDown));
+}
