@@ -8,6 +8,11 @@ macro_rules! manual {
 
 manual! {
     readme = "../../README.md",
+    mesh = "../../docs/mesh.md",
+    jobs = "../../docs/jobs.md",
+    handlers = "../../docs/handlers.md",
+    leadership = "../../docs/leadership.md",
+    monitoring = "../../docs/monitoring.md",
     algorithms = "../../docs/algorithms.md",
     elections = "../../docs/elections.md",
     traces = "../../docs/traces.md",

@@ -87,7 +87,7 @@ impl Intake {
             state.accepted.jobs += 1;
             state.accepted.bytes += u64::from(job.bytes);
             job.set_id(JobId(state.accepted.jobs));
-            state.unfinished.log(JobRef::clone(job), |job| !job.is_done());
+            state.unfinished.log(JobRef::clone(job), JobList::RECENT, |job| !job.is_done());
         }
         Ok(jobs.len())
     }

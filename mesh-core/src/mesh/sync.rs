@@ -1,7 +1,7 @@
 //! The locks, atomics and parking of the job path, in one place so that a model checker can swap them.
 //!
 //! # Lock order
-//! keys, intake, registry, parked jobs, a pending list, its board. Every other lock is a leaf: nothing else is locked
+//! keys, intake, registry, parked jobs, a lane's front, its back, its board. Every other lock is a leaf: nothing else is locked
 //! while it is held. No lock is held while a user's code runs.
 
 #[cfg(all(test, feature = "model-check"))]
@@ -25,4 +25,7 @@ mod real {
     /// How many times a thread looks for what it awaits before it parks: a few microseconds in all. It never yields
     /// instead, since on a busy host a yield gives the core away for milliseconds.
     pub(crate) const SPINS: u32 = 128;
+
+    /// The longest that a worker lets very short jobs gather in a lane before it takes them.
+    pub(crate) const GATHER: std::time::Duration = std::time::Duration::from_micros(10);
 }

@@ -2,6 +2,7 @@
 
 mod latency;
 mod pools;
+mod processes;
 mod resources;
 mod throughput;
 
@@ -13,5 +14,6 @@ fn main() {
     }
     latency::recovery();
     throughput::routing();
+    processes::compare();
     resources::memory();
 }

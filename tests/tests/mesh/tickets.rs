@@ -109,5 +109,7 @@ fn a_promise_gives_its_ticket_one_outcome() {
     assert!(ticket.cancel() && told.try_recv().is_ok());
     promise.fulfil(Ok(1));
     assert_eq!((ticket.id(), outcome(ticket)), (JobId(9), Err(JobError::Cancelled)));
-    assert_eq!(outcome(Promise::<u8>::new(JobId(1), || ()).1), Err(JobError::ShutDown));
+    let (broken, ticket) = Promise::<u8>::new(JobId(1), || ());
+    drop(broken);
+    assert_eq!(outcome(ticket), Err(JobError::ShutDown));
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::handle::Mesh;
 use super::periodic::{self, Periodic};
 use crate::election::Algorithm;
-use crate::mesh::control::start_timer;
+use crate::mesh::control::{add_nodes, start_timer};
 use crate::mesh::error::{Error, HandlerError, JobError};
 use crate::mesh::handlers::Handler;
 use crate::mesh::ids::JobId;
@@ -126,10 +126,7 @@ impl Builder {
         schedules.iter().try_for_each(|periodic| periodic.check(&shared))?;
         start_timer(&shared)?;
         let mesh = Mesh::owning(shared);
-        for _ in 0..mesh.shared.layout.nodes {
-            mesh.add_node()?;
-        }
-        mesh.shared.changed.wait(|| mesh.shared.registry.read().is_settled().then_some(()));
+        add_nodes(&mesh.shared, mesh.shared.layout.nodes)?;
         Ok(mesh)
     }
 }

@@ -3,22 +3,19 @@
 use std::time::Duration;
 
 use super::handle::Mesh;
-use crate::mesh::control::start_node;
+use crate::mesh::control::add_nodes;
 use crate::mesh::dispatch::{Here, Seat};
 use crate::mesh::error::Error;
 use crate::mesh::ids::NodeId;
 use crate::mesh::leadership::{Leader, Standing};
 use crate::mesh::node::Message;
 use crate::mesh::observe::Departure;
-use crate::mesh::registry::{Place, Registry};
+use crate::mesh::registry::Registry;
 
 impl Mesh {
     /// Adds a node, and returns once it has joined.
     pub fn add_node(&self) -> Result<NodeId, Error> {
-        let shared = self.usable()?;
-        let id = start_node(shared)?;
-        shared.changed.wait(|| (!matches!(shared.registry.read().place(id), Some(Place::Joining))).then_some(()));
-        Ok(id)
+        add_nodes(self.usable()?, 1)
     }
 
     /// Makes a node's manager die. The node loses its state, and its supervisor restarts it under the same id.

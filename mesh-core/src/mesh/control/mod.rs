@@ -14,5 +14,5 @@ mod testing;
 mod timekeeper;
 mod worker;
 
-pub(crate) use supervisor::start_node;
+pub(crate) use supervisor::add_nodes;
 pub(crate) use timekeeper::start_timer;

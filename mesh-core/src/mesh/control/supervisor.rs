@@ -34,14 +34,23 @@ enum Post {
     Manager(Arc<Node>),
 }
 
-/// Registers a new node and starts its threads. It joins in the background.
-pub(crate) fn start_node(shared: &Arc<Shared>) -> Result<NodeId, Error> {
-    let (supervisor, orders) = unbounded();
-    let node = shared.admit_node(supervisor)?;
+/// Adds `count` nodes, one after the other, and returns the last. All are registered first, so that no node is promoted
+/// or demoted for want of one that is about to come.
+pub(crate) fn add_nodes(shared: &Arc<Shared>, count: usize) -> Result<NodeId, Error> {
+    let admit = |(supervisor, orders)| Ok((shared.admit_node(supervisor)?, orders));
+    let newcomers: Vec<_> = (0..count).map(|_| admit(unbounded())).collect::<Result<_, Error>>()?;
+    newcomers.into_iter().try_fold(NodeId(0), |_, (node, orders)| {
+        let id = start_node(shared, &node, orders)?;
+        shared.changed.wait(|| (!matches!(shared.registry.read().place(id), Some(Place::Joining))).then_some(()));
+        Ok(id)
+    })
+}
+
+fn start_node(shared: &Arc<Shared>, node: &Arc<Node>, orders: Receiver<Order>) -> Result<NodeId, Error> {
     let mesh = Arc::clone(shared);
     let body = move || Here::enter(&mesh, Seat::Staff, || supervise(&mesh, &orders));
     let started = shared.roster.spawn(format!("rm-super-{}", node.id), STAFF_STACK, Arc::default(), body);
-    let started = started.and_then(|()| posts_of(shared, &node).iter().try_for_each(|post| fill(shared, post)));
+    let started = started.and_then(|()| posts_of(shared, node).iter().try_for_each(|post| fill(shared, post)));
     // By its id: if it has crashed meanwhile, its next life may have no supervisor.
     started.inspect_err(|_| drop(shared.bury(&[node.id], Departure::GivenUp))).map(|()| node.id)
 }

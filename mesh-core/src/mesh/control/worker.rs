@@ -73,7 +73,7 @@ impl Shift<'_> {
             let state = &mut self.states[usize::from(job.handler)];
             crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, &job, claim, state));
             drop(job);
-            next = if crashed || self.is_released() { None } else { self.taker.take(self.shared, self.node) };
+            next = if crashed || self.is_released() { None } else { self.taker.take_another(self.shared, self.node) };
         }
         self.node.busy.fetch_sub(1, Ordering::Relaxed);
         crashed
@@ -82,8 +82,8 @@ impl Shift<'_> {
     /// Looks for a job, sleeping if need be, for as long as the worker is wanted. The board explains the protocol.
     fn search(&mut self) -> Option<(JobRef, Claim)> {
         let board = &self.node.pending.board;
-        // One spinning worker is enough to catch the next job.
-        let mut spins = if board.start_searching() { sync::SPINS } else { 0 };
+        board.start_searching();
+        let mut spins = sync::SPINS;
         let found = loop {
             let wanted = |shift: &Self| shift.node.is_serving() && !shift.is_released();
             if !wanted(self) {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::mesh::ids::Holder;
-use crate::mesh::job::{JobRef, Priority};
-use crate::mesh::node::{Node, Wake};
+use crate::mesh::job::JobRef;
+use crate::mesh::node::Node;
 use crate::mesh::observe::Event;
 use crate::mesh::registry::Registry;
 use crate::mesh::shared::Shared;
@@ -58,7 +58,9 @@ impl Shared {
         for job in jobs.as_ref() {
             job.pass(Holder::NOBODY, leaf.holder());
         }
-        let pushed = hand_over(leaf, priority, jobs);
+        // Recorded before they are pushed: either the push is refused, or the record was there before the leaf died.
+        leaf.page.record_routed(jobs.as_ref(), registry.root_group.len());
+        let pushed = leaf.pending.push(priority, jobs);
         let holder = leaf.holder();
         drop(registry);
         if let Err(refused) = pushed {
@@ -121,15 +123,4 @@ impl Shared {
         }
         self.route_each(jobs);
     }
-}
-
-/// Records jobs that `leaf` now holds in the ledger, and then pushes them. So either the push is refused, or the
-/// record was there before the leaf died.
-#[inline]
-pub(super) fn hand_over<J>(leaf: &Node, priority: Priority, jobs: J) -> Result<Wake, J>
-where
-    J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>,
-{
-    leaf.page.record(jobs.as_ref());
-    leaf.pending.push(priority, jobs)
 }

@@ -13,9 +13,15 @@ const SHORT: usize = 2048;
 pub(crate) struct JobList {
     jobs: VecDeque<JobRef>,
     live_at_last_sweep: usize,
+    resting: u8,
 }
 
 impl JobList {
+    /// How far ahead of a pop jobs are prefetched.
+    pub const AHEAD: usize = 4;
+    /// How many of a mesh's newest jobs are likely to be in a worker's hands, when jobs are short.
+    pub const RECENT: usize = 256;
+
     #[inline]
     pub fn push(&mut self, job: JobRef, is_live: impl Fn(&JobRef) -> bool) {
         if self.jobs.len() > SHORT + 2 * self.live_at_last_sweep {
@@ -25,22 +31,42 @@ impl JobList {
         self.jobs.push_back(job);
     }
 
-    /// As [`JobList::push`], for a list that nobody pops. Jobs mostly finish in order, so dropping stale ones at the
-    /// front frees each job on the submitter's thread, just as its allocator wants the memory for the next.
+    /// As [`JobList::push`], for a list that nobody pops. Jobs mostly finish in order, so it drops stale entries at the
+    /// front as it goes, and a job's memory is free for the next one soon after its ticket has gone.
+    ///
+    /// It leaves the `newest` few alone, and rests after meeting a live one: to look at a job that a worker is about to
+    /// run takes the cache line away from that worker.
     #[inline]
-    pub fn log(&mut self, job: JobRef, is_live: impl Fn(&JobRef) -> bool) {
+    pub fn log(&mut self, job: JobRef, newest: usize, is_live: impl Fn(&JobRef) -> bool) {
+        self.resting = self.resting.saturating_sub(1);
         for _ in 0..2 {
-            if self.jobs.front().is_none_or(&is_live) {
+            if self.resting > 0 || self.jobs.len() <= newest {
                 break;
+            } else if is_live(&self.jobs[0]) {
+                self.resting = 32;
+            } else {
+                self.pop();
             }
-            self.jobs.pop_front();
         }
         self.push(job, is_live);
     }
 
     #[inline]
     pub fn pop(&mut self) -> Option<JobRef> {
+        self.prefetch(Self::AHEAD);
         self.jobs.pop_front()
+    }
+
+    /// Starts to fetch a job from the core that had it last, so that several such misses overlap.
+    #[inline]
+    pub fn prefetch(&self, position: usize) {
+        if let Some(job) = self.jobs.get(position) {
+            // The counts of the `Arc` lie just before the record, and a small job spans three lines at most.
+            let start = JobRef::as_ptr(job).cast::<u8>().wrapping_sub(2 * size_of::<usize>());
+            for offset in [0, 64, 104] {
+                branches::prefetch_write_data::<_, 0>(start.wrapping_add(offset));
+            }
+        }
     }
 
     #[inline]

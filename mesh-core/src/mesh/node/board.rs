@@ -132,11 +132,8 @@ impl<L> Board<L> {
         })
     }
 
-    /// Counts the caller as searching, and returns whether it is the only one.
-    pub fn start_searching(&self) -> bool {
-        let mut state = self.state.lock();
-        state.searching += 1;
-        state.searching == 1
+    pub fn start_searching(&self) {
+        self.state.lock().searching += 1;
     }
 
     pub fn stop_searching(&self) -> Wake {

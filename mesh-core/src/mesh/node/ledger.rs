@@ -11,32 +11,43 @@ use crate::mesh::sync::{CachePadded, Mutex};
 /// Workers never write here when they finish: marking the job done makes its entry stale.
 pub(crate) struct LedgerPage {
     pub leaf: Holder,
-    jobs: CachePadded<Mutex<JobList>>,
+    /// Submitters write the first list and the leaf's own workers the second, so they share no cache line.
+    routed: CachePadded<Mutex<JobList>>,
+    stolen: CachePadded<Mutex<JobList>>,
 }
 
 impl LedgerPage {
     pub fn new(leaf: Holder) -> LedgerPage {
-        LedgerPage { leaf, jobs: CachePadded::default() }
+        LedgerPage { leaf, routed: CachePadded::default(), stolen: CachePadded::default() }
     }
 
-    /// Records jobs that the leaf has just been made the holder of.
+    /// Records jobs that the leaf has just been made the holder of, in a mesh with `roots` roots.
     ///
     /// The caller must then find the leaf still alive, or else recover the jobs itself: the root reads the page only
     /// once, after the death.
     #[inline]
-    pub fn record(&self, jobs: &[JobRef]) {
-        let mut page = self.jobs.lock();
-        for job in jobs {
-            page.log(JobRef::clone(job), |job| job.claim().holder() == self.leaf);
-        }
+    pub fn record_routed(&self, jobs: &[JobRef], roots: usize) {
+        self.record(&mut self.routed.lock(), jobs, JobList::RECENT / roots);
+    }
+
+    /// As [`LedgerPage::record_routed`], for a thief.
+    pub fn record_stolen(&self, jobs: &[JobRef]) {
+        self.record(&mut self.stolen.lock(), jobs, 0);
+    }
+
+    #[inline]
+    fn record(&self, list: &mut JobList, jobs: &[JobRef], newest: usize) {
+        jobs.iter().for_each(|job| list.log(JobRef::clone(job), newest, |job| job.claim().holder() == self.leaf));
     }
 
     /// Whether the leaf holds a job whose claim is as `wanted`.
     pub fn any(&self, wanted: impl Fn(Claim) -> bool) -> bool {
-        self.jobs.lock().iter().map(|job| job.claim()).any(|claim| claim.holder() == self.leaf && wanted(claim))
+        let is_held =
+            |job: &JobRef| Some(job.claim()).is_some_and(|claim| claim.holder() == self.leaf && wanted(claim));
+        [&self.routed, &self.stolen].iter().any(|list| list.lock().iter().any(is_held))
     }
 
     pub fn take(&self) -> impl Iterator<Item = JobRef> + use<> {
-        self.jobs.lock().take().into_iter()
+        [&self.routed, &self.stolen].map(|list| list.lock().take()).into_iter().flatten()
     }
 }

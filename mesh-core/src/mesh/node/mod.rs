@@ -1,6 +1,7 @@
 //! One life of one node: what its manager, its workers and the rest of the mesh share.
 
 mod board;
+mod lane;
 mod ledger;
 mod message;
 mod pending;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-pub(crate) use board::{Board, Sleeper, Wake};
+pub(crate) use board::{Board, Sleeper};
 pub(crate) use ledger::LedgerPage;
 pub(crate) use message::{Ballot, Message};
 pub(crate) use pending::Pending;

@@ -3,47 +3,42 @@
 use std::sync::Arc;
 
 use super::board::{Board, Wake};
+use super::lane::{Back, Lane};
 use crate::mesh::ids::Holder;
-use crate::mesh::job::{JobList, JobRef, Priority};
-use crate::mesh::sync::{AtomicUsize, CachePadded, Mutex, Ordering};
+use crate::mesh::job::{JobRef, Priority};
+use crate::mesh::sync::Ordering::Relaxed;
 
 /// The most jobs that one theft takes.
 const MOST_STOLEN: usize = 256;
 
-#[derive(Default)]
-struct Queues {
-    open: bool,
-    by_priority: [JobList; 3],
-}
-
 pub(crate) struct Pending {
     pub holder: Holder,
     pub board: Arc<Board<Pending>>,
-    queues: CachePadded<Mutex<Queues>>,
-    /// The length of each queue, for readers that do without the lock.
-    lengths: [AtomicUsize; 3],
+    lanes: [Lane; 3],
 }
 
 impl Pending {
     /// A list that is closed until its node becomes a leaf.
     pub fn new(holder: Holder, board: Arc<Board<Pending>>) -> Pending {
-        Pending { holder, board, queues: CachePadded::default(), lengths: Default::default() }
+        Pending { holder, board, lanes: Default::default() }
+    }
+
+    #[inline]
+    fn lane(&self, priority: Priority) -> &Lane {
+        &self.lanes[priority as usize]
     }
 
     pub fn open(&self) {
-        self.queues.lock().open = true;
+        self.lanes.iter().for_each(|lane| lane.back.state.lock().open = true);
     }
 
     /// Refuses pushes from now on, and gives up what it has, most urgent first.
     pub fn close(&self) -> Vec<JobRef> {
-        let mut queues = self.queues.lock();
-        queues.open = false;
         let mut jobs = Vec::new();
         for priority in Priority::HIGHEST_FIRST {
-            let queue = &mut queues.by_priority[priority as usize];
-            if !queue.is_empty() {
-                jobs.extend(queue.take());
-                self.shrunk(priority, queue);
+            self.lane(priority).back.state.lock().open = false;
+            while let Some((first, rest)) = self.take(priority, |left| left) {
+                jobs.extend([first].into_iter().chain(rest));
             }
         }
         jobs
@@ -52,59 +47,73 @@ impl Pending {
     /// The entries that would start before a new job of `priority`.
     #[inline]
     pub fn ahead_of(&self, priority: Priority) -> usize {
-        self.lengths[priority as usize..].iter().map(|length| length.load(Ordering::Relaxed)).sum()
+        self.lanes[priority as usize..].iter().map(Lane::len).sum()
     }
 
     #[inline]
     pub fn has(&self, priority: Priority) -> bool {
-        self.lengths[priority as usize].load(Ordering::Relaxed) > 0
+        self.lane(priority).has_jobs()
+    }
+
+    /// See [`Lane::is_gathering`].
+    #[inline]
+    pub fn is_gathering(&self, priority: Priority) -> bool {
+        self.lane(priority).is_gathering()
     }
 
     /// The jobs that are really waiting here.
     pub fn count(&self) -> usize {
-        self.queues.lock().by_priority.iter().flat_map(JobList::iter).filter(|job| self.is_waiting(job)).count()
+        let in_lane = |lane: &Lane| {
+            let (front, back) = (lane.front.state.lock(), lane.back.state.lock());
+            front.jobs.iter().chain(back.jobs.iter()).filter(|job| self.is_waiting(job)).count()
+        };
+        self.lanes.iter().map(in_lane).sum()
     }
 
     /// Adds one or more jobs of one priority, or gives them back if the list is closed.
     #[inline]
     pub fn push<J: IntoIterator<Item = JobRef>>(self: &Arc<Self>, priority: Priority, jobs: J) -> Result<Wake, J> {
-        let mut queues = self.queues.lock();
-        if !queues.open {
+        let end = &self.lane(priority).back;
+        let mut back = end.state.lock();
+        if !back.open {
             return Err(jobs);
         }
-        let queue = &mut queues.by_priority[priority as usize];
-        let was_empty = queue.is_empty();
-        jobs.into_iter().for_each(|job| queue.push(job, |job| self.is_waiting(job)));
-        self.lengths[priority as usize].store(queue.len(), Ordering::Relaxed);
-        Ok(if was_empty { self.board.post(self, priority) } else { Wake::default() })
+        jobs.into_iter().for_each(|job| back.jobs.push(job, |job| self.is_waiting(job)));
+        end.length.store(back.jobs.len(), Relaxed);
+        Ok(self.post(&mut back, priority))
+    }
+
+    /// As [`Pending::push`], for one of this leaf's own workers with what it has stolen.
+    pub fn push_stolen(self: &Arc<Self>, priority: Priority, jobs: Vec<JobRef>) -> Result<Wake, Vec<JobRef>> {
+        let lane = self.lane(priority);
+        let (mut front, mut back) = (lane.front.state.lock(), lane.back.state.lock());
+        if !back.open {
+            return Err(jobs);
+        }
+        let wake = self.post(&mut back, priority);
+        drop(back);
+        lane.join_front(&mut front, jobs, |job| self.is_waiting(job));
+        Ok(wake)
+    }
+
+    #[inline]
+    fn post(self: &Arc<Self>, back: &mut Back, priority: Priority) -> Wake {
+        if std::mem::replace(&mut back.posted, true) { Wake::default() } else { self.board.post(self, priority) }
     }
 
     #[inline]
     pub fn pop(&self, priority: Priority) -> Option<JobRef> {
-        let mut queues = self.queues.lock();
-        let queue = &mut queues.by_priority[priority as usize];
-        let job = queue.pop()?;
-        self.shrunk(priority, queue);
-        Some(job)
+        self.take(priority, |_| 0).map(|(first, _)| first)
     }
 
-    /// Takes the older half of the jobs of `priority`: the oldest, and the rest.
+    /// Takes the older half of the jobs of `priority` that are at hand: the oldest, and the rest.
     pub fn steal(&self, priority: Priority) -> Option<(JobRef, Vec<JobRef>)> {
-        let mut queues = self.queues.lock();
-        let queue = &mut queues.by_priority[priority as usize];
-        let first = queue.pop()?;
-        let mut rest = Vec::with_capacity((queue.len() / 2).min(MOST_STOLEN));
-        rest.extend((0..rest.capacity()).map_while(|_| queue.pop()));
-        self.shrunk(priority, queue);
-        Some((first, rest))
+        self.take(priority, |left| (left / 2).min(MOST_STOLEN))
     }
 
     #[inline]
-    fn shrunk(&self, priority: Priority, queue: &JobList) {
-        self.lengths[priority as usize].store(queue.len(), Ordering::Relaxed);
-        if queue.is_empty() {
-            self.board.unpost(self, priority);
-        }
+    fn take(&self, priority: Priority, more: impl FnOnce(usize) -> usize) -> Option<(JobRef, Vec<JobRef>)> {
+        self.lane(priority).take(more, || self.board.unpost(self, priority))
     }
 
     fn is_waiting(&self, job: &JobRef) -> bool {

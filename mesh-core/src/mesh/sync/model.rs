@@ -14,6 +14,8 @@ pub(crate) use shuttle::thread_local;
 
 /// A second spin would reach no state that the first does not.
 pub(crate) const SPINS: u32 = 1;
+/// A schedule must not depend on the clock.
+pub(crate) const GATHER: Duration = Duration::ZERO;
 
 #[derive(Default)]
 pub(crate) struct Mutex<T>(sync::Mutex<T>);

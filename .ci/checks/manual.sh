@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs the `sh` blocks of each page that use the command, in order, in an empty folder. The Rust blocks are doctests.
+set -euo pipefail
+
+PATH="$(realpath "${CARGO_TARGET_DIR:-target}/release"):$PATH"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+# The plugin guide builds projects, and has a check of its own.
+for page in README.md $(git ls-files 'docs/*.md' ':!docs/plugins.md'); do
+    folder=$scratch/$(basename "$page" .md)
+    mkdir "$folder"
+    awk '/^```/ { if (inside && block ~ /(^|[\n |])rootmesh [a-z-]/) printf "%s", block
+                  inside = $0 == "```sh"; block = ""; next }
+         inside { block = block $0 "\n" }' "$page" >"$folder.sh"
+    (cd "$folder" && bash -eu "$folder.sh") >"$folder.log" 2>&1 || { echo "$page:" && cat "$folder.log" && exit 1; }
+    echo "$page: $(grep -c 'rootmesh ' "$folder.sh" || true) commands ran"
+done

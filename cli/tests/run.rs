@@ -1,0 +1,153 @@
+//! `rootmesh run`, as a shell would use it.
+
+mod support;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+use support::Folder;
+
+fn spawn(folder: &Folder, flags: &str, command: &[&str]) -> Child {
+    let mut rootmesh = Command::new(env!("CARGO_BIN_EXE_rootmesh"));
+    rootmesh.arg("run").args(flags.split_whitespace()).arg("--").args(command).current_dir(folder.path(""));
+    rootmesh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The exit status, standard output and standard error.
+fn run(folder: &Folder, flags: &str, command: &[&str], input: impl Into<Vec<u8>>) -> (i32, String, String) {
+    let mut child = spawn(folder, flags, command);
+    let (mut stdin, input) = (child.stdin.take().unwrap(), input.into());
+    std::thread::spawn(move || stdin.write_all(&input));
+    let output = child.wait_with_output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    (output.status.code().unwrap(), out, err)
+}
+
+fn sh(script: &str) -> [&str; 4] {
+    ["sh", "-c", script, "sh"]
+}
+
+fn stats(folder: &Folder) -> Value {
+    serde_json::from_str(&folder.read("stats.json")).unwrap()
+}
+
+#[test]
+fn under_chaos_the_output_equals_the_plain_commands() {
+    let folder = Folder::new();
+    let names: Vec<String> = (0..200).map(|n| format!("file {n}")).collect();
+    names.iter().for_each(|name| folder.write(name, name));
+    let plain = Command::new("sha256sum").args(&names).current_dir(folder.path("")).output().unwrap().stdout;
+    let (status, out, err) = run(&folder, "--chaos --stats stats.json", &["sha256sum", "{}"], names.join("\n"));
+    assert_eq!((status, out.into_bytes()), (0, plain));
+    assert!(["200 succeeded", "(the leader)", "reassigned", "led by"].iter().all(|words| err.contains(words)), "{err}");
+    assert_eq!((&stats(&folder)["jobs"], &stats(&folder)["failed"]), (&200.into(), &0.into()));
+}
+
+#[test]
+fn even_one_line_meets_chaos_and_a_long_job_still_finishes() {
+    let folder = Folder::new();
+    let (status, out, _) = run(&folder, "--chaos --nodes 2 --stats stats.json", &sh("sleep 0.7; echo $1"), "slow");
+    assert_eq!((status, &*out), (0, "slow\n"));
+    let figure = |name: &str| stats(&folder)[name].as_u64().unwrap();
+    assert!(figure("crashes") >= 2 && figure("elections") >= 2 && figure("reassigned") + figure("resent") >= 1);
+}
+
+#[test]
+fn outputs_are_whole_and_in_input_order_whichever_job_ends_first() {
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    let script = "echo $1 begins; if [ $1 = first ]; then cat pipe; else echo > pipe; fi; echo $1 ends";
+    let (_, out, _) = run(&folder, "--workers 2", &sh(script), "first\nsecond\n");
+    assert_eq!(out, "first begins\n\nfirst ends\nsecond begins\nsecond ends\n");
+}
+
+#[test]
+fn a_line_is_one_argument_and_stays_text() {
+    let input = b"\xef\xbb\xbfa b\r\n\n$(echo no); '{}'\n\xff";
+    assert_eq!(run(&Folder::new(), "", &["printf", "[%s]"], *input).1, "[a b][$(echo no); '{}'][\u{fffd}]");
+    assert_eq!(run(&Folder::new(), "", &["echo", "{}.{}", "end"], "x").1, "x.x end\n");
+}
+
+#[test]
+fn a_failed_line_is_reported_with_its_number_and_error_output_and_the_rest_go_on() {
+    let script = "echo out $1; [ $1 != bad ] || { echo no good >&2; exit 4; }";
+    let input = format!("good\n\nbad\nnul\0\n{}\nlast", "x".repeat(200_000));
+    let (status, out, err) = run(&Folder::new(), "", &sh(script), input);
+    assert_eq!((status, &*out), (1, "out good\nout bad\nout last\n"));
+    assert!(err.contains("error: line 3 (\"bad\"): exited with status 4\nno good\n"), "{err}");
+    assert!(err.contains("line 4: it has a NUL") && err.contains("line 5: it is longer"), "{err}");
+    assert!(err.contains("2 succeeded, 3 failed"), "{err}");
+}
+
+#[test]
+fn a_command_killed_by_a_signal_is_tried_again() {
+    let folder = Folder::new();
+    let script = "echo >> tries; [ $(wc -l < tries) -gt 2 ] || kill -SEGV $$; echo made it";
+    let (status, _, err) = run(&folder, "--attempts 2", &sh(script), "x");
+    assert!(status == 1 && err.contains("crashed on attempt 2") && err.contains("SIGSEGV"), "{err}");
+    folder.write("tries", "");
+    assert_eq!(run(&folder, "", &sh(script), "x").1, "made it\n");
+}
+
+#[test]
+fn a_command_past_the_timeout_fails_its_line_once() {
+    let folder = Folder::new();
+    let (status, _, err) = run(&folder, "--timeout 50ms --stats stats.json", &["sleep"], "1000");
+    assert!(status == 1 && err.contains("line 1 (\"1000\"): timed out"), "{err}");
+    assert_eq!(stats(&folder)["retried"], 0);
+}
+
+#[test]
+fn output_streams_while_input_is_open_and_a_closed_pipe_ends_an_endless_run_quietly() {
+    let mut child = spawn(&Folder::new(), "", &["echo"]);
+    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    stdin.write_all(b"a\n").unwrap();
+    stdout.read_exact(&mut [0; 2]).unwrap();
+    drop(stdout);
+    while stdin.write_all(b"more\n").is_ok() {}
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]));
+}
+
+#[test]
+fn ctrl_c_leaves_no_child_behind() {
+    let folder = Folder::new();
+    assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
+    let mut child = spawn(&folder, "", &sh("exec > pipe; sleep 1000 & echo started; wait"));
+    child.stdin.as_ref().unwrap().write_all(b"x\n").unwrap();
+    let mut family = BufReader::new(std::fs::File::open(folder.path("pipe")).unwrap()).lines();
+    assert_eq!(family.next().unwrap().unwrap(), "started");
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().signal(), Some(2));
+    assert!(family.next().is_none(), "the pipe ends when its last writer has died");
+}
+
+#[test]
+fn bad_usage_is_refused_by_name_before_any_job() {
+    let folder = Folder::new();
+    folder.write("typo.toml", "wrokers = 2");
+    for (flags, command, words) in [
+        ("", "no-such-command", "\"no-such-command\""),
+        ("--workers 0", "true", "`workers`"),
+        ("--nodes 2 --min-roots 2", "true", "no leaf"),
+        ("--algorithm bully", "true", "\"bully\""),
+        ("--config typo.toml", "true", "wrokers"),
+        ("--config absent.toml", "true", "absent.toml"),
+        ("--stats absent/stats.json", "true", "absent/stats.json"),
+    ] {
+        let (status, _, err) = run(&folder, flags, &[command], "x");
+        assert!(status == 2 && err.contains(words), "{flags}: {err}");
+    }
+}
+
+#[test]
+fn settings_come_from_a_file_and_flags_override_it() {
+    let folder = Folder::new();
+    folder
+        .write("mesh.toml", "nodes = 3\nmin_roots = 3\nalgorithm = \"ghs\"\nresend_after = \"10ms\"\nmax_payload = 3");
+    assert_eq!(run(&folder, "--config mesh.toml", &["echo"], "x").0, 2);
+    let (_, out, err) = run(&folder, "--config mesh.toml --nodes 4", &["echo"], "x\nlong");
+    assert!(out == "x\n" && err.contains("limit of 3 bytes"), "{err}");
+}
