@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod mesh_options;
 mod output;
+mod serve;
 mod topology;
 
 use std::path::PathBuf;

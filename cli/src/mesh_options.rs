@@ -41,7 +41,6 @@ pub struct MeshConfig {
     pub settings: Settings,
     algorithm: Option<String>,
     /// The file's `handlers` table, which only `serve` reads.
-    #[allow(dead_code)]
     pub handlers: toml::Table,
 }
 

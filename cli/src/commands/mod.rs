@@ -5,6 +5,7 @@ mod check;
 mod elect;
 mod plugin;
 mod run;
+mod serve;
 mod sweep;
 mod view;
 
@@ -17,6 +18,8 @@ use crate::exit::Exit;
 pub enum Command {
     /// Run a command for each line of standard input, on a self-healing mesh
     Run(Box<run::Arguments>),
+    /// Take jobs over HTTP, and show the mesh live in a browser
+    Serve(Box<serve::Arguments>),
     /// List the election algorithms, each with its network, winner and bound
     Algorithms(algorithms::Arguments),
     /// Run one election, on threads or in the simulator
@@ -36,6 +39,7 @@ impl Command {
     pub fn run(self, catalogue: &Catalogue) -> anyhow::Result<Exit> {
         match self {
             Command::Run(arguments) => run::run(&arguments, catalogue),
+            Command::Serve(arguments) => serve::run(&arguments, catalogue),
             Command::Algorithms(arguments) => algorithms::run(&arguments, catalogue),
             Command::Elect(arguments) => elect::run(&arguments, catalogue),
             Command::Check(arguments) => check::run(&arguments, catalogue),

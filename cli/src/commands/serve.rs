@@ -1,0 +1,30 @@
+//! `rootmesh serve`.
+
+use anyhow::Context;
+use rootmesh_algorithms::Catalogue;
+
+use crate::exit::Exit;
+use crate::mesh_options::MeshOptions;
+use crate::serve::{self, HandlerOptions, ServerOptions};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Environment:
+  ROOTMESH_ADMIN_TOKEN  The token that controls nodes [default: a random one, printed at the start]
+  ROOTMESH_JOB_TOKEN    A token that can only submit jobs. With it, jobs need a token on loopback too")]
+pub struct Arguments {
+    #[command(flatten)]
+    server: ServerOptions,
+    #[command(flatten)]
+    handlers: HandlerOptions,
+    #[command(flatten)]
+    mesh: MeshOptions,
+}
+
+pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
+    let config = arguments.mesh.read()?;
+    let handlers = arguments.handlers.read(config.handlers.clone())?;
+    let builder = config.builder(catalogue)?;
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the server's threads")?;
+    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers))
+}

@@ -1,0 +1,129 @@
+//! One handler's entry in the `handlers` table.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use rootmesh_core::{Handler, JobOptions, Program, Schedule};
+use serde::Deserialize;
+use toml::{Table, Value};
+
+use super::built_in;
+use crate::serve::guard::SECRETS;
+
+const KEYS: &str = "command, process, directory, env, retire_after, max_running, schedule, deadline, timeout, \
+    attempts, backoff, max_backoff, retry_on_error, retry_on_timeout, priority, delay";
+const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", ">>", "2>&1"];
+
+pub struct NamedHandler {
+    pub name: String,
+    pub handler: Handler,
+    pub schedule: Option<Schedule>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    command: Option<CommandLine>,
+    process: Option<CommandLine>,
+    directory: Option<PathBuf>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    retire_after: Option<u64>,
+    max_running: Option<usize>,
+    schedule: Option<Timetable>,
+    #[serde(flatten)]
+    job_options: Table,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a command line, or a list of its words")]
+enum CommandLine {
+    Line(String),
+    Words(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as { every = \"5m\" } or { cron = \"0 3 * * *\" }")]
+struct Timetable {
+    #[serde(with = "humantime_serde")]
+    every: Option<Duration>,
+    cron: Option<String>,
+    payload: String,
+    catch_up: bool,
+    overlap: bool,
+}
+
+pub fn read(name: &str, entry: Value) -> anyhow::Result<NamedHandler> {
+    let table = entry.as_table().context("it must be a table, such as { command = \"sort -n\" }")?;
+    if let Some(key) = table.keys().find(|&key| !KEYS.split(", ").any(|known| known == key)) {
+        bail!("there is no option `{key}`; the options are {KEYS}");
+    }
+    let entry: Entry = entry.try_into().map_err(on_one_line)?;
+    ensure!(entry.retire_after.is_none() || entry.process.is_some(), "only a `process` can have `retire_after`");
+    let mut handler = match (built_in::handler(name), &entry.command, &entry.process) {
+        (None, Some(line), None) => Handler::command(entry.program(line)?),
+        (None, None, Some(line)) => Handler::process(entry.program(line)?),
+        (None, None, None) => bail!("it has nothing to run; give it a `command` or a `process`"),
+        (None, Some(_), Some(_)) => bail!("it has both a `command` and a `process`; keep one"),
+        (Some(handler), None, None) if entry.directory.is_none() && entry.env.is_empty() => handler,
+        (Some(_), ..) => bail!("that name is built in, and runs no program; choose another"),
+    };
+    if !entry.job_options.is_empty() {
+        handler = handler.options(entry.job_options.try_into::<JobOptions>().map_err(on_one_line)?);
+    }
+    if let Some(jobs) = entry.max_running {
+        handler = handler.max_running(jobs);
+    }
+    Ok(NamedHandler { name: name.to_owned(), handler, schedule: entry.schedule.map(Timetable::schedule).transpose()? })
+}
+
+fn on_one_line(error: toml::de::Error) -> anyhow::Error {
+    anyhow!(error.to_string().trim_end().replace('\n', " "))
+}
+
+impl Entry {
+    fn program(&self, line: &CommandLine) -> anyhow::Result<Program> {
+        let words = line.words()?;
+        let (path, arguments) = words.split_first().context("its command is empty")?;
+        let blanked = SECRETS.into_iter().filter(|secret| std::env::var_os(secret).is_some()).map(|name| (name, ""));
+        let variables = blanked.chain(self.env.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        let mut program =
+            variables.fold(Program::new(path).args(arguments), |program, (name, value)| program.env(name, value));
+        if let Some(directory) = &self.directory {
+            ensure!(directory.is_dir(), "its `directory` {} is not a folder", directory.display());
+            program = program.current_dir(directory);
+        }
+        if let Some(jobs) = self.retire_after {
+            program = program.retire_after(jobs);
+        }
+        program.check()?;
+        Ok(program)
+    }
+}
+
+impl CommandLine {
+    fn words(&self) -> anyhow::Result<Vec<String>> {
+        let line = match self {
+            CommandLine::Words(words) => return Ok(words.clone()),
+            CommandLine::Line(line) => line,
+        };
+        let words = shell_words::split(line).context("its command cannot be split into words")?;
+        let is_bare = |word: &&String| line.split_whitespace().any(|unquoted| unquoted == *word);
+        if let Some(operator) = words.iter().filter(is_bare).find(|word| SHELL_OPERATORS.contains(&word.as_str())) {
+            bail!("no shell reads its command, so {operator} would be an argument; quote it, or use sh -c '…'");
+        }
+        Ok(words)
+    }
+}
+
+impl Timetable {
+    fn schedule(self) -> anyhow::Result<Schedule> {
+        let schedule = match (self.every, &self.cron) {
+            (Some(interval), None) => Schedule::every(interval)?,
+            (None, Some(expression)) => Schedule::cron(expression)?,
+            _ => bail!("its `schedule` needs one of `every` and `cron`"),
+        };
+        Ok(schedule.payload(self.payload).catch_up(self.catch_up).overlap(self.overlap))
+    }
+}

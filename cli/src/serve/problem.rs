@@ -1,0 +1,101 @@
+//! Error replies, as `application/problem+json`.
+
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use rootmesh_core::{Error, JobError};
+use serde_json::json;
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    status: StatusCode,
+    /// Tells apart, for a program, the causes that share a status.
+    code: &'static str,
+    pub detail: String,
+    exit_code: Option<i32>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, code: &'static str, detail: impl ToString) -> Problem {
+        Problem { status, code, detail: detail.to_string(), exit_code: None }
+    }
+
+    pub fn bad_request(detail: impl ToString) -> Problem {
+        Problem::new(StatusCode::BAD_REQUEST, "bad_request", detail)
+    }
+
+    pub fn unavailable(code: &'static str, detail: impl ToString) -> Problem {
+        Problem::new(StatusCode::SERVICE_UNAVAILABLE, code, detail)
+    }
+
+    pub fn stopping() -> Problem {
+        Problem::unavailable("stopping", "the server is stopping, and takes no more work")
+    }
+
+    pub fn json(&self) -> String {
+        let Problem { status, code, detail, exit_code } = self;
+        let mut json =
+            json!({ "title": status.canonical_reason(), "status": status.as_u16(), "code": code, "detail": detail });
+        if let Some(exit_code) = exit_code {
+            json["exit_code"] = json!(exit_code);
+        }
+        format!("{json}\n")
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, [(CONTENT_TYPE, "application/problem+json")], self.json()).into_response();
+        let (name, advice) = match self.status {
+            StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
+            StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
+            _ => return response,
+        };
+        response.headers_mut().insert(name, HeaderValue::from_static(advice));
+        response
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Problem {
+        let (status, code) = match error {
+            Error::BadSetting { .. } => return Problem::bad_request(error),
+            Error::ShutDown => return Problem::stopping(),
+            Error::UnknownHandler { .. } => (StatusCode::NOT_FOUND, "unknown_handler"),
+            Error::UnknownNode { .. } => (StatusCode::NOT_FOUND, "unknown_node"),
+            Error::PayloadTooLarge { .. } => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+            Error::KeyReused { .. } => (StatusCode::UNPROCESSABLE_ENTITY, "key_reused"),
+            Error::Full { .. } => (StatusCode::SERVICE_UNAVAILABLE, "full"),
+            Error::TooManyNodes { .. } | Error::ThreadRefused { .. } => (StatusCode::CONFLICT, "too_many_nodes"),
+            _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
+        };
+        Problem::new(status, code, error)
+    }
+}
+
+impl From<JobError> for Problem {
+    fn from(error: JobError) -> Problem {
+        let (status, code, exit_code) = match error {
+            JobError::Failed { exit_code, .. } => (StatusCode::UNPROCESSABLE_ENTITY, "failed", exit_code),
+            JobError::Crashed { exit_code, .. } => (StatusCode::INTERNAL_SERVER_ERROR, "crashed", exit_code),
+            JobError::TimedOut => (StatusCode::GATEWAY_TIMEOUT, "timed_out", None),
+            JobError::Cancelled | JobError::Fenced => (StatusCode::CONFLICT, "cancelled", None),
+            JobError::ShutDown => (StatusCode::SERVICE_UNAVAILABLE, "shut_down", None),
+            _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal", None),
+        };
+        Problem { exit_code, ..Problem::new(status, code, error) }
+    }
+}
+
+impl From<PathRejection> for Problem {
+    fn from(rejection: PathRejection) -> Problem {
+        Problem::bad_request(rejection.body_text())
+    }
+}
+
+impl From<QueryRejection> for Problem {
+    fn from(rejection: QueryRejection) -> Problem {
+        Problem::bad_request(rejection.body_text())
+    }
+}

@@ -1,0 +1,38 @@
+//! What each request does. `openapi.json` describes the same routes.
+
+mod control;
+mod jobs;
+mod pages;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{Method, StatusCode};
+use axum::routing::{delete, get, post};
+
+use super::front::Front;
+use super::problem::Problem;
+
+pub fn router(front: Arc<Front>) -> Router {
+    Router::new()
+        .route("/jobs/{handler}", post(jobs::submit))
+        .route("/tickets/{id}", get(jobs::collect).delete(jobs::cancel))
+        .route("/nodes", post(control::add_node))
+        .route("/nodes/{id}", delete(control::kill))
+        .route("/nodes/{id}/crash", post(control::crash))
+        .route("/load", post(control::send_load))
+        .route("/mesh", get(pages::mesh))
+        .route("/metrics", get(pages::metrics))
+        .route("/healthz", get(async |State(front): State<Arc<Front>>| front.backend.check_ready().map(|()| "ok\n")))
+        .route("/openapi.json", get(pages::openapi))
+        .route("/", get(pages::dashboard))
+        .route("/dashboard/activity", get(pages::activity))
+        .route("/dashboard/{file}", get(pages::dashboard_file))
+        .fallback(async || pages::unknown_route())
+        .method_not_allowed_fallback(async |method: Method| {
+            let detail = format!("this route does not take {method}; the Allow header says what it takes");
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", detail)
+        })
+        .with_state(front)
+}

@@ -1,0 +1,11 @@
+//! `rootmesh serve`, as a real process on loopback.
+
+mod client;
+mod clients;
+mod jobs;
+mod lifetime;
+mod nodes;
+mod safety;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
