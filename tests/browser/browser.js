@@ -24,12 +24,17 @@ export function launch() {
   return chromium.launch({ executablePath, args });
 }
 
-/** Opens `url` for the test `t`, which then fails if the page throws or logs an error. `options` are Playwright's. */
-export async function open(t, browser, url, options = {}) {
+/**
+ * Opens `url` for the test `t`, which then fails if the page throws, or logs an error that `expected` does not match.
+ * The other `options` are Playwright's.
+ */
+export async function open(t, browser, url, { expected, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1400, height: 800 }, ...options });
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.stack));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("console", (message) => {
+    if (message.type() === "error" && !expected?.test(message.text())) errors.push(message.text());
+  });
   t.after(async () => {
     await page.close();
     assert.deepEqual(errors, []);

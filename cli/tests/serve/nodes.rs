@@ -56,6 +56,17 @@ fn test_load_is_counted_in_the_metrics() {
 }
 
 #[test]
+#[ignore = "needs Prometheus' promtool; .ci/checks/web.sh runs it"]
+fn prometheus_accepts_the_metrics() {
+    let server = Server::start("--handler fail=false", "");
+    for handler in ["echo", "fail"] {
+        server.ask(&format!("POST /jobs/{handler}"), &[], "");
+    }
+    server.ask("POST /nodes/1/crash", &[ADMIN], "").text(204);
+    assert!(server.checked_metrics().contains("rootmesh_jobs_total{handler=\"fail\",outcome=\"failed\"} 1\n"));
+}
+
+#[test]
 fn every_described_route_gives_a_described_status() {
     let server = Server::start("", "");
     let description = server.get("/openapi.json").json(200);

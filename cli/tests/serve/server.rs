@@ -123,6 +123,18 @@ impl Server {
         eventually(|| Some(client.send("GET /mesh", &[], "").reply().json(200)).filter(&holds))
     }
 
+    /// The metrics, which `promtool` must find faultless.
+    #[track_caller]
+    pub fn checked_metrics(&self) -> String {
+        let reply = self.get("/metrics");
+        assert!(reply.header("content-type").starts_with("text/plain; version=0.0.4"));
+        self.folder.write("metrics", reply.text(200));
+        let metrics = File::open(self.folder.path("metrics")).unwrap();
+        let verdict = Command::new("promtool").args(["check", "metrics"]).stdin(metrics).output().unwrap();
+        assert!(verdict.status.success(), "{}", String::from_utf8_lossy(&verdict.stderr));
+        self.folder.read("metrics")
+    }
+
     pub fn open_gate(&self) {
         self.folder.write("open", "");
     }

@@ -2,7 +2,13 @@
 
 import { byId, fill, html, svg } from "./dom.js";
 
-/** @typedef {{name: string, tone: string, values: (number | null)[]}} Series One value a second, the latest last. */
+/**
+ * @typedef {object} Series
+ * @property {string} name
+ * @property {string} tone
+ * @property {(number | null)[]} values One for each second, the latest last. A null is a gap in the line.
+ * @property {string} [gap] What a gap stands for.
+ */
 
 const SECONDS = 60;
 const [LEFT, RIGHT, TOP, BOTTOM] = [64, 16, 10, 26];
@@ -61,9 +67,9 @@ export function drawChart(id, series, format, leastTop) {
   );
   fill(byId(id), [...grid, ...times, ...lines]);
 
-  const latest = series.map(({ name, tone, values }) => {
+  const latest = series.map(({ name, tone, values, gap = "–" }) => {
     const value = values.at(-1) ?? null;
-    return html("li", tone, `${name} ${value === null ? "–" : format(value)}`);
+    return html("li", tone, `${name} ${value === null ? gap : format(value)}`);
   });
   fill(byId(`${id}-now`), latest);
 }

@@ -52,6 +52,6 @@ export function svg(tag, attributes, ...children) {
  * @param {Element[]} children
  */
 export function fill(parent, children) {
-  const same = children.length === parent.childElementCount && children.every((c, i) => c.isEqualNode(parent.children[i]));
-  if (!same) parent.replaceChildren(...children);
+  const differs = children.some((child, at) => !child.isEqualNode(parent.children.item(at)));
+  if (differs || children.length !== parent.childElementCount) parent.replaceChildren(...children);
 }

@@ -3,7 +3,7 @@
 import { connectControls, showSelection } from "./controls.js";
 import { byId, write } from "./dom.js";
 import { MeshMap } from "./map.js";
-import { showActivity, showFigures } from "./panels.js";
+import { showActivity, showCluster, showFigures } from "./panels.js";
 import { look } from "./server.js";
 import { clock } from "./words.js";
 
@@ -22,6 +22,7 @@ function draw() {
   const [mesh, activity] = state;
   const focusWasOnSelection = document.activeElement?.closest("#map, #selection");
   showFigures(mesh);
+  showCluster(mesh);
   showActivity(activity);
   map.draw(mesh);
   showSelection(mesh, map.selected);

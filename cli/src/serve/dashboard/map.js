@@ -7,6 +7,10 @@ import { describeNode, short } from "./words.js";
 /** @import { Point } from "./layout.js" */
 /** @import { Mesh, MeshNode } from "./server.js" */
 
+/** Of the ring that shows the selection, of the node itself, and of its gauge. */
+const ROOT_RADII = [27, 18, 22];
+const LEAF_RADII = [19, 14, 14];
+
 class Mark {
   /** @param {number} id */
   constructor(id) {
@@ -15,9 +19,9 @@ class Mark {
     this.pending = svg("text", { x: 12, y: -13 });
     const pill = svg("rect", { x: 1, y: -19, width: 22, height: 12, rx: 6 });
     this.badge = svg("g", { class: "badge" }, pill, this.pending);
-    const circles = [svg("circle", { class: "halo" }), svg("circle", { class: "body" }), this.gauge];
+    this.circles = [svg("circle", { class: "halo" }), svg("circle", { class: "body" }), this.gauge];
     const label = svg("text", {}, String(id));
-    this.element = svg("g", { role: "option", "data-id": id }, this.title, ...circles, label, this.badge);
+    this.element = svg("g", { role: "option", "data-id": id }, this.title, ...this.circles, label, this.badge);
     this.link = svg("path", {});
   }
 
@@ -32,6 +36,7 @@ class Mark {
     set(this.element, { class: classes.join(" ") });
     this.element.style.transform = `translate(${at.x}px, ${at.y}px)`;
     set(this.link, { d: `M${linkedTo.x} ${linkedTo.y}L${at.x} ${at.y}` });
+    this.circles.forEach((circle, n) => set(circle, { r: (node.role === "root" ? ROOT_RADII : LEAF_RADII)[n] }));
     const busy = node.role === "root" ? 100 : (100 * node.running) / Math.max(node.workers, 1);
     set(this.gauge, { "stroke-dasharray": `${busy} 100` });
     set(this.badge, { visibility: node.pending > 0 ? "visible" : "hidden" });
@@ -50,14 +55,15 @@ export class MeshMap {
 
   /** @param {() => void} onSelect */
   constructor(onSelect) {
-    byId("map").addEventListener("focusin", ({ target }) => {
+    // On the SVG element itself, a listener for focus would make Chromium stop there on Tab.
+    byId("canvas").addEventListener("focusin", ({ target }) => {
       const id = /** @type {Element} */ (target).getAttribute("data-id");
       if (id === null) return;
       this.selected = Number(id);
       this.#showSelection();
       onSelect();
     });
-    byId("map").addEventListener("keydown", (event) => {
+    byId("canvas").addEventListener("keydown", (event) => {
       const next = this.#marks.get(this.#neighbour(event.key) ?? 0);
       if (next === undefined || event.altKey) return;
       event.preventDefault();

@@ -1,4 +1,4 @@
-// Fills in everything but the map: the figures, the charts and the events.
+// Fills in everything but the map: the figures, the cluster, the charts and the events.
 
 import { drawChart } from "./chart.js";
 import { byId, fill, html, write } from "./dom.js";
@@ -29,11 +29,29 @@ export function showFigures({ nodes, leader, epoch, unfinished, counters }) {
   for (const [id, text] of Object.entries(figures)) write(byId(id), text);
 }
 
+/** @param {Mesh} mesh */
+export function showCluster({ cluster }) {
+  byId("cluster").hidden = cluster === undefined;
+  write(byId("mesh-title"), cluster ? "This member's mesh" : "Mesh");
+  if (cluster === undefined) return;
+  const { name, member, members, leader, epoch, connected } = cluster;
+  write(byId("cluster-title"), `Cluster ${name}: ${count(members.length, "member")}`);
+  const state = leader === null ? `No leader since epoch ${epoch}` : `${leader} leads in epoch ${epoch}`;
+  write(byId("cluster-state"), connected ? state : "Not connected to NATS; this is the last that was heard");
+  byId("cluster-state").classList.toggle("bad", !connected);
+  const items = members.map(({ id, handlers, workers, jobs }) => {
+    const title = [id, ...(id === member ? ["this one"] : []), ...(id === leader ? ["leader"] : [])].join(" · ");
+    const notes = [`${count(jobs, "job")} on ${count(workers, "worker")}`, handlers.join(", ")];
+    return html("li", id === leader ? "leader" : "", title, ...notes.map((note) => html("span", "note", note)));
+  });
+  fill(byId("members"), items);
+}
+
 /** @param {Activity} activity */
 export function showActivity({ samples, events }) {
   const throughput = [
     { name: "succeeded", tone: "good", values: samples.map((sample) => Math.round(sample.succeeded)) },
-    { name: "failed", tone: "bad", values: samples.map((sample) => Math.round(sample.failed) || null) },
+    { name: "failed", tone: "bad", values: samples.map((sample) => Math.round(sample.failed) || null), gap: "0" },
   ];
   drawChart("throughput", throughput, short, 10);
   const latency = [

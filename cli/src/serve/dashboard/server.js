@@ -17,6 +17,15 @@
  * @property {number} epoch
  * @property {number} unfinished
  * @property {Record<string, number>} counters
+ * @property {Cluster} [cluster]
+ *
+ * @typedef {object} Cluster
+ * @property {string} name
+ * @property {string} member
+ * @property {{id: string, handlers: string[], workers: number, jobs: number}[]} members
+ * @property {string | null} leader
+ * @property {number} epoch
+ * @property {boolean} connected
  *
  * @typedef {object} Happening Which of the fields after `count` it has depends on `event`.
  * @property {string} event
