@@ -31,9 +31,9 @@ mutant "rule 3: the holder is compared and swapped in one step" a_result_a_deadl
     '(self.claim() == from).then(|| self.claim.store(to.0, Ordering::SeqCst)).is_some()'
 
 mutant "rule 4: a thief records the job that it starts" $simulator dispatch/taking.rs \
-    'node.page.record(slice::from_ref(job));' ''
+    'node.page.record_stolen(slice::from_ref(job));' ''
 mutant "rule 4: a thief records the jobs that it keeps" $simulator dispatch/taking.rs \
-    'hand_over(thief, priority, rest)' 'thief.pending.push(priority, rest)'
+    'thief.page.record_stolen(&rest);' ''
 mutant "rule 4: a rejoining leaf records its jobs" $simulator registry.rs \
     'root.send(Message::Adopt(Arc::clone(&node.page)));' \
     'if !node.is_serving() { root.send(Message::Adopt(Arc::clone(&node.page))); }'
