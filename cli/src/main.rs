@@ -11,16 +11,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::{ArgAction, Parser};
+use clap::{ArgAction, CommandFactory, Parser};
 use log::LevelFilter;
 use rootmesh_algorithms::Catalogue;
 
 use crate::commands::Command;
 use crate::exit::Exit;
 
+const EXAMPLES: &str = "Examples:
+  git ls-files | rootmesh run --chaos -- sha256sum {}
+  rootmesh serve --handler sort=sort
+  rootmesh elect ghs --topology random:100,300 --trace ghs.jsonl
+  rootmesh view ghs.jsonl -o ghs.html
+  rootmesh check peterson --topology ring:4 --every-order
+  rootmesh sweep chang-roberts peterson --family ring --sizes 8,64,512
+
+Exit status: 0 success, 1 the work ran and failed, 2 bad usage or input, 3 a check reached its limit.";
+
 /// Run jobs on a self-healing mesh, and run, check and view leader elections.
 #[derive(Parser)]
-#[command(name = "rootmesh", version)]
+#[command(name = "rootmesh", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -37,7 +47,8 @@ fn main() -> ExitCode {
     let levels = [LevelFilter::Error, LevelFilter::Info, LevelFilter::Debug];
     let level = levels.get(usize::from(arguments.verbose)).copied().unwrap_or(LevelFilter::Trace);
     env_logger::Builder::new().filter_level(level).parse_default_env().init();
-    let outcome = catalogue_with(&arguments.plugins).and_then(|catalogue| arguments.command.run(&catalogue));
+    let outcome =
+        catalogue_with(&arguments.plugins).and_then(|catalogue| arguments.command.run(&catalogue, Arguments::command));
     outcome.unwrap_or_else(|error| Exit::after(&error)).into()
 }
 

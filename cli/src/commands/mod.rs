@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod check;
+mod completions;
 mod elect;
 mod plugin;
 mod run;
@@ -33,10 +34,13 @@ pub enum Command {
     /// Write your own algorithm as a plugin
     #[command(subcommand)]
     Plugin(plugin::Command),
+    /// Print the script that completes this command in a shell
+    Completions(completions::Arguments),
 }
 
 impl Command {
-    pub fn run(self, catalogue: &Catalogue) -> anyhow::Result<Exit> {
+    /// `grammar` describes the whole command line.
+    pub fn run(self, catalogue: &Catalogue, grammar: fn() -> clap::Command) -> anyhow::Result<Exit> {
         match self {
             Command::Run(arguments) => run::run(&arguments, catalogue),
             Command::Serve(arguments) => serve::run(&arguments, catalogue),
@@ -46,6 +50,7 @@ impl Command {
             Command::Sweep(arguments) => sweep::run(&arguments, catalogue),
             Command::View(arguments) => view::run(&arguments),
             Command::Plugin(command) => plugin::run(&command, catalogue),
+            Command::Completions(arguments) => completions::run(&arguments, grammar()),
         }
     }
 }

@@ -83,8 +83,8 @@ fn leader_death(mesh: &Mesh) -> f64 {
 }
 
 pub fn recovery() {
-    let deaths: [(&str, fn(&Mesh) -> f64); 2] = [
-        ("recovery from a leaf's death to its job running again", leaf_death),
+    let deaths = [
+        ("recovery from a leaf's death to its job running again", leaf_death as fn(&Mesh) -> f64),
         ("recovery from the leader's death to the next leader, 4 roots", leader_death),
     ];
     for (title, death) in deaths.into_iter().filter(|(title, _)| wanted(title)) {

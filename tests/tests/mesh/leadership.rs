@@ -131,7 +131,9 @@ fn each_slot_of_a_schedule_is_submitted_once_across_changes_of_leader() {
 
 /// Does the same wrong thing at its start and on each message.
 #[derive(Clone)]
-struct Wrong(Arc<dyn Fn(&mut Context<()>) + Send + Sync>);
+struct Wrong(Arc<Step>);
+
+type Step = dyn Fn(&mut Context<()>) + Send + Sync;
 
 impl serde::Serialize for Wrong {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -168,11 +170,11 @@ fn failure_of(builder: Builder, step: impl Fn(&mut Context<()>) + Send + Sync + 
 
 #[test]
 fn a_wrong_algorithm_is_reported_and_jobs_go_on() {
-    let cases: [(fn(&mut Context<()>), &str); 4] = [
-        (|_| (), "no leader"),
-        (|node| _ = (node.decide(1), node.decide(2)), "decided twice"),
-        (|_| blow_up("lost count"), "panicked: lost count"),
-        (|node| node.send(Port::NEXT, ()), "still talking"),
+    let cases: [(&Step, &str); 4] = [
+        (&|_| (), "no leader"),
+        (&|node| _ = (node.decide(1), node.decide(2)), "decided twice"),
+        (&|_| blow_up("lost count"), "panicked: lost count"),
+        (&|node| node.send(Port::NEXT, ()), "still talking"),
     ];
     for (step, cause) in cases {
         let (failure, _) = failure_of(one_worker(), step);

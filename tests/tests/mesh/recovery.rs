@@ -35,8 +35,9 @@ fn a_job_that_always_panics_crashes_after_three_attempts() {
 #[test]
 fn no_run_of_poison_jobs_ends_the_mesh_or_costs_its_neighbours_an_attempt() {
     let mesh = one_worker().max_restarts(0).start().unwrap();
-    let submit =
-        |n: u32| mesh.submit_fn(move |job| if n % 2 == 0 { blow_up("poison") } else { job.attempt() }).unwrap();
+    let submit = |n: u32| {
+        mesh.submit_fn(move |job| if n.is_multiple_of(2) { blow_up("poison") } else { job.attempt() }).unwrap()
+    };
     let outcomes: Vec<_> = (0..200).map(submit).collect::<Vec<_>>().into_iter().map(outcome).collect();
     assert!(outcomes.chunks(2).all(|pair| pair[0].is_err() && pair[1] == Ok(1)));
     assert_eq!(settled(&mesh).nodes.len(), 2);

@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# Where the checks keep the tools that they install. They outlast a checkout.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/rootmesh-ci
+
+# Installs a conda-forge package in a folder of its own, once, and prints that folder.
+from_conda_forge() {
+    local folder=$tools/${1/=/-}
+    [[ -d $folder/bin ]] || micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$1" >&2
+    echo "$folder"
+}
