@@ -45,6 +45,16 @@ struct State {
     /// When the sleeping timer thread will wake by itself. Setting a later alarm need not disturb it.
     wakes_at: Option<Moment>,
     poked: bool,
+    /// How many of the alarms are releases. A draining mesh asks after every job.
+    releases: u64,
+}
+
+impl State {
+    fn remove(&mut self, due: Moment, alarm: Alarm) -> Option<Option<JobRef>> {
+        let job = self.alarms.remove(&(due, alarm))?;
+        self.releases -= u64::from(matches!(alarm, Alarm::Release(_)));
+        Some(job)
+    }
 }
 
 pub(crate) struct Timer {
@@ -64,7 +74,8 @@ impl Timer {
 
     pub fn set(&self, due: Moment, alarm: Alarm, job: Option<&JobRef>) {
         let mut state = self.state.lock();
-        state.alarms.insert((due, alarm), job.cloned());
+        let is_new = state.alarms.insert((due, alarm), job.cloned()).is_none();
+        state.releases += u64::from(is_new && matches!(alarm, Alarm::Release(_)));
         if state.wakes_at.is_none_or(|wakes_at| due < wakes_at) {
             state.wakes_at = Some(due);
             self.changed.notify_one();
@@ -78,7 +89,7 @@ impl Timer {
     }
 
     pub fn unset(&self, due: Moment, alarm: Alarm) {
-        self.state.lock().alarms.remove(&(due, alarm));
+        self.state.lock().remove(due, alarm);
     }
 
     /// Makes [`Timer::sleep`] return, to look at the state of the mesh and at the alarms again.
@@ -90,8 +101,8 @@ impl Timer {
     /// Removes the earliest alarm, if it is due at `now`.
     pub fn take_due(&self, now: Moment) -> Option<(Alarm, Option<JobRef>)> {
         let mut state = self.state.lock();
-        let ((_, alarm), job) = state.alarms.first_entry().filter(|first| first.key().0 <= now)?.remove_entry();
-        Some((alarm, job))
+        let &(due, alarm) = state.alarms.keys().next().filter(|(due, _)| *due <= now)?;
+        Some((alarm, state.remove(due, alarm)?))
     }
 
     /// Whether `jobs` or more unfinished jobs have a delay or back-off that ends after `moment`.
@@ -100,7 +111,7 @@ impl Timer {
         let late = state.alarms.range((moment, Alarm::Shutdown)..).filter(|((_, alarm), job)| {
             matches!(alarm, Alarm::Release(_)) && job.as_ref().is_some_and(|job| !job.is_done())
         });
-        state.alarms.len() as u64 >= jobs && late.count() as u64 >= jobs
+        state.releases >= jobs && late.count() as u64 >= jobs
     }
 
     /// Blocks until an alarm may be due, or until a poke.
