@@ -1,0 +1,126 @@
+#!/usr/bin/env bash
+# Installs the C library in a temporary prefix and, outside the checkout, builds and runs what its users would.
+# It uses the libraries of `cargo build --release`; PROFILE=dev takes the debug ones.
+set -euo pipefail
+
+if ! command -v cmake g++ make pkg-config valgrind | wc -l | grep -qx 5 || ! pkg-config --exists glib-2.0; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq cmake g++ make pkg-config valgrind libglib2.0-dev
+fi
+
+root=$PWD
+tests=$root/tests/c
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+profile=${PROFILE:-release}
+# Building other packages than the default ones would give the dependencies other features, and build them again.
+cargo_flags=${CARGO_FLAGS:-}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+prefix=$work/prefix
+library=$prefix/lib/librootmesh.so.1
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+
+strict=(-Wall -Wextra -Werror -Wshadow -Wconversion)
+sanitize=("-fsanitize=address,undefined" -fno-sanitize-recover=all)
+step() { echo "== $* (${SECONDS}s)"; }
+run() { LD_LIBRARY_PATH=$prefix/lib timeout 120 "$@"; }
+memcheck() { run valgrind -q --fair-sched=yes --leak-check=full --error-exitcode=1 "$@"; }
+quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log"; return 1; }; }
+
+# Writes each block of a page whose first line is a comment with a file's name to that file.
+extract() {
+    awk '/^```/ { file = ""; first = /^```(c|cpp|cmake)$/; next }
+         first { file = $2; first = 0; system("mkdir -p $(dirname " file ")") }
+         file { print >file }' "$1"
+}
+
+step "install"
+make_here() { quietly make -C "$root" PROFILE="$profile" CARGO_FLAGS="$cargo_flags" CARGO_TARGET_DIR="$target" "$@"; }
+make_here all
+make_here install PREFIX="$prefix"
+make_here install PREFIX="$prefix" DESTDIR="$work/staged"
+diff -r "$prefix" "$work/staged$prefix"
+make_here uninstall PREFIX="$prefix" DESTDIR="$work/staged"
+test -z "$(find "$work/staged" ! -type d)"
+cd "$work"
+read -ra shared <<<"$(pkg-config --cflags --libs rootmesh)"
+read -ra static <<<"$(pkg-config --cflags --libs rootmesh-static)"
+
+step "the first program"
+cc -std=c99 -pedantic "${strict[@]}" "$ROOTMESH_SHARED/first-programs/client.c" "${shared[@]}" -o first
+memcheck ./first
+
+step "the ABI"
+readelf -d "$library" >dynamic
+grep -q 'SONAME.*\[librootmesh.so.1\]' dynamic
+grep -q NODELETE dynamic
+nm -D --defined-only --format=just-symbols "$library" | LC_ALL=C sort | diff "$tests/abi/symbols.txt" -
+for header in "$tests/abi/v1" "$prefix/include"; do
+    cc -std=c11 -pedantic "${strict[@]}" -I"$header" "$tests/abi/client.c" "$library" -o client
+    run ./client
+done
+# C refuses a second declaration of a function, type or constant that differs from the first.
+{
+    echo '#include <rootmesh.h>'
+    echo '#undef ROOTMESH_H'
+    sed -e '/^typedef struct {/,/^}/d' -e '/define ROOTMESH_VERSION/d' "$tests/abi/v1/rootmesh.h"
+} | cc -std=c11 -Werror -fsyntax-only -I"$prefix/include" -xc -
+
+step "null pointers, in every function"
+cc -fsyntax-only -aux-info prototypes -xc "$prefix/include/rootmesh.h"
+sed -n 's/.* extern \(.*\)\b\(rootmesh_[a-z_]*\) (\(.*\));/\1|\2|\3/p' prototypes >functions
+cut -d'|' -f2 functions | LC_ALL=C sort | diff "$tests/abi/symbols.txt" -
+{
+    echo '#include <assert.h>'
+    echo '#include <rootmesh.h>'
+    echo 'int main(void) {'
+    awk -F'|' '$3 ~ /\*|_fn/ && $2 != "rootmesh_set_log" {
+        gsub(/[^,]+/, "0", $3)
+        print $1 ~ /^rootmesh_status/ ? "assert(" $2 "(" $3 ") == ROOTMESH_INVALID);" : $2 "(" $3 ");"
+    }' functions
+    echo '}'
+} >nulls.c
+cc "${strict[@]}" nulls.c "${shared[@]}" -o nulls
+run ./nulls
+
+step "the C and C++ tests, under AddressSanitizer"
+g++ -std=c++17 -pedantic "${strict[@]}" "${sanitize[@]}" "$tests/wrapper.cpp" "${shared[@]}" -o wrapper &
+compiling=$!
+cc -shared -fPIC -I"$prefix/include" "$root/plugins/examples/valleys/valleys.c" -o libvalleys.so
+cc -g "${strict[@]}" "${sanitize[@]}" "$tests"/api/*.c "${shared[@]}" -pthread -o api
+quietly run ./api ./libvalleys.so
+wait "$compiling"
+run ./wrapper ./libvalleys.so
+
+step "dlclose"
+cc "${strict[@]}" -I"$prefix/include" "$tests/unload.c" -ldl -pthread -o unload
+memcheck ./unload "$library"
+
+step "the manual's examples"
+extract "$root/docs/c.md"
+extract "$root/docs/cpp.md"
+for source in examples/*.c examples/*.cpp; do
+    if [[ $source == *.c ]]; then compiler=(cc -std=c99); else compiler=(g++ -std=c++17); fi
+    "${compiler[@]}" -pedantic "${strict[@]}" -I"$prefix/include" -c "$source" -o example.o
+    "${compiler[@]}" example.o "${shared[@]}" -fsanitize=address -o example
+    run ./example >/dev/null
+    if [[ $source == */hello.* ]]; then
+        "${compiler[@]}" example.o "${static[@]}" -o example
+        [[ $(ldd example) != *librootmesh* ]]
+        memcheck ./example | grep -x MESH
+    fi
+done
+
+step "CMake"
+for project in installed fetched; do
+    cp examples/hello.c examples/hello.cpp "$project"
+    quietly cmake -S "$project" -B "$project/build" --no-warn-unused-cli -DCMAKE_PREFIX_PATH="$prefix" \
+        -DFETCHCONTENT_SOURCE_DIR_ROOTMESH="$root" -DROOTMESH_REPOSITORY="$root" -DROOTMESH_TARGET_DIR="$target" \
+        -DROOTMESH_PROFILE="$profile" -DROOTMESH_CARGO_FLAGS="${cargo_flags// /;}"
+    quietly cmake --build "$project/build" --parallel 2
+    for program in "$project"/build/hello*; do "$program" | grep -x MESH; done
+done
+
+step "the benchmark compiles"
+read -ra glib <<<"$(pkg-config --cflags --libs glib-2.0)"
+cc -Wall -Wextra -Werror "$root/tests/benches/c_api.c" "${shared[@]}" "${glib[@]}" -o benchmark

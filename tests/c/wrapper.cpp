@@ -1,0 +1,154 @@
+// Tests rootmesh.hpp: `wrapper PLUGIN`. It is its own worker process.
+#undef NDEBUG
+#include <atomic>
+#include <cassert>
+#include <cstdlib>
+#include <rootmesh.hpp>
+
+using namespace rootmesh;
+using namespace std::chrono_literals;
+
+namespace {
+
+template <class Body>
+bool throws(rootmesh_status status, std::string_view words, Body body) {
+    try {
+        body();
+    } catch (const Error &error) {
+        return error.status() == status && std::string_view(error.what()).find(words) != std::string_view::npos;
+    }
+    return false;
+}
+
+std::string echo(Job &job) { return std::string(job.payload()); }
+
+void typed_jobs_return_any_movable_value() {
+    Mesh mesh;
+    assert(mesh.submit([](Job &job) { return job.attempt(); }).get() == 1);
+    mesh.submit([] {}).get();
+    auto ticket = mesh.submit([seven = std::make_unique<int>(7)] { return std::make_unique<int>(*seven * 6); });
+    assert(*ticket.get() == 42 && throws(ROOTMESH_INVALID, "taken already", [&] { ticket.get(); }));
+    assert(mesh.submit([] { return Mesh::current().submit([] { return 2; }).get() + 1; }).get() == 3);
+    assert(throws(ROOTMESH_INVALID, "null", [] { Ticket<int>().get(); }));
+}
+
+void an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library() {
+    std::promise<std::string> unheard;
+    std::promise<void> called_back, led;
+    std::atomic<int> terms{0};
+    Config config;
+    config.handler("strict", [](Job &) -> std::string { throw std::out_of_range("too far"); })
+        .handler("cold", Handler::with_state([]() -> int { throw std::runtime_error("no state"); }, [](int &, Job &) {}))
+        .leader_task([&](const Term &) { terms++ == 0 ? throw 1 : led.set_value(); })
+        .on_failure([&](std::uint64_t, const char *handler, const Error &error) {
+            unheard.set_value(std::string(handler) + ": " + error.what());
+            throw error;
+        });
+    set_log(LogLevel::trace, [](LogLevel, const char *) { throw 1; });
+    Mesh mesh(config);
+    assert(throws(ROOTMESH_FAILED, "too far", [&] { mesh.submit("strict", "").get(); }));
+    assert(throws(ROOTMESH_FAILED, "no state", [&] { mesh.submit("cold", "").get(); }));
+    assert(throws(ROOTMESH_FAILED, "not a std::exception", [&] { mesh.submit([] { throw 1; }).get(); }));
+    assert(throws(ROOTMESH_CRASHED, "attempt 2: spoiled",
+                  [&] { mesh.submit([](Job &job) { job.crash("spoiled"); }, Options().attempts(2)).get(); }));
+    mesh.submit("strict", "").on_done([&](auto outcome) {
+        assert(throws(ROOTMESH_FAILED, "too far", [&] { outcome.get(); }));
+        called_back.set_value();
+        outcome.get();
+    });
+    mesh.submit("strict", "");
+    assert(unheard.get_future().get() == "strict: too far");
+    called_back.get_future().get();
+    led.get_future().get();
+    stop_log();
+}
+
+void handlers_of_every_kind_answer(const std::string &self) {
+    Mesh mesh(Config()
+                  .workers(1)
+                  .handler("echo", echo)
+                  .handler("bytes", [](Job &) { return std::vector<std::uint16_t>{0x4141, 0x4242}; })
+                  .handler("where", [](Job &job) { return std::to_string(std::uintptr_t(job.payload().data())); })
+                  .handler("count", Handler::with_state([] { return std::atomic<int>(0); },
+                                                        [](auto &jobs, Job &job) { job.write(std::to_string(++jobs)); }))
+                  .handler("env", Handler::command({"printenv", "WORD"}).env("WORD", "mesh").max_running(1))
+                  .handler("worker", Handler::process({self, "worker"}).options(Options().attempts(1))));
+    assert(mesh.submit("echo", std::string("a\0b", 3)).get().size() == 3 && mesh.submit("bytes", "").get() == "AABB");
+    assert(mesh.submit_batch("count", {"", ""})[1].get() == "2" && mesh.submit("env", "").get() == "mesh\n");
+    assert(mesh.submit("worker", "").get() == "1" && mesh.submit("worker", "").get() == "2");
+    std::vector<float> samples(1000);
+    const std::string address = std::to_string(std::uintptr_t(samples.data()));
+    const Ticket<> ticket = mesh.submit_owned("where", std::move(samples));
+    assert(ticket.view() == address);
+    assert(throws(ROOTMESH_NOT_FOUND, "ecco", [&] { mesh.submit("ecco", ""); }));
+}
+
+void tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed() {
+    const auto captured = std::make_shared<int>(5);
+    Ticket<int> survivor;
+    {
+        Mesh mesh(Config().nodes(5).set("resend_after", 10ms).handler("keep", [captured](Job &) {}));
+        auto delayed = mesh.submit([captured] {}, Options().delay(1h));
+        Queue queue;
+        queue.watch(delayed, 9);
+        assert(delayed.wait_for(100us) == std::future_status::timeout && !queue.next());
+        assert(delayed.wait_until(std::chrono::steady_clock::now() - 1s) == std::future_status::timeout);
+        assert(delayed.cancel() && queue.next() == 9u && throws(ROOTMESH_CANCELLED, "", [&] { delayed.get(); }));
+
+        const Leader leader = mesh.wait_for_leader();
+        Events events = mesh.events();
+        assert(events.next()->node == leader.node && mesh.nodes().size() == 5 && mesh.nodes(Role::root).size() == 2);
+        survivor = mesh.submit([captured] { return *captured; });
+        mesh.kill(leader.node);
+        assert(mesh.wait_for_leader().epoch > leader.epoch && mesh.shutdown(forever).cut_short == 0);
+        while (events.next()) continue;
+        assert(events.has_ended() && mesh.counter("cancelled") == 1);
+    }
+    assert(survivor.get() == 5 && captured.use_count() == 1);
+}
+
+void elections_run_with_plugins_too(const std::string &plugin) {
+    load_plugin(plugin);
+    assert(algorithms().back() == "valleys" && version() == ROOTMESH_VERSION);
+    const Network ring = Network::generate("ring:4", Order::descending);
+    assert(ring.ids().front() == 4);
+    const Election simulated = elect("valleys", ring, ElectOptions().runner(Runner::simulator).seed(3));
+    assert(simulated.leader() == 1 && simulated.time() && !simulated.tree());
+    assert(elect("ghs", Network::from_links({{1, 2, 4}, {2, 3, 5}, {3, 1, 6}})).tree()->weight == 9);
+    assert(throws(ROOTMESH_INVALID, "repeated", [] { Network::ring({1, 1}); }));
+}
+
+// By the time this is destroyed, the main thread's own storage is gone.
+struct Global {
+    std::optional<Mesh> mesh;
+    Ticket<> late;
+    ~Global() {
+        if (!mesh) return;
+        assert(mesh->submit("echo", "bye").get() == "bye");
+        assert(throws(ROOTMESH_NOT_FOUND, "", [&] { mesh->kill(0); }));
+        mesh.reset();
+        assert(late.is_done() && late.get() == "late");
+    }
+} global;
+
+static_assert(Duration(1ns).milliseconds == 1 && Duration(-1s).milliseconds == 0 && Duration(1.5s).milliseconds == 1500);
+static_assert(forever.milliseconds == ROOTMESH_FOREVER && Duration(7000000ns).milliseconds == 7);
+static_assert(int(Role::leaving) == ROOTMESH_ROLE_LEAVING && int(LogLevel::trace) == ROOTMESH_LOG_TRACE);
+static_assert(int(Delays::unit) == ROOTMESH_DELAYS_UNIT && !std::is_copy_constructible_v<Mesh>);
+
+}  // namespace
+
+int main(int argc, char **argv) {
+    assert(argc == 2);
+    if (argv[1] == std::string("worker")) {
+        worker_main([jobs = 0](Job &) mutable { return std::to_string(++jobs); });
+        return 0;
+    }
+    typed_jobs_return_any_movable_value();
+    an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library();
+    handlers_of_every_kind_answer(argv[0]);
+    tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed();
+    elections_run_with_plugins_too(argv[1]);
+    global.mesh.emplace(Config().handler("echo", echo));
+    global.late = global.mesh->submit("echo", "late", Options().delay(50ms));
+}
