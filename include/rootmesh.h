@@ -184,8 +184,8 @@ typedef rootmesh_status (*rootmesh_job_fn)(rootmesh_job *job, void *user_data);
 typedef rootmesh_status (*rootmesh_state_fn)(rootmesh_job *job, void *user_data, void **state);
 
 /**
- * A leader task. It runs on a thread of its own for each term, and should return when the term ends. The next term does
- * not wait for it, so it should fence the jobs that it submits with the term's epoch.
+ * A leader task. It runs on a thread of its own for each term, and should return when the term ends. The next term
+ * does not wait for it, so it should fence the jobs that it submits with the term's epoch.
  */
 typedef void (*rootmesh_leader_fn)(const rootmesh_term *term, void *user_data);
 
@@ -611,8 +611,8 @@ rootmesh_status rootmesh_mesh_shutdown(const rootmesh_mesh *mesh,
                                        uint64_t *abandoned);
 
 /**
- * Shuts the mesh down within its `shutdown_timeout`, and frees the handle. Its tickets stay valid. It is safe in a job,
- * a callback, a static destructor and a forked child.
+ * Shuts the mesh down within its `shutdown_timeout`, and frees the handle. Its tickets stay valid. It is safe in a
+ * job, a callback, a static destructor and a forked child.
  */
 void rootmesh_mesh_free(rootmesh_mesh *mesh);
 
@@ -626,8 +626,8 @@ rootmesh_status rootmesh_mesh_counter(const rootmesh_mesh *mesh, const char *nam
 rootmesh_status rootmesh_mesh_metrics(const rootmesh_mesh *mesh, char **text);
 
 /**
- * Counts the live nodes that have `role`, and stores the lowest `capacity` of their ids in `nodes`, which may be NULL if
- * that is 0.
+ * Counts the live nodes that have `role`, and stores the lowest `capacity` of their ids in `nodes`, which may be NULL
+ * if that is 0.
  */
 rootmesh_status rootmesh_mesh_nodes(const rootmesh_mesh *mesh,
                                     int32_t role,
@@ -659,7 +659,10 @@ rootmesh_status rootmesh_mesh_leave(const rootmesh_mesh *mesh, uint64_t node);
 /** Waits until every node has its place and no election is under way, or returns ROOTMESH_PENDING. */
 rootmesh_status rootmesh_mesh_wait_until_settled(const rootmesh_mesh *mesh, uint64_t timeout);
 
-/** Waits until a root leads, or returns ROOTMESH_PENDING. A `timeout` of 0 only looks. `leader` and `epoch` may be NULL. */
+/**
+ * Waits until a root leads, or returns ROOTMESH_PENDING. A `timeout` of 0 only looks. `leader` and `epoch` may be
+ * NULL.
+ */
 rootmesh_status rootmesh_mesh_wait_for_leader(const rootmesh_mesh *mesh,
                                               uint64_t timeout,
                                               uint64_t *leader,
@@ -670,7 +673,8 @@ rootmesh_status rootmesh_mesh_resign(const rootmesh_mesh *mesh, uint64_t leader)
 
 /**
  * Waits for the job's outcome, for `timeout` at most; 0 only looks. It returns ROOTMESH_OK and the result, or
- * ROOTMESH_PENDING if the job goes on, or else the job's error. Once there, the outcome can be read any number of times.
+ * ROOTMESH_PENDING if the job goes on, or else the job's error. Once there, the outcome can be read any number of
+ * times.
  *
  * The ticket owns `*result`, which has no zero byte added. `result` and `length` may be NULL. A job may wait for
  * another: its worker runs that job, or is stood in for.
@@ -680,7 +684,10 @@ rootmesh_status rootmesh_ticket_wait(const rootmesh_ticket *ticket,
                                      const uint8_t **result,
                                      size_t *length);
 
-/** Waits for the job's outcome, for `timeout` at most, and returns whether it is there. It does not count as reading it. */
+/**
+ * Waits for the job's outcome, for `timeout` at most, and returns whether it is there. It does not count as reading
+ * it.
+ */
 bool rootmesh_ticket_done_within(const rootmesh_ticket *ticket, uint64_t timeout);
 
 /**
@@ -744,8 +751,8 @@ rootmesh_status rootmesh_mesh_submit_owned(const rootmesh_mesh *mesh,
                                            rootmesh_ticket **ticket);
 
 /**
- * Submits `function` as a job of its own, with an empty payload. A run on a dead node may outlast the job's outcome, so
- * free `user_data` in `destructor`, and not when the ticket is done.
+ * Submits `function` as a job of its own, with an empty payload. A run on a dead node may outlast the job's outcome,
+ * so free `user_data` in `destructor`, and not when the ticket is done.
  */
 rootmesh_status rootmesh_mesh_submit_fn(const rootmesh_mesh *mesh,
                                         rootmesh_job_fn function,
@@ -779,8 +786,8 @@ void rootmesh_queue_free(rootmesh_queue *queue);
 int rootmesh_queue_fd(const rootmesh_queue *queue);
 
 /**
- * Puts `tag` in the queue, once, when the ticket's job is done. The ticket is still yours, to read the outcome from and
- * to free. A ticket can have one callback or one queue.
+ * Puts `tag` in the queue, once, when the ticket's job is done. The ticket is still yours, to read the outcome from
+ * and to free. A ticket can have one callback or one queue.
  */
 rootmesh_status rootmesh_queue_watch(const rootmesh_queue *queue, const rootmesh_ticket *ticket, uint64_t tag);
 
@@ -803,8 +810,8 @@ void rootmesh_events_free(rootmesh_events *events);
 rootmesh_status rootmesh_network_ring(const uint64_t *ids, size_t count, rootmesh_network **network);
 
 /**
- * The network of the ids that `links` name, in the order of their first appearance. It must be connected, with no loops
- * or parallel links. One that is a ring or a tree serves the algorithms that need one.
+ * The network of the ids that `links` name, in the order of their first appearance. It must be connected, with no
+ * loops or parallel links. One that is a ring or a tree serves the algorithms that need one.
  */
 rootmesh_status rootmesh_network_from_links(const rootmesh_link *links, size_t count, rootmesh_network **network);
 
@@ -838,7 +845,10 @@ rootmesh_elect_options *rootmesh_elect_options_new(void);
 /** Frees election options. */
 void rootmesh_elect_options_free(rootmesh_elect_options *options);
 
-/** What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays and unordered links pick the simulator. */
+/**
+ * What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays and unordered links pick the
+ * simulator.
+ */
 rootmesh_status rootmesh_elect_options_set_runner(rootmesh_elect_options *options, int32_t runner);
 
 /** How long messages take in the simulator: a ROOTMESH_DELAYS_ constant. Default: random. */

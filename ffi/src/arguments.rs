@@ -3,8 +3,6 @@
 use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::OnceLock;
-use std::thread::{self, Thread};
 use std::time::Duration;
 use std::{ptr, slice};
 
@@ -106,15 +104,8 @@ pub(crate) fn give_handle<T>(
     body: impl FnOnce() -> Answer<T>,
 ) -> rootmesh_status {
     offer(out.as_deref_mut(), ptr::null_mut());
-    give(out, name, || {
-        FIRST_THREAD.get_or_init(thread::current);
-        Ok(Box::into_raw(Box::new(body()?)))
-    })
+    give(out, name, || Ok(Box::into_raw(Box::new(body()?))))
 }
-
-/// The standard library never frees the main thread's handle, and keeps only a pointer into its middle, which Valgrind
-/// reports as possibly lost. This pointer to its start keeps the user's report clean.
-static FIRST_THREAD: OnceLock<Thread> = OnceLock::new();
 
 /// An entry that makes a string for `rootmesh_string_free`, or stores null.
 pub(crate) fn give_text(
@@ -149,7 +140,8 @@ pub(crate) fn duration(milliseconds: u64) -> Duration {
     if milliseconds == ROOTMESH_FOREVER { Duration::MAX } else { Duration::from_millis(milliseconds) }
 }
 
-/// A user's pointer and its destructor. An entry makes this before anything that can fail, so the destructor always runs.
+/// A user's pointer and its destructor. An entry makes this before anything that can fail, so the destructor always
+/// runs.
 pub(crate) struct UserData {
     pointer: *mut c_void,
     destructor: rootmesh_destructor,

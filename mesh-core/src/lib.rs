@@ -27,3 +27,5 @@ mod panics;
 mod platform;
 
 pub use mesh::*;
+#[doc(hidden)]
+pub use platform::anchor_main_thread;

@@ -48,8 +48,8 @@ pub unsafe extern "C" fn rootmesh_network_ring(
     give_handle(network, "network", || Ok(rootmesh_network(Network::ring(unsafe { listed(ids, count) }?)?)))
 }
 
-/// The network of the ids that `links` name, in the order of their first appearance. It must be connected, with no loops
-/// or parallel links. One that is a ring or a tree serves the algorithms that need one.
+/// The network of the ids that `links` name, in the order of their first appearance. It must be connected, with no
+/// loops or parallel links. One that is a ring or a tree serves the algorithms that need one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rootmesh_network_from_links(
     links: *const rootmesh_link,

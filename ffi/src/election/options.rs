@@ -68,7 +68,8 @@ pub extern "C" fn rootmesh_elect_options_free(options: Option<Box<rootmesh_elect
     free(options);
 }
 
-/// What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays and unordered links pick the simulator.
+/// What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays and unordered links pick the
+/// simulator.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_elect_options_set_runner(
     options: Option<&mut rootmesh_elect_options>,

@@ -63,7 +63,8 @@ pub(super) fn run(
 }
 
 impl rootmesh_job<'_> {
-    /// The result so far, with room for `more`. A refusal also fails the job, so that a cut result never passes as whole.
+    /// The result so far, with room for `more`. A refusal also fails the job, so that a cut result never passes as
+    /// whole.
     fn room_for(&mut self, more: usize) -> Answer<&mut Vec<u8>> {
         let problem = match &mut self.result {
             Output::HandedOver(_) => Failure::invalid("a result that has been handed over cannot be changed"),

@@ -36,8 +36,8 @@ unsafe fn node_ids(nodes: *const u64, count: usize) -> Answer<Vec<NodeId>> {
     Ok(unsafe { array(nodes, count, "nodes") }?.iter().copied().map(NodeId).collect())
 }
 
-/// Counts the live nodes that have `role`, and stores the lowest `capacity` of their ids in `nodes`, which may be NULL if
-/// that is 0.
+/// Counts the live nodes that have `role`, and stores the lowest `capacity` of their ids in `nodes`, which may be NULL
+/// if that is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rootmesh_mesh_nodes(
     mesh: Option<&rootmesh_mesh>,
@@ -117,7 +117,8 @@ pub extern "C" fn rootmesh_mesh_wait_until_settled(mesh: Option<&rootmesh_mesh>,
     guard(|| Ok(mesh_of(mesh)?.wait_until_settled(duration(timeout))?))
 }
 
-/// Waits until a root leads, or returns ROOTMESH_PENDING. A `timeout` of 0 only looks. `leader` and `epoch` may be NULL.
+/// Waits until a root leads, or returns ROOTMESH_PENDING. A `timeout` of 0 only looks. `leader` and `epoch` may be
+/// NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_mesh_wait_for_leader(
     mesh: Option<&rootmesh_mesh>,

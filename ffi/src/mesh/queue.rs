@@ -67,8 +67,8 @@ pub extern "C" fn rootmesh_queue_fd(queue: Option<&rootmesh_queue>) -> c_int {
     guard_value(|| Ok(Some(need(queue, "queue")?.0.reader.as_raw_fd()))).unwrap_or(-1)
 }
 
-/// Puts `tag` in the queue, once, when the ticket's job is done. The ticket is still yours, to read the outcome from and
-/// to free. A ticket can have one callback or one queue.
+/// Puts `tag` in the queue, once, when the ticket's job is done. The ticket is still yours, to read the outcome from
+/// and to free. A ticket can have one callback or one queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rootmesh_queue_watch(
     queue: Option<&rootmesh_queue>,

@@ -104,8 +104,8 @@ pub unsafe extern "C" fn rootmesh_mesh_submit_owned(
     })
 }
 
-/// Submits `function` as a job of its own, with an empty payload. A run on a dead node may outlast the job's outcome, so
-/// free `user_data` in `destructor`, and not when the ticket is done.
+/// Submits `function` as a job of its own, with an empty payload. A run on a dead node may outlast the job's outcome,
+/// so free `user_data` in `destructor`, and not when the ticket is done.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_mesh_submit_fn(
     mesh: Option<&rootmesh_mesh>,

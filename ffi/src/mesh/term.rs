@@ -10,8 +10,8 @@ use crate::status::guard_value;
 /// One term of leadership. It is valid until the task that was given it returns.
 pub struct rootmesh_term<'a>(pub(super) &'a Term);
 
-/// A leader task. It runs on a thread of its own for each term, and should return when the term ends. The next term does
-/// not wait for it, so it should fence the jobs that it submits with the term's epoch.
+/// A leader task. It runs on a thread of its own for each term, and should return when the term ends. The next term
+/// does not wait for it, so it should fence the jobs that it submits with the term's epoch.
 pub type rootmesh_leader_fn = Option<extern "C" fn(term: &rootmesh_term, user_data: *mut c_void)>;
 
 /// The term's epoch. Epochs only rise.

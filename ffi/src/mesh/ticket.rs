@@ -105,7 +105,8 @@ pub(super) unsafe fn watch(
 }
 
 /// Waits for the job's outcome, for `timeout` at most; 0 only looks. It returns ROOTMESH_OK and the result, or
-/// ROOTMESH_PENDING if the job goes on, or else the job's error. Once there, the outcome can be read any number of times.
+/// ROOTMESH_PENDING if the job goes on, or else the job's error. Once there, the outcome can be read any number of
+/// times.
 ///
 /// The ticket owns `*result`, which has no zero byte added. `result` and `length` may be NULL. A job may wait for
 /// another: its worker runs that job, or is stood in for.
@@ -129,7 +130,8 @@ pub extern "C" fn rootmesh_ticket_wait(
     status
 }
 
-/// Waits for the job's outcome, for `timeout` at most, and returns whether it is there. It does not count as reading it.
+/// Waits for the job's outcome, for `timeout` at most, and returns whether it is there. It does not count as reading
+/// it.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_ticket_done_within(ticket: Option<&rootmesh_ticket>, timeout: u64) -> bool {
     guard_value(|| Ok(either!(need(ticket, "ticket")?, ticket => ticket.done_within(duration(timeout)))))

@@ -9,9 +9,11 @@ compile_error!("Rootmesh runs on Linux only; its `platform` module has no versio
 mod child;
 mod fork;
 mod group;
+mod main_thread;
 mod streams;
 
 pub(crate) use child::{Child, Stop, describe_exit};
 pub(crate) use fork::Generation;
 pub(crate) use group::ProcessGroup;
+pub use main_thread::anchor_main_thread;
 pub(crate) use streams::take_standard_streams;
