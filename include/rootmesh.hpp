@@ -1,7 +1,8 @@
 // Rootmesh for C++17, header-only, over rootmesh.h, which documents each call in full.
 //
 // Each class owns one C handle, frees it, and can be moved but not copied; native() lends it to the C API. A call that
-// fails throws rootmesh::Error. No exception of yours unwinds into the library: one from a job becomes that job's error.
+// fails throws rootmesh::Error. No exception of yours unwinds into the library: one from a job becomes that job's
+// error.
 //
 // SPDX-License-Identifier: MIT OR Apache-2.0
 #ifndef ROOTMESH_HPP
@@ -172,7 +173,9 @@ public:
 
     /// A handler may return its result, or build it with these three.
     void write(std::string_view bytes) { check(rootmesh_job_write(job_, bytes.data(), bytes.size())); }
-    std::uint8_t *extend(std::size_t length) { return detail::fetch<std::uint8_t *>(rootmesh_job_extend, job_, length); }
+    std::uint8_t *extend(std::size_t length) {
+        return detail::fetch<std::uint8_t *>(rootmesh_job_extend, job_, length);
+    }
     void truncate(std::size_t length) { check(rootmesh_job_truncate(job_, length)); }
 
     /// Gives up the worker once the function returns. The job is then tried again, if it has attempts left.
@@ -289,7 +292,9 @@ public:
 
     Handler &options(const Options &all) { return check(rootmesh_handler_set_options(native(), all.native())), *this; }
     Handler &max_running(std::size_t jobs) { return check(rootmesh_handler_set_max_running(native(), jobs)), *this; }
-    Handler &retire_after(std::uint64_t jobs) { return check(rootmesh_handler_set_retire_after(native(), jobs)), *this; }
+    Handler &retire_after(std::uint64_t jobs) {
+        return check(rootmesh_handler_set_retire_after(native(), jobs)), *this;
+    }
     Handler &env(const std::string &name, const std::string &value) {
         return check(rootmesh_handler_set_env(native(), name.c_str(), value.c_str())), *this;
     }
@@ -312,8 +317,8 @@ private:
     }
 };
 
-/// Makes this process the child of a process handler, until its input ends. `code` is as for Handler::function, but runs
-/// on this thread only, and so may be `mutable`.
+/// Makes this process the child of a process handler, until its input ends. `code` is as for Handler::function, but
+/// runs on this thread only, and so may be `mutable`.
 template <class Function>
 void worker_main(Function code) {
     check(rootmesh_worker_main(detail::handle<Function>, &code));
@@ -331,7 +336,9 @@ public:
     }
     Schedule &catch_up(bool yes) { return check(rootmesh_schedule_set_catch_up(native(), yes)), *this; }
     Schedule &overlap(bool yes) { return check(rootmesh_schedule_set_overlap(native(), yes)), *this; }
-    Schedule &options(const Options &all) { return check(rootmesh_schedule_set_options(native(), all.native())), *this; }
+    Schedule &options(const Options &all) {
+        return check(rootmesh_schedule_set_options(native(), all.native())), *this;
+    }
     Schedule &payload(std::string_view bytes) {
         return check(rootmesh_schedule_set_payload(native(), bytes.data(), bytes.size())), *this;
     }
@@ -380,7 +387,8 @@ public:
         return check(rootmesh_config_add_schedule(native(), handler_name.c_str(), slots.native())), *this;
     }
 
-    /// `task(const Term &)` is started for each term. If it throws, it starts again a second later while the term lasts.
+    /// `task(const Term &)` is started for each term. If it throws, it starts again a second later while the term
+    /// lasts.
     template <class Function>
     Config &leader_task(Function task) {
         const auto run = [](const rootmesh_term *term, void *data) noexcept {
@@ -524,7 +532,8 @@ struct ShutdownReport {
 class Mesh : public detail::Handle<rootmesh_mesh, rootmesh_mesh_free> {
 public:
     using Handle::Handle;
-    explicit Mesh(const Config &config) : Handle(detail::fetch<rootmesh_mesh *>(rootmesh_mesh_start, config.native())) {}
+    explicit Mesh(const Config &config)
+        : Handle(detail::fetch<rootmesh_mesh *>(rootmesh_mesh_start, config.native())) {}
     Mesh() : Mesh(Config()) {}
     /// The mesh whose job, callback or leader task is running. Destroying this handle does not shut it down.
     static Mesh current() { return Mesh(detail::fetch<rootmesh_mesh *>(rootmesh_mesh_current)); }
@@ -539,8 +548,8 @@ public:
     Ticket<> submit_owned(const std::string &handler, Container payload, detail::MaybeOptions options = {}) const {
         void *owner = detail::box(std::move(payload));
         const Container &kept = detail::unbox<Container>(owner);
-        return enter(rootmesh_mesh_submit_owned, options, handler.c_str(), kept.data(), kept.size() * sizeof *kept.data(),
-                     owner, detail::destroy<Container>);
+        return enter(rootmesh_mesh_submit_owned, options, handler.c_str(), kept.data(),
+                     kept.size() * sizeof *kept.data(), owner, detail::destroy<Container>);
     }
 
     /// Submits `code()` or `code(Job &)`, and returns a Ticket of what it returns. It may run more than once, even on
@@ -554,7 +563,8 @@ public:
                 if constexpr (std::is_void_v<T>) {
                     detail::call(detail::unbox<Function>(data), job);
                 } else {
-                    void *result = new std::optional<T>(std::in_place, detail::call(detail::unbox<Function>(data), job));
+                    void *result =
+                        new std::optional<T>(std::in_place, detail::call(detail::unbox<Function>(data), job));
                     check(rootmesh_job_hand_over(native, result, 0, result, detail::destroy<std::optional<T>>));
                 }
             });
@@ -658,8 +668,12 @@ public:
 class ElectOptions : public detail::Handle<rootmesh_elect_options, rootmesh_elect_options_free> {
 public:
     ElectOptions() : Handle(rootmesh_elect_options_new()) {}
-    ElectOptions &runner(Runner kind) { return set(rootmesh_elect_options_set_runner, static_cast<std::int32_t>(kind)); }
-    ElectOptions &delays(Delays kind) { return set(rootmesh_elect_options_set_delays, static_cast<std::int32_t>(kind)); }
+    ElectOptions &runner(Runner kind) {
+        return set(rootmesh_elect_options_set_runner, static_cast<std::int32_t>(kind));
+    }
+    ElectOptions &delays(Delays kind) {
+        return set(rootmesh_elect_options_set_delays, static_cast<std::int32_t>(kind));
+    }
     ElectOptions &seed(std::uint64_t value) { return set(rootmesh_elect_options_set_seed, value); }
     ElectOptions &unordered(bool yes) { return set(rootmesh_elect_options_set_unordered, yes); }
     ElectOptions &max_messages(std::uint64_t count) { return set(rootmesh_elect_options_set_max_messages, count); }
@@ -686,7 +700,9 @@ public:
     using Handle::Handle;
     std::uint64_t leader() const { return detail::fetch<std::uint64_t>(rootmesh_election_leader, native()); }
     std::uint64_t messages() const { return detail::fetch<std::uint64_t>(rootmesh_election_messages, native()); }
-    std::uint64_t announcements() const { return detail::fetch<std::uint64_t>(rootmesh_election_announcements, native()); }
+    std::uint64_t announcements() const {
+        return detail::fetch<std::uint64_t>(rootmesh_election_announcements, native());
+    }
     std::optional<std::uint64_t> bound() const {
         return detail::fetch_unless<std::uint64_t>(ROOTMESH_NOT_FOUND, rootmesh_election_bound, native());
     }
@@ -726,7 +742,8 @@ void set_log(LogLevel most, Function sink) {
     const auto run = [](std::int32_t level, const char *message, void *data) {
         detail::contain([&] { detail::unbox<const Function>(data)(static_cast<LogLevel>(level), message); });
     };
-    check(rootmesh_set_log(static_cast<std::int32_t>(most), run, detail::box(std::move(sink)), detail::destroy<Function>));
+    check(rootmesh_set_log(static_cast<std::int32_t>(most), run, detail::box(std::move(sink)),
+                           detail::destroy<Function>));
 }
 
 inline void stop_log() { check(rootmesh_set_log(0, nullptr, nullptr, nullptr)); }

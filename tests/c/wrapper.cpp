@@ -38,7 +38,8 @@ void an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library() {
     std::atomic<int> terms{0};
     Config config;
     config.handler("strict", [](Job &) -> std::string { throw std::out_of_range("too far"); })
-        .handler("cold", Handler::with_state([]() -> int { throw std::runtime_error("no state"); }, [](int &, Job &) {}))
+        .handler("cold",
+                 Handler::with_state([]() -> int { throw std::runtime_error("no state"); }, [](int &, Job &) {}))
         .leader_task([&](const Term &) { terms++ == 0 ? throw 1 : led.set_value(); })
         .on_failure([&](std::uint64_t, const char *handler, const Error &error) {
             unheard.set_value(std::string(handler) + ": " + error.what());
@@ -64,15 +65,16 @@ void an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library() {
 }
 
 void handlers_of_every_kind_answer(const std::string &self) {
-    Mesh mesh(Config()
-                  .workers(1)
-                  .handler("echo", echo)
-                  .handler("bytes", [](Job &) { return std::vector<std::uint16_t>{0x4141, 0x4242}; })
-                  .handler("where", [](Job &job) { return std::to_string(std::uintptr_t(job.payload().data())); })
-                  .handler("count", Handler::with_state([] { return std::atomic<int>(0); },
-                                                        [](auto &jobs, Job &job) { job.write(std::to_string(++jobs)); }))
-                  .handler("env", Handler::command({"printenv", "WORD"}).env("WORD", "mesh").max_running(1))
-                  .handler("worker", Handler::process({self, "worker"}).options(Options().attempts(1))));
+    Mesh mesh(
+        Config()
+            .workers(1)
+            .handler("echo", echo)
+            .handler("bytes", [](Job &) { return std::vector<std::uint16_t>{0x4141, 0x4242}; })
+            .handler("where", [](Job &job) { return std::to_string(std::uintptr_t(job.payload().data())); })
+            .handler("count", Handler::with_state([] { return std::atomic<int>(0); },
+                                                  [](auto &jobs, Job &job) { job.write(std::to_string(++jobs)); }))
+            .handler("env", Handler::command({"printenv", "WORD"}).env("WORD", "mesh").max_running(1))
+            .handler("worker", Handler::process({self, "worker"}).options(Options().attempts(1))));
     assert(mesh.submit("echo", std::string("a\0b", 3)).get().size() == 3 && mesh.submit("bytes", "").get() == "AABB");
     assert(mesh.submit_batch("count", {"", ""})[1].get() == "2" && mesh.submit("env", "").get() == "mesh\n");
     assert(mesh.submit("worker", "").get() == "1" && mesh.submit("worker", "").get() == "2");
@@ -131,7 +133,8 @@ struct Global {
     }
 } global;
 
-static_assert(Duration(1ns).milliseconds == 1 && Duration(-1s).milliseconds == 0 && Duration(1.5s).milliseconds == 1500);
+static_assert(Duration(1ns).milliseconds == 1 && Duration(-1s).milliseconds == 0 &&
+              Duration(1.5s).milliseconds == 1500);
 static_assert(forever.milliseconds == ROOTMESH_FOREVER && Duration(7000000ns).milliseconds == 7);
 static_assert(int(Role::leaving) == ROOTMESH_ROLE_LEAVING && int(LogLevel::trace) == ROOTMESH_LOG_TRACE);
 static_assert(int(Delays::unit) == ROOTMESH_DELAYS_UNIT && !std::is_copy_constructible_v<Mesh>);

@@ -45,7 +45,8 @@ int main(void) {
     rootmesh_events *events;
     const rootmesh_event *event;
     assert(rootmesh_mesh_wait_for_leader(mesh, ROOTMESH_FOREVER, &leader, &epoch) == ROOTMESH_OK);
-    assert(rootmesh_mesh_events(mesh, &events) == ROOTMESH_OK && rootmesh_events_next(events, 0, &event) == ROOTMESH_OK);
+    assert(rootmesh_mesh_events(mesh, &events) == ROOTMESH_OK &&
+           rootmesh_events_next(events, 0, &event) == ROOTMESH_OK);
     assert(event->kind == ROOTMESH_EVENT_LEADERSHIP_GAINED && event->node == leader && event->epoch == epoch);
     assert(strstr(event->json, "leadership_gained"));
     rootmesh_events_free(events);

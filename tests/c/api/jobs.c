@@ -28,7 +28,8 @@ TEST(bad_input_is_named_and_the_mesh_goes_on) {
 static rootmesh_status misbehave(rootmesh_job *job, void *how) {
     uint8_t *buffer;
     switch (*(const char *)how) {
-    case 'f': return rootmesh_job_attempt(job) < 3 ? rootmesh_job_fail(job, "not yet") : rootmesh_job_write(job, "3", 1);
+    case 'f':
+        return rootmesh_job_attempt(job) < 3 ? rootmesh_job_fail(job, "not yet") : rootmesh_job_write(job, "3", 1);
     case 'c': return rootmesh_job_crash(job, "spoiled");
     case 'g': return rootmesh_job_extend(job, (size_t)-1, &buffer), ROOTMESH_OK;
     default: return -7;

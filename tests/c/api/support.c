@@ -61,7 +61,8 @@ void attach(rootmesh_config *config, const char *name, rootmesh_handler *handler
     rootmesh_handler_free(handler);
 }
 
-rootmesh_ticket *submit(rootmesh_mesh *mesh, const char *handler, const char *payload, const rootmesh_options *options) {
+rootmesh_ticket *submit(rootmesh_mesh *mesh, const char *handler, const char *payload,
+                        const rootmesh_options *options) {
     rootmesh_ticket *ticket;
     OK(rootmesh_mesh_submit_with(mesh, handler, payload, strlen(payload), options, &ticket));
     return ticket;

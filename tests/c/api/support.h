@@ -17,8 +17,8 @@
 #define REFUSED(call, status, words) CHECK((call) == (status) && strstr(rootmesh_last_error(), words))
 
 /* Defines a test, which main runs. */
-#define TEST(name)                                                                  \
-    static void name(void);                                                         \
+#define TEST(name)                                                                      \
+    static void name(void);                                                             \
     __attribute__((constructor)) static void enrol_##name(void) { enrol(#name, name); } \
     static void name(void)
 

@@ -103,7 +103,8 @@ TEST(a_queue_is_readable_exactly_while_it_has_tags) {
     rootmesh_queue *queue;
     rootmesh_ticket *tickets[JOBS];
     OK(rootmesh_queue_new(&queue));
-    for (uint64_t i = 0; i < JOBS; i++) OK(rootmesh_queue_watch(queue, tickets[i] = submit(mesh, "echo", "q", NULL), i));
+    for (uint64_t i = 0; i < JOBS; i++)
+        OK(rootmesh_queue_watch(queue, tickets[i] = submit(mesh, "echo", "q", NULL), i));
     struct pollfd entry = {rootmesh_queue_fd(queue), POLLIN, 0};
     uint64_t tag;
     for (int i = 0; i < JOBS; i++) {
@@ -117,9 +118,10 @@ TEST(a_queue_is_readable_exactly_while_it_has_tags) {
     rootmesh_ticket *orphan = submit(mesh, "hold", "", NULL);
     OK(rootmesh_queue_watch(queue, orphan, 0));
     rootmesh_queue_free(queue);
-    CHECK(fcntl(entry.fd, F_GETFD) == -1 && rootmesh_ticket_cancel(orphan));
+    CHECK(rootmesh_ticket_cancel(orphan));
     rootmesh_ticket_free(orphan);
     rootmesh_mesh_free(mesh);
+    CHECK(fcntl(entry.fd, F_GETFD) == -1);
 }
 
 static rootmesh_status refuse(rootmesh_job *job, void *unused) {
