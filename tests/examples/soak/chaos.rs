@@ -1,22 +1,54 @@
 //! The faults of a soak. Each node that goes for good is replaced.
 
-use anyhow::Result;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use anyhow::{Context, Result};
 use fastrand::Rng;
 use rootmesh_core::{Mesh, NodeId};
 
-pub struct Chaos<'a> {
-    mesh: &'a Mesh,
-    rng: Rng,
-    /// Nodes crashed or killed so far.
-    pub deaths: u64,
+/// The thread that causes them, beside the submitter. Neither gets far ahead of the other.
+pub struct Reaper {
+    /// The deaths to reach in all, or `None` for a report of them.
+    demands: SyncSender<Option<u64>>,
+    reports: Receiver<Result<u64>>,
 }
 
-impl Chaos<'_> {
-    pub fn new(mesh: &Mesh, seed: u64) -> Chaos<'_> {
-        Chaos { mesh, rng: Rng::with_seed(seed), deaths: 0 }
+impl Reaper {
+    pub fn start(mesh: Mesh, seed: u64) -> Reaper {
+        let ((demands, inbox), (outbox, reports)) = (sync_channel(1), sync_channel(1));
+        let mut chaos = Chaos { mesh, rng: Rng::with_seed(seed), deaths: 0 };
+        std::thread::spawn(move || {
+            let mut state = Ok(());
+            for demand in inbox {
+                match demand {
+                    Some(deaths) => state = state.and_then(|()| chaos.strike_until(deaths)),
+                    None => _ = outbox.send(std::mem::replace(&mut state, Ok(())).map(|()| chaos.deaths)),
+                }
+            }
+        });
+        Reaper { demands, reports }
     }
 
-    pub fn strike_until(&mut self, deaths: u64) -> Result<()> {
+    pub fn demand(&self, deaths: u64) -> Result<()> {
+        self.demands.send(Some(deaths)).context("the thread that causes faults has gone")
+    }
+
+    /// Waits until every demand is met, and returns the deaths so far.
+    pub fn rest(&self) -> Result<u64> {
+        self.demands.send(None)?;
+        self.reports.recv()?
+    }
+}
+
+struct Chaos {
+    mesh: Mesh,
+    rng: Rng,
+    /// Nodes crashed or killed so far.
+    deaths: u64,
+}
+
+impl Chaos {
+    fn strike_until(&mut self, deaths: u64) -> Result<()> {
         while self.deaths < deaths {
             self.strike()?;
         }

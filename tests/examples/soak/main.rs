@@ -9,9 +9,7 @@ mod answers;
 mod chaos;
 mod usage;
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -20,7 +18,7 @@ use rootmesh_algorithms::ChangRoberts;
 use rootmesh_core::Mesh;
 
 use answers::Answers;
-use chaos::Chaos;
+use chaos::Reaper;
 use usage::Usage;
 
 /// The mesh comes to rest after each round, and is measured.
@@ -53,24 +51,33 @@ fn main() -> Result<()> {
     // No restart budget: nodes crash faster here than any supervisor should put up with.
     let builder = Mesh::builder().nodes(plan.nodes).workers_per_node(1).max_jobs(8192).max_restarts(usize::MAX);
     let mesh = builder.elect_with(ChangRoberts).start()?;
+    let reaper = Reaper::start(mesh.clone(), plan.seed);
     let threads = Usage::now()?.threads;
-    let mut chaos = Chaos::new(&mesh, plan.seed);
+    let deaths_after = |jobs: u64| plan.deaths * jobs / plan.jobs;
 
     println!("{:>12} {:>8} {:>8} {:>8} {:>8}", "jobs", "deaths", "threads", "MiB", "seconds");
     let mut memory = Vec::new();
     for round in 1..=ROUNDS {
         let end = plan.jobs * round / ROUNDS;
-        run_round(&plan, plan.jobs * (round - 1) / ROUNDS..end, &mesh, answers, &mut chaos)?;
+        for number in plan.jobs * (round - 1) / ROUNDS..end {
+            let ticket = mesh.submit_fn(move |_| answers.work_out(number))?;
+            ticket.on_done(move |outcome| answers.hear(number, outcome));
+            if deaths_after(number + 1) > deaths_after(number) {
+                reaper.demand(deaths_after(number + 1))?;
+            }
+        }
+        let deaths = reaper.rest()?;
         mesh.wait_until_settled(PATIENCE)?;
         mesh.wait_for_leader(PATIENCE)?;
         ensure!(soon(|| answers.heard() >= end), "{} jobs are lost", end - answers.heard());
         answers.check(end, &mesh.snapshot().counters)?;
         let usage = rest_at(threads)?;
         let seconds = start.elapsed().as_secs_f64();
-        println!("{end:>12} {:>8} {:>8} {:>8.1} {seconds:>8.1}", chaos.deaths, usage.threads, usage.mebibytes);
+        println!("{end:>12} {deaths:>8} {:>8} {:>8.1} {seconds:>8.1}", usage.threads, usage.mebibytes);
         memory.push(usage.mebibytes);
     }
 
+    drop(reaper);
     let counters = mesh.snapshot().counters;
     let report = mesh.shutdown();
     ensure!(report.cut_short == 0 && report.abandoned == 0, "the shutdown was not clean: {report:?}");
@@ -86,24 +93,6 @@ fn main() -> Result<()> {
         counters.elections,
     );
     Ok(())
-}
-
-/// Submits these jobs while another thread causes their share of the deaths. Neither gets far ahead of the other.
-fn run_round(plan: &Plan, jobs: Range<u64>, mesh: &Mesh, answers: &'static Answers, chaos: &mut Chaos) -> Result<()> {
-    let deaths_after = |jobs: u64| plan.deaths * jobs / plan.jobs;
-    std::thread::scope(|scope| {
-        let (demand, demands) = sync_channel(1);
-        let reaper = scope.spawn(move || demands.iter().try_for_each(|deaths| chaos.strike_until(deaths)));
-        for number in jobs {
-            let ticket = mesh.submit_fn(move |_| answers.work_out(number))?;
-            ticket.on_done(move |outcome| answers.hear(number, outcome));
-            if deaths_after(number + 1) > deaths_after(number) && demand.send(deaths_after(number + 1)).is_err() {
-                break;
-            }
-        }
-        drop(demand);
-        reaper.join().expect("causing a fault does not panic")
-    })
 }
 
 /// Waits for the threads of dead nodes to end.
