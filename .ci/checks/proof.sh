@@ -6,7 +6,8 @@ report=$(ROOTMESH_SEEDS=10000 cargo test --quiet --workspace --lib simulation::t
     { echo "$report"; exit 1; }
 grep "^10000 seeds" <<<"$report"
 
-cargo clippy --quiet -p rootmesh-core --all-targets --features model-check -- -D warnings
+# With all features on, the simulator is left out, so it is linted here.
+cargo clippy --quiet -p rootmesh-core --all-targets -- -D warnings
 cargo test --quiet -p rootmesh-core --lib --features model-check interleavings
 
 if ! command -v shellcheck >/dev/null; then
