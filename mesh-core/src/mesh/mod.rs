@@ -30,6 +30,13 @@ mod signal;
 mod sync;
 mod timer;
 
+/// What `rootmesh-cluster` builds on. It is no part of the public API.
+#[doc(hidden)]
+pub mod outside {
+    pub use super::api::Outside;
+    pub use super::leadership::Planner;
+}
+
 pub use api::{Builder, Canceller, Mesh, Promise, Ticket};
 pub use error::{Error, HandlerError, JobError};
 pub use handlers::{Handler, Program, serve_as_worker};

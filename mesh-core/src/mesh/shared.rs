@@ -10,7 +10,7 @@ use super::ids::{Epoch, JobId};
 use super::intake::Intake;
 use super::job::JobList;
 use super::keys::Keys;
-use super::leadership::{Office, Term};
+use super::leadership::{Mandate, Office, Term};
 use super::node::{Board, Pending};
 use super::observe::{Counters, Listeners, Tallies};
 use super::registry::Registry;
@@ -45,6 +45,7 @@ pub(crate) struct Parts {
     pub handlers: Vec<(String, Handler)>,
     pub algorithm: Option<Arc<dyn Algorithm>>,
     pub leader_tasks: Vec<LeaderTask>,
+    pub mandate: Option<Arc<Mandate>>,
     pub on_failure: Option<FailureHook>,
 }
 
@@ -54,6 +55,8 @@ pub(crate) struct Shared {
     pub generation: Generation,
     pub handlers: Handlers,
     pub leader_tasks: Vec<LeaderTask>,
+    /// If there is one, leader tasks and fences follow it, and not the roots' elections.
+    pub mandate: Option<Arc<Mandate>>,
     pub on_failure: Option<FailureHook>,
     pub measures_latency: AtomicBool,
     epoch: Arc<AtomicU64>,
@@ -77,7 +80,8 @@ pub(crate) struct Shared {
 
 impl Shared {
     /// A mesh with no nodes and no threads yet.
-    pub fn new(Parts { settings, handlers, algorithm, leader_tasks, on_failure }: Parts) -> Result<Arc<Shared>, Error> {
+    pub fn new(parts: Parts) -> Result<Arc<Shared>, Error> {
+        let Parts { settings, handlers, algorithm, leader_tasks, mandate, on_failure } = parts;
         let layout = settings.layout()?;
         match algorithm.as_ref().map(|algorithm| algorithm.declaration()) {
             Some(profile) if !Poll::can_meet(profile.needs) => {
@@ -85,7 +89,7 @@ impl Shared {
                     format!("{} needs {}, which not every number of roots can form", profile.name, profile.needs);
                 return Err(Error::setting("algorithm", problem));
             }
-            None if !leader_tasks.is_empty() => {
+            None if !leader_tasks.is_empty() && mandate.is_none() => {
                 return Err(Error::setting("algorithm", "leader tasks and schedules need a leader; call `elect_with`"));
             }
             _ => {}
@@ -110,13 +114,19 @@ impl Shared {
             settings,
             layout,
             leader_tasks,
+            mandate,
             on_failure,
             timer,
             listeners,
         }))
     }
 
+    /// The epoch that fences are held against.
     pub fn epoch(&self) -> Epoch {
+        self.mandate.as_ref().map_or_else(|| self.election_epoch(), |mandate| mandate.epoch())
+    }
+
+    pub fn election_epoch(&self) -> Epoch {
         Epoch(self.epoch.load(Ordering::SeqCst))
     }
 

@@ -20,8 +20,8 @@ use crate::mesh::shared::{Parts, Shared};
 #[derive(Default)]
 #[must_use]
 pub struct Builder {
-    parts: Parts,
-    schedules: Vec<(String, Schedule)>,
+    pub(super) parts: Parts,
+    pub(super) schedules: Vec<(String, Schedule)>,
 }
 
 impl Mesh {
@@ -118,7 +118,7 @@ impl Builder {
     pub fn start(mut self) -> Result<Mesh, Error> {
         let schedules: Arc<[Periodic]> =
             self.schedules.into_iter().map(|(handler, schedule)| Periodic::new(handler, schedule)).collect();
-        if !schedules.is_empty() {
+        if !schedules.is_empty() && self.parts.mandate.is_none() {
             let schedules = Arc::clone(&schedules);
             self.parts.leader_tasks.push(Arc::new(move |term| periodic::lead(&schedules, term)));
         }

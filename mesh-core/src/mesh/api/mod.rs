@@ -6,6 +6,7 @@ mod builder;
 mod handle;
 mod keyed;
 mod nodes;
+mod outside;
 mod periodic;
 mod promise;
 mod submit;
@@ -13,5 +14,6 @@ mod ticket;
 
 pub use builder::Builder;
 pub use handle::Mesh;
+pub use outside::Outside;
 pub use promise::Promise;
 pub use ticket::{Canceller, Ticket};

@@ -24,7 +24,7 @@ impl Campaign {
     /// Handles the news of an election, or one of its messages. Every root is an initiator, so it starts at whichever
     /// comes first. What belongs to an older election is dropped.
     pub fn handle(&mut self, shared: &Shared, ballot: &Arc<Ballot>, arrival: Option<(Port, &[u8])>) -> Option<Term> {
-        if ballot.epoch < shared.epoch() {
+        if ballot.epoch < shared.election_epoch() {
             return None;
         }
         let mut won = None;

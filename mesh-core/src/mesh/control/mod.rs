@@ -14,5 +14,5 @@ mod testing;
 mod timekeeper;
 mod worker;
 
-pub(crate) use supervisor::add_nodes;
+pub(crate) use supervisor::{add_nodes, start_leader_tasks};
 pub(crate) use timekeeper::start_timer;

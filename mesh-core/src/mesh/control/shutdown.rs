@@ -14,6 +14,7 @@ impl Shared {
         let end = self.timer.now().after(timeout);
         self.intake.drain_until(end);
         self.change(|registry| registry.office.close());
+        self.mandate.iter().for_each(|mandate| mandate.close());
         self.timer.set(end, Alarm::Shutdown, None);
         self.timer.poke();
     }

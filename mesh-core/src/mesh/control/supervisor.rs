@@ -129,8 +129,8 @@ fn manage(shared: &Arc<Shared>, node: &Arc<Node>, duty: &Duty) {
         let runs_algorithm = matches!(message, Message::Campaign(_) | Message::Vote { .. });
         let task = if runs_algorithm { Duty::OTHER } else { 0 };
         match duty.perform(task, || panics::catch(|| manager.handle(shared, message))) {
-            Ok(Some(term)) => start_leader_tasks(shared, &term),
-            Ok(None) => {}
+            Ok(Some(term)) if shared.mandate.is_none() => start_leader_tasks(shared, &term),
+            Ok(_) => {}
             Err(message) => {
                 log::error!("the manager of node {} panicked: {message}", node.id);
                 shared.bury_own(node, Departure::Crashed);
@@ -158,6 +158,9 @@ pub(crate) fn start_leader_tasks(shared: &Arc<Shared>, term: &Term) {
         };
         if let Err(cause) = start() {
             log::error!("the term of epoch {} ends, as a leader task could not start: {cause}", term.epoch());
+            if shared.mandate.is_some() {
+                return term.end();
+            }
             // The pause keeps elections from following each other as fast as they can.
             if !term.ends_within(ASK_AGAIN_AFTER) {
                 shared.change(|registry| registry.office.resign(term.node()));

@@ -91,7 +91,7 @@ impl TiedChild {
     }
 
     pub fn begin(&self, job: &Job<'_>) {
-        self.tether.assign(Some(job.id()));
+        self.tether.assign(Some(job.run.header.id()));
         if job.is_cancelled() {
             self.tether.kill();
         }

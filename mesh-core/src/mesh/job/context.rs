@@ -52,9 +52,9 @@ impl<'a> Job<'a> {
         self.payload
     }
 
-    /// Its id, which is the same on every attempt.
+    /// Its id, which is the same on every attempt, and for a cluster's job in every process.
     pub fn id(&self) -> JobId {
-        self.run.header.id()
+        self.run.header.option(|options| options.known_as).unwrap_or_else(|| self.run.header.id())
     }
 
     /// The number of this attempt, from 1. A run that was lost with its node does not count.

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::mesh::error::{Error, JobError};
-use crate::mesh::ids::Epoch;
+use crate::mesh::ids::{Epoch, JobId};
 use crate::mesh::settings::in_range;
 
 const DEFAULT_ATTEMPTS: u32 = 3;
@@ -66,6 +66,9 @@ macro_rules! options {
             pub key: Option<String>,
             #[serde(skip)]
             pub(crate) slot: Option<TimeSlot>,
+            /// Its id in a cluster.
+            #[serde(skip)]
+            pub(crate) known_as: Option<JobId>,
         }
 
         impl JobOptions {
@@ -83,6 +86,7 @@ macro_rules! options {
                     $($name: self.$name.or(defaults.$name),)*
                     key: self.key.as_ref().or(defaults.key.as_ref()).cloned(),
                     slot: self.slot.or(defaults.slot),
+                    known_as: self.known_as,
                 }
             }
         }

@@ -1,10 +1,11 @@
 //! Who leads the mesh, for how long, and what the leader does on schedule.
 
+mod mandate;
 mod office;
 mod schedule;
 mod term;
 
+pub(crate) use mandate::Mandate;
 pub(crate) use office::{Office, Standing};
-pub(crate) use schedule::Planner;
-pub use schedule::Schedule;
+pub use schedule::{Planner, Schedule};
 pub use term::{Leader, Term};

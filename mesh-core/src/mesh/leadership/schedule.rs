@@ -106,16 +106,34 @@ fn whole_second(time: SystemTime) -> Option<DateTime<Utc>> {
 
 /// How far one schedule has got. It outlives any one leader.
 #[derive(Debug)]
-pub(crate) struct Planner {
-    pub schedule: Schedule,
+pub struct Planner {
+    pub(crate) schedule: Schedule,
     /// Every slot up to this time has been submitted or skipped.
     pub served_until: SystemTime,
     unfinished: usize,
 }
 
 impl Planner {
-    pub fn new(schedule: Schedule, now: SystemTime) -> Planner {
+    pub(crate) fn new(schedule: Schedule, now: SystemTime) -> Planner {
         Planner { schedule, served_until: now, unfinished: 0 }
+    }
+
+    /// A planner of the same schedule that carries on from another process's.
+    pub fn resume(&self, served_until: SystemTime, unfinished: usize) -> Planner {
+        Planner { schedule: self.schedule.clone(), served_until, unfinished }
+    }
+
+    /// The schedule's slots, in words that are the same in every process.
+    pub fn slots(&self) -> String {
+        match &self.schedule.slots {
+            Slots::Every(interval) => format!("every {} ns", interval.as_nanos()),
+            Slots::Cron(cron) => format!("cron {}", cron.as_str()),
+        }
+    }
+
+    /// The payload and options of each job.
+    pub fn job(&self) -> (&[u8], &JobOptions) {
+        (&self.schedule.payload, &self.schedule.options)
     }
 
     /// When the next slot is due. `None` if there is none, or if it must wait for a job to finish.
