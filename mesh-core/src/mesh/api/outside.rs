@@ -53,6 +53,11 @@ impl Outside {
         Mesh::current()?.shared.mandate.as_ref()?.grantor.get()?.upgrade()
     }
 
+    /// The epoch that fences are held against.
+    pub fn epoch(&self) -> Epoch {
+        self.mandate.epoch()
+    }
+
     /// Fences off every earlier epoch.
     pub fn handle_epoch(&self, epoch: Epoch) {
         self.mandate.handle_epoch(epoch);

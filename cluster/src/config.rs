@@ -1,0 +1,158 @@
+//! Which cluster to join, and how.
+
+use std::fmt;
+use std::time::Duration;
+
+use async_nats::ConnectOptions;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+
+const SHORTEST: Duration = Duration::from_millis(200);
+const LONGEST: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
+
+macro_rules! settings {
+    ($($(#[doc = $doc:literal])* $(#[serde($($serde:tt)*)])? $name:ident: $kind:ty = $default:expr,)*) => {
+        /// The plain data of a [`Config`], as a file would hold it. Durations are written like `"30s"`, and are at least
+        /// 200 ms.
+        ///
+        /// The first process to connect makes the cluster's streams with its `replicas`, `keep_results` and sizes. The
+        /// first to offer a handler fixes that handler's `ack_wait`. Later processes follow what is there.
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Settings {
+            $($(#[doc = $doc])* $(#[serde($($serde)*)])? pub $name: $kind,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Settings {
+                Settings { $($name: $default,)* }
+            }
+        }
+
+        impl Config {
+            $(
+                $(#[doc = $doc])*
+                pub fn $name(mut self, $name: $kind) -> Config {
+                    self.settings.$name = $name;
+                    self
+                }
+            )*
+        }
+    };
+}
+
+settings! {
+    /// How long a silent leader is waited for. It stops by itself after three quarters of that. Default: 20 s.
+    #[serde(with = "humantime_serde")]
+    lease: Duration = Duration::from_secs(20),
+    /// How long a silent process keeps its jobs before others get them. Default: 30 s.
+    #[serde(with = "humantime_serde")]
+    ack_wait: Duration = Duration::from_secs(30),
+    /// How long connecting, submitting and collecting keep trying while the servers cannot answer. Default: 30 s.
+    #[serde(with = "humantime_serde")]
+    server_timeout: Duration = Duration::from_secs(30),
+    /// How long an outcome can be collected, and its idempotency key gives the same job. Default: 24 hours.
+    #[serde(with = "humantime_serde")]
+    keep_results: Duration = Duration::from_secs(24 * 3600),
+    /// Jobs that a process holds beyond one for each worker. It speeds up jobs shorter than a round trip. Default: 0.
+    prefetch: usize = 0,
+    /// Processes that may die while running one job, before it ends as `Crashed`. Default: 5.
+    max_crashes: u32 = 5,
+    /// Servers that keep a copy of the data, up to 5. Default: 0, which means 3 if the server is one of a NATS cluster,
+    /// and otherwise 1.
+    replicas: usize = 0,
+    /// Bytes of unfinished jobs that fill the queue. Default: 1 GiB.
+    max_queue_bytes: usize = 1 << 30,
+    /// Bytes of kept outcomes. While they are used up, no job can finish. Default: 1 GiB.
+    max_result_bytes: usize = 1 << 30,
+}
+
+impl Settings {
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let Settings { lease, ack_wait, server_timeout, keep_results, .. } = *self;
+        let times = [
+            ("lease", lease),
+            ("ack_wait", ack_wait),
+            ("server_timeout", server_timeout),
+            ("keep_results", keep_results),
+        ];
+        if let Some((name, time)) = times.into_iter().find(|(_, time)| !(SHORTEST..=LONGEST).contains(time)) {
+            return Err(Error::setting(name, format!("{time:?} is not from 200 ms to 10 years")));
+        }
+        let numbers = [
+            ("prefetch", self.prefetch, 0, 16_384),
+            ("max_crashes", self.max_crashes as usize, 1, 65_535),
+            ("replicas", self.replicas, 0, 5),
+            ("max_queue_bytes", self.max_queue_bytes, 1024, isize::MAX as usize),
+            ("max_result_bytes", self.max_result_bytes, 1024, isize::MAX as usize),
+        ];
+        match numbers.into_iter().find(|&(_, value, least, most)| !(least..=most).contains(&value)) {
+            Some((name, value, least, most)) => {
+                Err(Error::setting(name, format!("{value} is not from {least} to {most}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Which cluster to join or connect to, and how.
+#[must_use]
+pub struct Config {
+    pub(crate) servers: String,
+    pub(crate) name: String,
+    pub(crate) member: String,
+    pub(crate) expected: Vec<String>,
+    pub(crate) connect_options: Option<ConnectOptions>,
+    pub(crate) settings: Settings,
+}
+
+impl Config {
+    /// The cluster called `name`, on the NATS servers whose URLs `servers` lists with commas between them. A name is up
+    /// to 64 letters, digits, `_` and `-`.
+    ///
+    /// A URL may carry `user:password@` or `token@`.
+    pub fn new(servers: impl Into<String>, name: impl Into<String>) -> Config {
+        Config {
+            servers: servers.into(),
+            name: name.into(),
+            member: "member".to_owned(),
+            expected: Vec::new(),
+            connect_options: None,
+            settings: Settings::default(),
+        }
+    }
+
+    /// Replaces all settings.
+    pub fn settings(mut self, settings: Settings) -> Config {
+        self.settings = settings;
+        self
+    }
+
+    /// The credentials, TLS settings and whatever else the NATS client takes. Its `ping_interval` is replaced by a tenth
+    /// of the lease, so that a frozen server is left before the lease runs out.
+    pub fn connect_options(mut self, options: ConnectOptions) -> Config {
+        self.connect_options = Some(options);
+        self
+    }
+
+    /// How this member's id begins: a host name, say, of up to 255 bytes. A random ending keeps ids apart.
+    pub fn member_name(mut self, name: impl Into<String>) -> Config {
+        self.member = name.into();
+        self
+    }
+
+    /// Lets jobs for `handler` be queued before any member has offered it. Otherwise they are refused.
+    pub fn expect_handler(mut self, handler: impl Into<String>) -> Config {
+        self.expected.push(handler.into());
+        self
+    }
+}
+
+impl fmt::Debug for Config {
+    /// The servers' URLs are left out, as they may hold passwords.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config").field("name", &self.name).field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

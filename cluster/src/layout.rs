@@ -1,0 +1,164 @@
+//! The streams and consumers that a cluster is made of. What exists is never overwritten.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+
+use crate::config::Settings;
+use crate::error::Error;
+use crate::names::{Names, escape, unescape};
+use crate::server::{Failure, Server, code};
+
+const ASIDE_BYTES: usize = 64 << 20;
+const LEAD_BYTES: usize = 16 << 20;
+const CONSUMER_PREFIX: &str = "h-";
+
+pub(crate) async fn make_streams(server: &Server, names: &Names, settings: &Settings) -> Result<(), Error> {
+    let info = server.client.server_info();
+    let clustered = info.cluster.is_some();
+    // A server without JetStream may still be a way to others that have it.
+    let account = server.call::<IgnoredAny>("INFO".to_owned(), &Value::Null).await;
+    if account.is_err_and(|failure| {
+        failure.is(code::NOT_ENABLED)
+            || failure.is(code::NOT_FOR_ACCOUNT)
+            || (failure == Failure::NoResponders && !info.jetstream)
+    }) {
+        return Err(Error::NoJetStream);
+    }
+    let replicas = match settings.replicas {
+        0 if clustered => 3,
+        replicas => replicas.max(1),
+    };
+    let streams = [
+        json!({
+            "name": names.jobs, "subjects": [names.subject("job.>")], "retention": "workqueue",
+            "max_bytes": settings.max_queue_bytes,
+        }),
+        json!({
+            "name": names.results, "subjects": [names.subject("res.>"), names.subject("note.>")],
+            "max_bytes": settings.max_result_bytes, "max_age": settings.keep_results.as_nanos() as u64,
+            "republish": { "src": names.subject("res.>"), "dest": names.subject("done.>") },
+        }),
+        json!({ "name": names.aside, "subjects": [names.subject("aside.>")], "max_bytes": ASIDE_BYTES }),
+        // A key-value bucket with no time to live: the server ends such a time late, and tells nobody.
+        json!({
+            "name": names.lead, "subjects": [names.key(">")], "max_bytes": LEAD_BYTES, "max_msgs_per_subject": 1,
+            "allow_rollup_hdrs": true, "deny_delete": true, "allow_direct": true,
+        }),
+    ];
+    let made = streams.map(|mut config| async move {
+        config["storage"] = "file".into();
+        config["num_replicas"] = replicas.into();
+        // The default would make room by dropping accepted jobs.
+        config["discard"] = "new".into();
+        let name = config["name"].as_str().unwrap_or_default();
+        let (get, create) = (format!("STREAM.INFO.{name}"), format!("STREAM.CREATE.{name}"));
+        let found = get_or_create::<Value>(server, &get, &create, &config).await.map_err(|failure| {
+            let hint = if failure.is(code::NO_PEERS) {
+                format!(" on {replicas} servers (see `replicas`)")
+            } else {
+                String::new()
+            };
+            failure.during(format!("make the stream {name}{hint}"))
+        })?;
+        check_stream(name, &config, &found["config"])
+    });
+    try_join_all(made).await.map(drop)
+}
+
+/// Refuses a stream of our name that would lose jobs or outcomes.
+fn check_stream(name: &str, wanted: &Value, found: &Value) -> Result<(), Error> {
+    let mut fields = ["discard", "retention", "subjects"].into_iter();
+    match fields.find(|field| !wanted[field].is_null() && wanted[field] != found[field]) {
+        Some(field) => Err(Error::Server {
+            action: format!("provide the stream {name}"),
+            cause: format!("its `{field}` is {}, not {}; mend it, or use another name", found[field], wanted[field]),
+        }),
+        None => Ok(()),
+    }
+}
+
+async fn get_or_create<T: DeserializeOwned>(
+    server: &Server,
+    get: &str,
+    create: &str,
+    body: &Value,
+) -> Result<T, Failure> {
+    let attempt = || async move {
+        match server.call(get.to_owned(), &Value::Null).await {
+            Err(failure) if failure.is(code::NO_STREAM) || failure.is(code::NO_CONSUMER) => {}
+            answer => return answer,
+        }
+        server.call(create.to_owned(), body).await.map_err(|failure| {
+            let raced = failure.is(code::STREAM_EXISTS) || failure.is(code::CONSUMER_EXISTS);
+            if raced { Failure::Silent("another process is making it".to_owned()) } else { failure }
+        })
+    };
+    server.patiently(attempt).await
+}
+
+/// The one consumer through which all members get a handler's jobs.
+pub(crate) struct Queue {
+    pub handler: String,
+    pub pull_subject: String,
+    pub ack_wait: Duration,
+}
+
+pub(crate) async fn make_queue(
+    server: &Server,
+    names: &Names,
+    handler: &str,
+    settings: &Settings,
+) -> Result<Queue, Error> {
+    #[derive(Deserialize)]
+    struct Found {
+        ack_wait: u64,
+    }
+    #[derive(Deserialize)]
+    struct Info {
+        config: Found,
+    }
+    let token = escape(handler)?;
+    let path = format!("{}.{CONSUMER_PREFIX}{token}", names.jobs);
+    // No limit on deliveries, which would strand a job; no back-off, which would replace `ack_wait`; and no limit on
+    // unacknowledged jobs, which all members would share, while each bounds itself.
+    let body = json!({ "stream_name": names.jobs, "action": "create", "config": {
+        "durable_name": format!("{CONSUMER_PREFIX}{token}"), "filter_subject": names.subject(format_args!("job.{token}.*")),
+        "deliver_policy": "all", "ack_policy": "explicit", "ack_wait": settings.ack_wait.as_nanos() as u64,
+        "max_deliver": -1, "max_ack_pending": -1, "max_waiting": 1 << 20,
+    }});
+    let (get, create) = (format!("CONSUMER.INFO.{path}"), format!("CONSUMER.CREATE.{path}"));
+    let made = get_or_create::<Info>(server, &get, &create, &body).await;
+    let info = made.map_err(|failure| failure.during(format!("make the queue of {handler:?}")))?;
+    Ok(Queue {
+        handler: handler.to_owned(),
+        pull_subject: format!("$JS.API.CONSUMER.MSG.NEXT.{path}"),
+        ack_wait: Duration::from_nanos(info.config.ack_wait),
+    })
+}
+
+/// Every handler that a member has ever offered, sorted.
+pub(crate) async fn handlers(server: &Server, names: &Names) -> Result<Vec<String>, Error> {
+    #[derive(Deserialize)]
+    struct Page {
+        total: usize,
+        consumers: Option<Vec<String>>,
+    }
+    let mut all = Vec::new();
+    loop {
+        let body = json!({ "offset": all.len() });
+        let page = server.patiently(|| server.call::<Page>(format!("CONSUMER.NAMES.{}", names.jobs), &body)).await;
+        let Page { total, consumers } = page.map_err(|failure| failure.during("list the cluster's handlers"))?;
+        let before = all.len();
+        all.extend(consumers.unwrap_or_default());
+        if all.len() >= total || all.len() == before {
+            let mut handlers: Vec<_> =
+                all.iter().filter_map(|name| unescape(name.strip_prefix(CONSUMER_PREFIX)?)).collect();
+            handlers.sort();
+            return Ok(handlers);
+        }
+    }
+}

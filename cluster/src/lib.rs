@@ -1,0 +1,55 @@
+//! A Rootmesh mesh across machines, on NATS JetStream.
+//!
+//! Each process embeds its own mesh and pulls jobs from a shared queue. One process at a time leads, and runs the leader
+//! tasks and schedules. Keep the builder, and [`join`](Join::join) where it had `start`:
+//!
+//! ```no_run
+//! use rootmesh_cluster::{Config, Join};
+//! use rootmesh_core::Mesh;
+//!
+//! let cluster = Mesh::builder()
+//!     .handler("upper", |job| Ok(job.payload().to_ascii_uppercase()))
+//!     .join(Config::new("nats://127.0.0.1:4222", "demo"))?;
+//! assert_eq!(cluster.submit("upper", "mesh")?.wait()?, b"MESH");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A job runs **at least once**, so handlers must be safe to repeat. Every accepted job gets exactly one outcome.
+//!
+//! The crate runs its own Tokio runtime on one thread. Its futures work on any runtime, or none.
+
+// Each module builds only on those before it:
+//
+// error, config, names, records   vocabulary and stored formats
+// server, layout                  the connection, and the streams on it
+// session                         what the tasks of one process share
+// outcomes, waiting, submit       the submitting side
+// run, pull                       the working side
+// lease, periodic, presence       leadership and membership
+// driver, handle                  the thread, and the public handle
+
+mod config;
+mod driver;
+mod error;
+mod handle;
+mod layout;
+mod lease;
+mod names;
+mod outcomes;
+mod periodic;
+mod presence;
+mod pull;
+mod records;
+mod run;
+mod server;
+mod session;
+mod status;
+mod submit;
+mod waiting;
+
+/// The NATS client, whose [`ConnectOptions`](async_nats::ConnectOptions) hold credentials and TLS settings.
+pub use async_nats;
+pub use config::{Config, Settings};
+pub use error::Error;
+pub use handle::{Cluster, Join};
+pub use status::{Member, Status};

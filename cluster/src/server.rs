@@ -1,0 +1,309 @@
+//! The connection to NATS, and the few things that are asked of it: store, read, and ask again.
+
+use std::time::{Duration, SystemTime};
+
+use async_nats::connection::State;
+use async_nats::header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE;
+use async_nats::jetstream::stream::RawMessage;
+use async_nats::{
+    Client, ConnectErrorKind, ConnectOptions, HeaderMap, Request, RequestErrorKind, ServerAddr, Subscriber,
+};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use crate::config::Settings;
+use crate::error::Error;
+
+/// Of the server's `max_payload`, what is kept for the headers that it and we add.
+const HEADER_ROOM: usize = 1024;
+const LONGEST_REQUEST: Duration = Duration::from_secs(5);
+const WARN_EVERY: Duration = Duration::from_secs(5);
+
+/// JetStream's error codes.
+pub(crate) mod code {
+    pub const NO_PEERS: u64 = 10005;
+    pub const NO_CONSUMER: u64 = 10014;
+    pub const NO_MESSAGE: u64 = 10037;
+    pub const NOT_FOR_ACCOUNT: u64 = 10039;
+    pub const STREAM_EXISTS: u64 = 10058;
+    pub const NO_STREAM: u64 = 10059;
+    pub const WRONG_SEQUENCE: u64 = 10071;
+    pub const NOT_ENABLED: u64 = 10076;
+    pub const STORE_FAILED: u64 = 10077;
+    pub const CONSUMER_EXISTS: u64 = 10148;
+    /// No leader, no peers yet, an offline stream or consumer, and a write that raced with one not yet committed. The
+    /// last says nothing of which write will win.
+    pub const PASSING: [u64; 6] = [10008, 10009, NO_PEERS, 10118, 10119, 10164];
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Failure {
+    /// A write that got no answer may have happened, or may yet.
+    #[error("no answer came ({0})")]
+    Silent(String),
+    #[error("no JetStream server answers for it")]
+    NoResponders,
+    #[error("{description} (error {code})")]
+    Refused { code: u64, description: String },
+}
+
+impl Failure {
+    pub fn is(&self, wanted: u64) -> bool {
+        matches!(self, Failure::Refused { code, .. } if *code == wanted)
+    }
+
+    pub fn may_pass(&self) -> bool {
+        !matches!(self, Failure::Refused { code, .. } if !code::PASSING.contains(code))
+    }
+
+    pub fn during(self, action: impl Into<String>) -> Error {
+        Error::Server { action: action.into(), cause: self.to_string() }
+    }
+}
+
+/// The last message on a subject.
+pub(crate) struct Stored {
+    pub subject: String,
+    pub sequence: u64,
+    pub time: SystemTime,
+    pub bytes: Bytes,
+}
+
+pub(crate) struct Server {
+    pub client: Client,
+    /// For one request. It is short enough for several tries within a lease, and within a job's `ack_wait`.
+    pub timeout: Duration,
+    patience: Duration,
+    last_warning: Mutex<Option<Instant>>,
+}
+
+impl Server {
+    pub async fn connect(servers: &str, options: Option<ConnectOptions>, settings: &Settings) -> Result<Server, Error> {
+        let (addresses, options) = split_credentials(servers, options.unwrap_or_default())?;
+        let servers = addresses.iter().map(|at| format!("{}:{}", at.host(), at.port())).collect::<Vec<_>>().join(", ");
+        let timeout = (settings.lease.min(settings.ack_wait) / 5).clamp(Duration::from_millis(500), LONGEST_REQUEST);
+        let options = options.ping_interval((settings.lease / 10).max(Duration::from_millis(500)));
+        let client = match tokio::time::timeout(settings.server_timeout, options.connect(addresses)).await {
+            Ok(Ok(client)) => client,
+            Ok(Err(error)) => {
+                let cause = error.to_string();
+                return Err(match error.kind() {
+                    ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
+                        Error::Unauthorized { servers, cause }
+                    }
+                    ConnectErrorKind::Tls => Error::Tls { servers, cause },
+                    _ if is_from_tls(&error) => Error::Tls { servers, cause },
+                    _ => Error::Unreachable { servers, cause },
+                });
+            }
+            Err(_) => return Err(Error::Unreachable { servers, cause: "timed out".to_owned() }),
+        };
+        if !client.is_server_compatible(2, 10, 27) {
+            return Err(Error::ServerTooOld { version: client.server_info().version });
+        }
+        Ok(Server { client, timeout, patience: settings.server_timeout, last_warning: Mutex::default() })
+    }
+
+    /// The most bytes that a record may have.
+    pub fn max_record(&self) -> usize {
+        self.client.max_payload().saturating_sub(HEADER_ROOM)
+    }
+
+    pub async fn request(&self, subject: String, request: Request) -> Result<Bytes, Failure> {
+        // The client's own time limit leaves out the wait for room in its queue, which fills while it is disconnected.
+        match tokio::time::timeout(self.timeout, self.client.send_request(subject, request.timeout(None))).await {
+            Ok(Ok(reply)) => Ok(reply.payload),
+            Ok(Err(error)) if error.kind() == RequestErrorKind::NoResponders => Err(Failure::NoResponders),
+            Ok(Err(error)) => Err(Failure::Silent(error.to_string())),
+            Err(_) => Err(Failure::Silent(format!("waited {:?}", self.timeout))),
+        }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.client.connection_state() == State::Connected
+    }
+
+    pub async fn subscribe(&self, subject: String) -> Result<Subscriber, Error> {
+        let failed = |cause: String| Failure::Silent(cause).during("take a subscription");
+        let subscribed = tokio::time::timeout(self.patience, self.client.subscribe(subject)).await;
+        subscribed.map_err(|cause| failed(cause.to_string()))?.map_err(|cause| failed(cause.to_string()))
+    }
+
+    /// Returns once the server has read all that was sent: it answers in order, here that nobody listens.
+    pub async fn confirm(&self) {
+        let _ = self.request(self.client.new_inbox(), Request::new()).await;
+    }
+
+    /// Sends a message that nobody answers, unless the client's queue stays full.
+    pub async fn tell(&self, subject: String, bytes: Bytes) {
+        let _ = tokio::time::timeout(self.timeout, self.client.publish(subject, bytes)).await;
+    }
+
+    /// Calls JetStream's API.
+    pub async fn call<T: DeserializeOwned>(&self, method: String, body: &Value) -> Result<T, Failure> {
+        let body = if body.is_null() { Bytes::new() } else { body.to_string().into() };
+        parse(&self.request(format!("$JS.API.{method}"), Request::new().payload(body)).await?)
+    }
+
+    /// Stores a message and returns its sequence. With `after`, only if that is the subject's last; 0 stands for none.
+    ///
+    /// This condition takes the place of `Nats-Msg-Id`, which the server forgets early and can honour for a message that
+    /// it refused.
+    pub async fn store(&self, subject: String, bytes: Bytes, after: Option<u64>) -> Result<u64, Failure> {
+        let mut request = Request::new().payload(bytes);
+        if let Some(after) = after {
+            let mut headers = HeaderMap::new();
+            headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, after.to_string());
+            request = request.headers(headers);
+        }
+        sequence_in(&self.request(subject, request).await?)
+    }
+
+    /// Reads from the stream's leader: a direct read, as the key-value API makes, can miss the latest write.
+    pub async fn last(&self, stream: &str, subject: &str) -> Result<Option<Stored>, Failure> {
+        #[derive(Deserialize)]
+        struct Reply {
+            message: RawMessage,
+        }
+        match self.call(format!("STREAM.MSG.GET.{stream}"), &json!({ "last_by_subj": subject })).await {
+            Ok(Reply { message: RawMessage { subject, sequence, payload, time, .. } }) => {
+                let bytes = BASE64_STANDARD.decode(payload).map_err(|cause| Failure::Silent(cause.to_string()))?;
+                Ok(Some(Stored { subject, sequence, time: time.into(), bytes: bytes.into() }))
+            }
+            Err(failure) if failure.is(code::NO_MESSAGE) => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Repeats `attempt` while its failure may pass, for `server_timeout` at most.
+    pub async fn patiently<T, F>(&self, mut attempt: impl FnMut() -> F) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
+        let (start, mut pause) = (Instant::now(), Pause::default());
+        loop {
+            match attempt().await {
+                Err(failure) if failure.may_pass() && start.elapsed() < self.patience => pause.take().await,
+                answer => return answer,
+            }
+        }
+    }
+
+    /// Repeats `attempt` until it succeeds.
+    pub async fn insist<T, F>(&self, action: &str, mut attempt: impl FnMut() -> F) -> T
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
+        let mut pause = Pause::default();
+        loop {
+            match attempt().await {
+                Ok(value) => return value,
+                Err(failure) => self.warn(action, &failure),
+            }
+            pause.take().await;
+        }
+    }
+
+    /// An outage fails every request, so only one is logged every few seconds.
+    pub fn warn(&self, action: &str, failure: &Failure) {
+        let mut last = self.last_warning.lock();
+        if last.is_none_or(|last| last.elapsed() >= WARN_EVERY) {
+            *last = Some(Instant::now());
+            log::warn!("the NATS server could not {action}, and will be asked again: {failure}");
+        }
+    }
+}
+
+/// Pauses that double from 10 ms to 640 ms, each cut by a random part so that processes fall out of step.
+#[derive(Default)]
+struct Pause(u32);
+
+impl Pause {
+    async fn take(&mut self) {
+        sleep(Duration::from_millis(10 << self.0).mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        self.0 = (self.0 + 1).min(6);
+    }
+}
+
+fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Failure> {
+    #[derive(Deserialize)]
+    struct Refusal {
+        #[serde(default)]
+        err_code: u64,
+        description: String,
+    }
+    #[derive(Deserialize)]
+    struct Reply {
+        error: Option<Refusal>,
+    }
+    let unreadable = |cause: serde_json::Error| Failure::Silent(format!("none that can be read: {cause}"));
+    match serde_json::from_slice::<Reply>(reply).map_err(unreadable)?.error {
+        Some(Refusal { err_code, description }) => Err(Failure::Refused { code: err_code, description }),
+        None => serde_json::from_slice(reply).map_err(unreadable),
+    }
+}
+
+fn sequence_in(reply: &[u8]) -> Result<u64, Failure> {
+    #[derive(Deserialize)]
+    struct Ack {
+        seq: u64,
+    }
+    match parse::<Ack>(reply)?.seq {
+        0 => Err(Failure::Silent("an acknowledgement that names no stored message".to_owned())),
+        sequence => Ok(sequence),
+    }
+}
+
+/// The client reports a failed handshake as an I/O error.
+fn is_from_tls(error: &dyn std::error::Error) -> bool {
+    let inner = error.source().and_then(|source| source.downcast_ref::<std::io::Error>()?.get_ref());
+    inner.is_some_and(|inner| inner.is::<async_nats::rustls::Error>())
+}
+
+/// Moves any credentials from the URLs to the options: the client would ignore them there, but log them.
+fn split_credentials(servers: &str, mut options: ConnectOptions) -> Result<(Vec<ServerAddr>, ConnectOptions), Error> {
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let mut addresses = Vec::new();
+    for (place, server) in servers.split(',').enumerate() {
+        // The URL is not quoted, as a malformed one may hold a password anywhere.
+        let bad = || Error::setting("nats", format!("URL number {} is not like nats://HOST:PORT", place + 1));
+        let address: ServerAddr = server.trim().parse().map_err(|_| bad())?;
+        options = match (address.username(), address.password()) {
+            (user, Some(password)) => options.user_and_password(decoded(user.unwrap_or_default()), decoded(password)),
+            (Some(token), None) => options.token(decoded(token)),
+            (None, None) => options,
+        };
+        let mut url = address.into_inner();
+        let has_more = url.path().len() > 1 || url.query().is_some() || url.fragment().is_some();
+        if has_more || url.set_username("").and(url.set_password(None)).is_err() {
+            return Err(bad());
+        }
+        addresses.push(ServerAddr::from_url(url).map_err(|_| bad())?);
+    }
+    Ok((addresses, options))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_acknowledgement_of_sequence_0_is_not_taken_for_stored() {
+        assert_eq!(sequence_in(br#"{"stream":"s","seq":4}"#), Ok(4));
+        assert!(sequence_in(br#"{"stream":"s","seq":0,"duplicate":true}"#).unwrap_err().may_pass());
+    }
+
+    #[test]
+    fn a_race_with_an_uncommitted_write_is_tried_again_and_a_lost_one_is_not() {
+        let refusal = |code| format!(r#"{{"error":{{"code":400,"err_code":{code},"description":"x"}},"seq":0}}"#);
+        let [racing, lost] = [10164, 10071].map(|code| sequence_in(refusal(code).as_bytes()).unwrap_err());
+        assert!(racing.may_pass() && !racing.is(code::WRONG_SEQUENCE));
+        assert!(!lost.may_pass() && lost.is(code::WRONG_SEQUENCE));
+    }
+}
