@@ -1,5 +1,7 @@
 # Builds and installs the C library: `make`, then `make install PREFIX=/usr/local`. DESTDIR stages an install.
 PREFIX ?= /usr/local
+# Not every shell expands the tilde in PREFIX=~/folder.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 CARGO ?= cargo

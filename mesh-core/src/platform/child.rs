@@ -183,7 +183,12 @@ impl Child {
 
     /// Reaps a child whose group has been dropped.
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.process.wait()
+        self.process.wait().map_err(|error| match Errno::from_io_error(&error) {
+            Some(Errno::CHILD) => io::Error::other(
+                "the child's exit status is lost; the host must not ignore SIGCHLD, or wait for children not its own",
+            ),
+            _ => error,
+        })
     }
 }
 

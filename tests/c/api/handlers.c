@@ -1,5 +1,6 @@
 /* Worker state, commands and worker processes. */
 #include <pthread.h>
+#include <signal.h>
 
 #include "support.h"
 
@@ -67,6 +68,9 @@ TEST(a_command_gets_its_settings_and_reports_its_exit) {
     CHECK(rootmesh_ticket_done_within(ticket, PATIENCE));
     OK(rootmesh_ticket_json(ticket, &json));
     CHECK(mentions(json, "\"exit_code\":3") && ends_as(ticket, ROOTMESH_FAILED, "a\\0b"));
+    signal(SIGCHLD, SIG_IGN);
+    CHECK(ends_as(submit(mesh, "sh", "", NULL), ROOTMESH_FAILED, "must not ignore SIGCHLD"));
+    signal(SIGCHLD, SIG_DFL);
     rootmesh_mesh_free(mesh);
 }
 
