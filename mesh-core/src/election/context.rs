@@ -1,12 +1,8 @@
-//! What a processor can do during one step, and the rules that every host holds a step to.
+//! What a processor can do during one step.
 
 use std::ops::Deref;
 
-use serde::Serialize;
-
 use super::error::Fault;
-use super::profile::Needs;
-use super::protocol::Processor;
 use super::site::{Port, Site};
 
 /// The largest message, in its canonical bytes.
@@ -20,10 +16,15 @@ pub struct Context<'a, M> {
     site: Site<'a>,
     leader: &'a mut Option<u64>,
     outbox: &'a mut Vec<(Port, M)>,
-    fault: Option<Box<Fault>>,
+    pub(super) fault: Option<Box<Fault>>,
 }
 
-impl<M> Context<'_, M> {
+impl<'a, M> Context<'a, M> {
+    #[inline(always)]
+    pub(super) fn new(site: Site<'a>, leader: &'a mut Option<u64>, outbox: &'a mut Vec<(Port, M)>) -> Self {
+        Context { site, leader, outbox, fault: None }
+    }
+
     /// Sends `message` on `port`.
     #[inline]
     pub fn send(&mut self, port: Port, message: M) {
@@ -67,63 +68,4 @@ impl<'a, M> Deref for Context<'a, M> {
     fn deref(&self) -> &Site<'a> {
         &self.site
     }
-}
-
-/// A processor with the leader that it has decided for.
-#[derive(Clone, Serialize)]
-pub struct Running<P> {
-    /// The author's state.
-    pub state: P,
-    /// Whom it has decided for.
-    pub leader: Option<u64>,
-}
-
-impl<P: Processor> Running<P> {
-    /// A processor that has not decided.
-    pub fn new(state: P) -> Self {
-        Running { state, leader: None }
-    }
-
-    /// Takes one step: the start if `arrival` is `None`. Its sends go to `outbox`, which must be empty.
-    /// The caller catches panics.
-    #[inline(always)]
-    pub fn step(
-        &mut self,
-        site: Site<'_>,
-        needs: Needs,
-        arrival: Option<(Port, P::Message)>,
-        outbox: &mut Vec<(Port, P::Message)>,
-    ) -> Result<(), Box<Fault>> {
-        let mut node = Context { site, leader: &mut self.leader, outbox, fault: None };
-        match arrival {
-            Some((from, message)) => self.state.receive(from, message, &mut node),
-            None => self.state.start(&mut node),
-        }
-        if let Some(fault) = node.fault {
-            return Err(fault);
-        }
-        for &(port, ref message) in outbox.iter() {
-            if port.0 >= site.degree() {
-                return Err(Fault::BadPort { port, degree: site.degree() }.into());
-            }
-            if needs == Needs::OneWayRing && port != Port::NEXT {
-                return Err(Fault::WrongWay { port }.into());
-            }
-            refuse_oversized(message)?;
-        }
-        Ok(())
-    }
-}
-
-/// A small value that owns no heap memory cannot reach the limit, so most messages are never measured.
-#[inline(always)]
-fn refuse_oversized<M: Serialize>(message: &M) -> Result<(), Box<Fault>> {
-    if std::mem::needs_drop::<M>() || size_of::<M>() > MAX_MESSAGE_BYTES / 2 {
-        let bytes = postcard::serialize_with_flavor(message, postcard::ser_flavors::Size::default());
-        let bytes = bytes.map_err(|cause| Fault::Encoding { cause: cause.to_string() })?;
-        if bytes > MAX_MESSAGE_BYTES {
-            return Err(Fault::MessageTooLarge { bytes }.into());
-        }
-    }
-    Ok(())
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::context::Running;
 use super::error::ElectionError;
 use super::network::Network;
 use super::options::Plan;
 use super::profile::Winner;
 use super::protocol::Processor;
+use super::running::Running;
 use super::site::{LinkKeys, Port};
 use super::tally::{Tally, is_announcement};
 

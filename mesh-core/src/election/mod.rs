@@ -61,6 +61,7 @@ mod prefetch;
 mod profile;
 mod protocol;
 mod recorder;
+mod running;
 mod simulator;
 mod site;
 mod stepper;
@@ -70,8 +71,6 @@ mod trace;
 mod wheel;
 
 pub use algorithm::Algorithm;
-#[doc(hidden)]
-pub use context::Running;
 pub use context::{Context, MAX_MESSAGE_BYTES};
 pub use error::{ElectionError, Fault, NetworkError};
 pub use generator::{Generator, Order};
@@ -81,6 +80,8 @@ pub use options::{Delays, MAX_THREADS, Options, Runner};
 pub(crate) use poll::{Poll, Turn};
 pub use profile::{Needs, Profile, Scale, Winner};
 pub use protocol::{Processor, Protocol};
+#[doc(hidden)]
+pub use running::Running;
 pub use site::{LinkKey, LinkKeys, Port, Shape, Site};
 pub use stepper::{Sent, Stepper};
 pub use tally::is_announcement;

@@ -6,11 +6,11 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::context::Running;
 use super::error::ElectionError;
 use super::judge::Election;
 use super::options::{Plan, Runner, TraceSink};
 use super::protocol::Processor;
+use super::running::Running;
 use super::site::Port;
 use super::trace::{TraceEnd, TraceHeader, TraceSend, TraceStep, TraceWriter};
 

@@ -4,13 +4,13 @@
 
 use fastrand::Rng;
 
-use super::context::Running;
 use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
 use super::options::{Delays, Plan};
 use super::prefetch::prefetch;
 use super::protocol::{Processor, Protocol};
 use super::recorder::Recorder;
+use super::running::Running;
 use super::site::Port;
 use super::tally::Tally;
 use super::trace::TraceStep;

@@ -4,12 +4,12 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::context::Running;
 use super::error::Fault;
 use super::judge::Ending;
 use super::profile::Needs;
 use super::protocol::Processor;
 use super::recorder::shown;
+use super::running::Running;
 use super::site::{Port, Site};
 use crate::panics;
 

@@ -11,12 +11,12 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use super::context::Running;
 use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
 use super::options::Plan;
 use super::protocol::{Processor, Protocol};
 use super::recorder::Recorder;
+use super::running::Running;
 use super::site::Port;
 use super::stepper::guarded;
 use super::tally::Tally;
