@@ -10,3 +10,8 @@ export NATS_SERVER
 # The tests mostly wait for leases and redeliveries, so more of them run at once than there are cores.
 report=$(cargo test --workspace --test servers -- --ignored --test-threads 4) || { echo "$report"; exit 1; }
 grep "^test result: ok. [1-9]" <<<"$report"
+
+# The web front as a member.
+.ci/install-promtool.sh
+report=$(cargo test --workspace --test serve -- --ignored cluster::) || { echo "$report"; exit 1; }
+grep "^test result: ok. [1-9]" <<<"$report"

@@ -4,5 +4,6 @@ set -euo pipefail
 
 .ci/install-promtool.sh
 tests/browser/install.sh chromium
-cargo test --workspace --test serve -- --ignored --exact nodes::prometheus_accepts_the_metrics
+report=$(cargo test --workspace --test serve -- --ignored prometheus_accepts) || { echo "$report"; exit 1; }
+grep "^test result: ok. [1-9]" <<<"$report"
 node --test tests/browser/dashboard.test.js

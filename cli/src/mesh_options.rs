@@ -40,8 +40,9 @@ pub struct MeshOptions {
 pub struct MeshConfig {
     pub settings: Settings,
     algorithm: Option<String>,
-    /// The file's `handlers` table, which only `serve` reads.
+    /// The file's `handlers` and `cluster` tables, which only `serve` reads.
     pub handlers: toml::Table,
+    pub cluster: toml::Table,
 }
 
 impl MeshOptions {
@@ -65,8 +66,9 @@ impl MeshConfig {
     fn from_file(path: &Path) -> anyhow::Result<MeshConfig> {
         let mut table: toml::Table = std::fs::read_to_string(path)?.parse()?;
         let algorithm = table.remove("algorithm").map(String::deserialize).transpose().context("in `algorithm`")?;
-        let handlers = table.remove("handlers").map(toml::Table::deserialize).transpose().context("in `handlers`")?;
-        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers: handlers.unwrap_or_default() })
+        let mut take = |key| table.remove(key).map(toml::Table::deserialize).transpose().context(format!("in `{key}`"));
+        let (handlers, cluster) = (take("handlers")?.unwrap_or_default(), take("cluster")?.unwrap_or_default());
+        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers, cluster })
     }
 
     pub fn builder(&self, catalogue: &Catalogue) -> anyhow::Result<Builder> {

@@ -5,13 +5,14 @@ use rootmesh_algorithms::Catalogue;
 
 use crate::exit::Exit;
 use crate::mesh_options::MeshOptions;
-use crate::serve::{self, HandlerOptions, ServerOptions};
+use crate::serve::{self, ClusterOptions, HandlerOptions, ServerOptions};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Environment:
   ROOTMESH_ADMIN_TOKEN  The token that controls nodes [default: a random one, printed at the start]
-  ROOTMESH_JOB_TOKEN    A token that can only submit jobs. With it, jobs need a token on loopback too")]
+  ROOTMESH_JOB_TOKEN    A token that can only submit jobs. With it, jobs need a token on loopback too
+  ROOTMESH_NATS_URL     With --cluster, it stands in for --nats, and keeps a password off the command line")]
 pub struct Arguments {
     #[command(flatten)]
     server: ServerOptions,
@@ -19,6 +20,8 @@ pub struct Arguments {
     handlers: HandlerOptions,
     #[command(flatten)]
     mesh: MeshOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
@@ -26,5 +29,6 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let handlers = arguments.handlers.read(config.handlers.clone())?;
     let builder = config.builder(catalogue)?;
     let runtime = tokio::runtime::Runtime::new().context("cannot start the server's threads")?;
-    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers))
+    let cluster = runtime.block_on(arguments.cluster.read(config.cluster))?;
+    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers, cluster))
 }

@@ -15,8 +15,9 @@ use super::problem::Problem;
 
 const ADMIN_TOKEN: &str = "ROOTMESH_ADMIN_TOKEN";
 const JOB_TOKEN: &str = "ROOTMESH_JOB_TOKEN";
+pub const NATS_URL: &str = "ROOTMESH_NATS_URL";
 /// The variables that a handler's child process must not inherit.
-pub const SECRETS: [&str; 2] = [ADMIN_TOKEN, JOB_TOKEN];
+pub const SECRETS: [&str; 3] = [ADMIN_TOKEN, JOB_TOKEN, NATS_URL];
 
 /// 128 bits from the system's generator, as hexadecimal digits.
 pub fn unguessable() -> String {

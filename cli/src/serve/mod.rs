@@ -3,7 +3,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `options`, `problem`, `guard` | The server's flags, its error replies, and who may ask what. |
-//! | `handlers`, `backend` | What the operator named, and where jobs go. |
+//! | `handlers`, `cluster`, `backend` | What the operator named, and where jobs go: to the mesh or to a cluster. |
 //! | `uploads`, `tickets`, `activity` | Bodies on their way in, results kept for later, and the recent past. |
 //! | `front` | All of that, for one server. |
 //! | `routes` | What each request does. |
@@ -11,6 +11,7 @@
 
 mod activity;
 mod backend;
+mod cluster;
 mod connections;
 mod front;
 mod guard;
@@ -26,10 +27,12 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rootmesh_cluster::Config;
 use rootmesh_core::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use self::backend::Backend;
+pub use self::cluster::ClusterOptions;
 use self::connections::Connections;
 use self::front::Front;
 use self::guard::Guard;
@@ -44,11 +47,13 @@ pub async fn until_stopped(
     options: &ServerOptions,
     builder: Builder,
     handlers: Vec<NamedHandler>,
+    cluster: Option<Config>,
 ) -> anyhow::Result<Exit> {
     let connections = Connections::listen(options)?;
     let address = connections.address()?;
     let guard = Guard::from_environment(address.ip(), &options.allowed_hosts)?;
-    let front = Arc::new(Front::new(Backend::start(builder, handlers).await?, guard, options));
+    let backend = Backend::start(builder, handlers, cluster)?;
+    let front = Arc::new(Front::new(backend, guard, options));
     let mut stops = Stops([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
     announce(address, &front.guard)?;
 

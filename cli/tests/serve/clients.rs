@@ -68,6 +68,7 @@ fn oversized_requests_are_refused_as_soon_as_that_is_known() {
     // A client that reads only once it has written everything still gets its reply.
     server.ask("POST /jobs/echo", &[], vec![0; 16 << 20]).problem(413, "too_large");
     assert_eq!(server.ask("GET /mesh", &[&format!("Cookie: {}", "x".repeat(200_000))], "").status, 431);
+    assert_eq!(server.ask("GET /mesh", &["Cookie: x"; 99], "").status, 431);
     assert_serves(&server);
 }
 

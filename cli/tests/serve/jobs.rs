@@ -174,3 +174,9 @@ fn schedules_come_from_the_file_and_from_flags() {
         eventually(|| std::fs::read_to_string(server.folder.path(file)).ok().filter(|text| text.starts_with(start)));
     }
 }
+
+#[test]
+fn a_periodic_job_that_fails_is_logged() {
+    let server = Server::start("--handler nightly=false --handler-option nightly.schedule.every=50ms", "");
+    eventually(|| server.folder.read("log").contains("of nightly failed").then_some(()));
+}

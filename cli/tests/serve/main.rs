@@ -2,6 +2,7 @@
 
 mod client;
 mod clients;
+mod cluster;
 mod jobs;
 mod lifetime;
 mod nodes;

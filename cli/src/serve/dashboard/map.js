@@ -7,9 +7,9 @@ import { describeNode, short } from "./words.js";
 /** @import { Point } from "./layout.js" */
 /** @import { Mesh, MeshNode } from "./server.js" */
 
-/** Of the ring that shows the selection, of the node itself, and of its gauge. */
-const ROOT_RADII = [27, 18, 22];
-const LEAF_RADII = [19, 14, 14];
+/** Of the halo that shows the selection, of the node itself, and of its gauge. */
+const ROOT_RADII = [28, 18, 22];
+const LEAF_RADII = [21, 14, 14];
 
 class Mark {
   /** @param {number} id */

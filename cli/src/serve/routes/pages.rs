@@ -35,7 +35,7 @@ const DASHBOARD_FILES: [(&str, &str, &str); 11] = dashboard_files! {
 };
 
 pub async fn mesh(State(front): State<Arc<Front>>) -> impl IntoResponse {
-    Json(front.backend.picture().await)
+    Json(front.backend.picture())
 }
 
 pub async fn activity(State(front): State<Arc<Front>>) -> impl IntoResponse {
@@ -43,7 +43,7 @@ pub async fn activity(State(front): State<Arc<Front>>) -> impl IntoResponse {
 }
 
 pub async fn metrics(State(front): State<Arc<Front>>) -> impl IntoResponse {
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], front.backend.metrics().await)
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], front.backend.metrics())
 }
 
 pub async fn openapi() -> Response {
