@@ -64,7 +64,7 @@ mutant "rule 7: an election follows a participant's going" $simulator leadership
 mutant "rule 7: an election follows a join, if there is neither leader nor election" $simulator registry.rs \
     'self.office.handle_root_joined();' ''
 mutant "rule 7: a message of an older election is dropped" $simulator control/campaign.rs \
-    'ballot.epoch < shared.epoch()' 'false'
+    'ballot.epoch < shared.election_epoch()' 'false'
 mutant "rule 7: a win is published only for the current epoch" a_root_that_is_killed_as_it_wins leadership/office.rs \
     'self.is_electing(epoch).then(' 'true.then('
 
