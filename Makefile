@@ -30,7 +30,7 @@ all:
 	touch "$(BUILT)/librootmesh.a"
 
 # After `make`, `sudo make install` does not run cargo, which root may not have.
-$(BUILT)/librootmesh.a: $(shell find ffi/src mesh-core/src algorithms/src plugins/src -name '*.rs')
+$(BUILT)/librootmesh.a: $(shell find ffi/src cluster/src mesh-core/src algorithms/src plugins/src -name '*.rs')
 	$(BUILD)
 	touch "$@"
 

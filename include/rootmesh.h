@@ -115,6 +115,21 @@
 /** Delays: each message takes one unit of time. */
 #define ROOTMESH_DELAYS_UNIT 1
 
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * This process's part in a cluster. A job runs at least once; every accepted job gets exactly one outcome.
+ *
+ * The cluster's calls are in a library that was built with the cargo feature `cluster`. Define ROOTMESH_CLUSTER to have
+ * them declared.
+ */
+typedef struct rootmesh_cluster rootmesh_cluster;
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/** Which cluster to join or connect to, and how. */
+typedef struct rootmesh_cluster_config rootmesh_cluster_config;
+#endif
+
 /**
  * The settings, handlers and tasks of a mesh. It can start any number of meshes, which share its user data: that is
  * destroyed once the config and all of them are freed.
@@ -280,6 +295,12 @@ typedef struct {
 
 /** A bug in Rootmesh. */
 #define ROOTMESH_INTERNAL 16
+
+/** A cluster's NATS server is unreachable or too old, has no JetStream, or refused the credentials or a request. */
+#define ROOTMESH_SERVER 17
+
+/** A cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it again. */
+#define ROOTMESH_UNCONFIRMED 18
 
 #ifdef __cplusplus
 extern "C" {
@@ -909,6 +930,115 @@ rootmesh_status rootmesh_election_json(const rootmesh_election *election, char *
 
 /** Frees a result. */
 void rootmesh_election_free(rootmesh_election *election);
+
+#if defined(ROOTMESH_CLUSTER)
+/** The cluster called `name`, on the NATS servers whose URLs `servers` lists with commas between them. */
+rootmesh_status rootmesh_cluster_config_new(const char *servers, const char *name, rootmesh_cluster_config **config);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/** Frees a config. The clusters that it has joined go on. */
+void rootmesh_cluster_config_free(rootmesh_cluster_config *config);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * Sets "lease", "ack_wait", "server_timeout", "keep_results", "prefetch", "max_crashes", "replicas", "max_queue_bytes"
+ * or "max_result_bytes". Joining checks the value.
+ */
+rootmesh_status rootmesh_cluster_config_set(rootmesh_cluster_config *config, const char *name, uint64_t value);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
+ * paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+ */
+rootmesh_status rootmesh_cluster_config_set_text(rootmesh_cluster_config *config,
+                                                 const char *name,
+                                                 const char *value);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/** Lets jobs for `handler` be queued before any member has offered it. Otherwise they give ROOTMESH_NOT_FOUND. */
+rootmesh_status rootmesh_cluster_config_expect_handler(rootmesh_cluster_config *config, const char *handler);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * Starts a mesh from `mesh` as a member of the cluster. It runs the cluster's jobs for its handlers, and its leader
+ * tasks and schedules while it leads the cluster. If `mesh` is NULL, this process only submits and collects.
+ */
+rootmesh_status rootmesh_cluster_join(const rootmesh_cluster_config *config,
+                                      const rootmesh_config *mesh,
+                                      rootmesh_cluster **cluster);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * A new handle to the cluster whose job or leader task is running. Freeing this handle does not leave the cluster. On
+ * any other thread it returns ROOTMESH_NOT_FOUND.
+ */
+rootmesh_status rootmesh_cluster_current(rootmesh_cluster **cluster);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/** A new handle to this member's mesh, or ROOTMESH_NOT_FOUND if it has none. Freeing it does not shut the mesh down. */
+rootmesh_status rootmesh_cluster_mesh(const rootmesh_cluster *cluster, rootmesh_mesh **mesh);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * Queues a copy of `payload` for any member that has `handler`, and returns once the server has stored it. A full queue
+ * gives ROOTMESH_FULL at once. `payload` may be NULL if it is empty; `options` and `ticket` may be NULL.
+ */
+rootmesh_status rootmesh_cluster_submit(const rootmesh_cluster *cluster,
+                                        const char *handler,
+                                        const void *payload,
+                                        size_t length,
+                                        const rootmesh_options *options,
+                                        rootmesh_ticket **ticket);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * Queues `count` jobs, many in one round trip, and stores `count` tickets in order. A job that was refused has NULL, and
+ * the status is that of the first such job: the other tickets are still yours to free. `options` may be NULL.
+ */
+rootmesh_status rootmesh_cluster_submit_batch(const rootmesh_cluster *cluster,
+                                              const char *handler,
+                                              const void *const *payloads,
+                                              const size_t *lengths,
+                                              size_t count,
+                                              const rootmesh_options *options,
+                                              rootmesh_ticket **tickets);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/** A ticket for the job with this rootmesh_ticket_id, whichever process submitted it, or ROOTMESH_NOT_FOUND. */
+rootmesh_status rootmesh_cluster_collect(const rootmesh_cluster *cluster, uint64_t job, rootmesh_ticket **ticket);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected` and
+ * `set_aside`.
+ */
+rootmesh_status rootmesh_cluster_status(const rootmesh_cluster *cluster, char **json);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/**
+ * Hands back the lease at once, lets running jobs finish for `timeout` at most, hands back the rest, and shuts the mesh
+ * down. Unfinished tickets end as ROOTMESH_SHUT_DOWN; their jobs go on, and can be collected.
+ */
+rootmesh_status rootmesh_cluster_leave(const rootmesh_cluster *cluster, uint64_t timeout);
+#endif
+
+#if defined(ROOTMESH_CLUSTER)
+/** Leaves with a time-out of zero, and frees the handle. Its tickets stay valid. */
+void rootmesh_cluster_free(rootmesh_cluster *cluster);
+#endif
 
 #ifdef __cplusplus
 }  // extern "C"

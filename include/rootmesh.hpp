@@ -520,6 +520,28 @@ private:
     bool ended_ = false;
 };
 
+namespace detail {
+
+/// Appends a ticket for each payload, and only then throws, so that no accepted job is left without its ticket.
+template <class Submit, class Target, class Strings>
+void submit_batch(Submit how, Target target, const std::string &handler, const Strings &payloads, MaybeOptions options,
+                  std::vector<Ticket<>> &tickets) {
+    std::vector<const void *> starts;
+    std::vector<std::size_t> lengths;
+    for (const std::string_view payload : payloads) {
+        starts.push_back(payload.data());
+        lengths.push_back(payload.size());
+    }
+    std::vector<rootmesh_ticket *> handles(starts.size());
+    tickets.reserve(tickets.size() + handles.size());
+    const rootmesh_status status =
+        how(target, handler.c_str(), starts.data(), lengths.data(), starts.size(), options.native, handles.data());
+    for (rootmesh_ticket *handle : handles) tickets.emplace_back(handle);
+    check(status);
+}
+
+}  // namespace detail
+
 struct Leader {
     std::uint64_t node = 0, epoch = 0;
 };
@@ -576,18 +598,8 @@ public:
     template <class Strings = std::vector<std::string>>
     std::vector<Ticket<>> submit_batch(const std::string &handler, const Strings &payloads,
                                        detail::MaybeOptions options = {}) const {
-        std::vector<const void *> starts;
-        std::vector<std::size_t> lengths;
-        for (const std::string_view payload : payloads) {
-            starts.push_back(payload.data());
-            lengths.push_back(payload.size());
-        }
-        std::vector<rootmesh_ticket *> handles(starts.size());
         std::vector<Ticket<>> tickets;
-        tickets.reserve(handles.size());
-        check(rootmesh_mesh_submit_batch(native(), handler.c_str(), starts.data(), lengths.data(), starts.size(),
-                                         options.native, handles.data()));
-        for (rootmesh_ticket *handle : handles) tickets.emplace_back(handle);
+        detail::submit_batch(rootmesh_mesh_submit_batch, native(), handler, payloads, options, tickets);
         return tickets;
     }
 
@@ -638,6 +650,65 @@ private:
         return Ticket<T>(detail::fetch<rootmesh_ticket *>(how, native(), arguments..., options.native));
     }
 };
+
+#ifdef ROOTMESH_CLUSTER
+/// Which cluster to join, and how.
+class ClusterConfig : public detail::Handle<rootmesh_cluster_config, rootmesh_cluster_config_free> {
+public:
+    ClusterConfig(const std::string &servers, const std::string &name)
+        : Handle(detail::fetch<rootmesh_cluster_config *>(rootmesh_cluster_config_new, servers.c_str(), name.c_str())) {
+    }
+
+    /// Any setting that rootmesh_cluster_config_set lists.
+    ClusterConfig &set(const std::string &name, std::uint64_t value) {
+        return check(rootmesh_cluster_config_set(native(), name.c_str(), value)), *this;
+    }
+    ClusterConfig &set(const std::string &name, Duration time) { return set(name, time.milliseconds); }
+    ClusterConfig &set_text(const std::string &name, const std::string &value) {
+        return check(rootmesh_cluster_config_set_text(native(), name.c_str(), value.c_str())), *this;
+    }
+    ClusterConfig &expect_handler(const std::string &name) {
+        return check(rootmesh_cluster_config_expect_handler(native(), name.c_str())), *this;
+    }
+};
+
+/// This process's part in a cluster, which any number of threads may use. Destroying it hands its jobs back at once.
+class Cluster : public detail::Handle<rootmesh_cluster, rootmesh_cluster_free> {
+public:
+    using Handle::Handle;
+    /// Starts a mesh as a member.
+    Cluster(const ClusterConfig &config, const Config &own)
+        : Handle(detail::fetch<rootmesh_cluster *>(rootmesh_cluster_join, config.native(), own.native())) {}
+    /// Only submits and collects.
+    explicit Cluster(const ClusterConfig &config)
+        : Handle(detail::fetch<rootmesh_cluster *>(rootmesh_cluster_join, config.native(), nullptr)) {}
+
+    /// The cluster whose job or leader task is running. Destroying this handle does not leave it.
+    static Cluster current() { return Cluster(detail::fetch<rootmesh_cluster *>(rootmesh_cluster_current)); }
+
+    Ticket<> submit(const std::string &handler, std::string_view payload, detail::MaybeOptions options = {}) const {
+        return Ticket<>(detail::fetch<rootmesh_ticket *>(rootmesh_cluster_submit, native(), handler.c_str(),
+                                                         payload.data(), payload.size(), options.native));
+    }
+
+    /// Appends a ticket for each string in a container. If it throws, those of the refused jobs are not valid().
+    template <class Strings = std::vector<std::string>>
+    void submit_batch(const std::string &handler, const Strings &payloads, std::vector<Ticket<>> &tickets,
+                      detail::MaybeOptions options = {}) const {
+        detail::submit_batch(rootmesh_cluster_submit_batch, native(), handler, payloads, options, tickets);
+    }
+
+    Ticket<> collect(std::uint64_t job) const {
+        return Ticket<>(detail::fetch<rootmesh_ticket *>(rootmesh_cluster_collect, native(), job));
+    }
+
+    Mesh mesh() const { return Mesh(detail::fetch<rootmesh_mesh *>(rootmesh_cluster_mesh, native())); }
+    std::string status() const { return detail::fetch_text(rootmesh_cluster_status, native()); }
+    void leave(Duration timeout = std::chrono::seconds(0)) const {
+        check(rootmesh_cluster_leave(native(), timeout.milliseconds));
+    }
+};
+#endif
 
 /// Processors with distinct ids, joined by links.
 class Network : public detail::Handle<rootmesh_network, rootmesh_network_free> {

@@ -1,17 +1,49 @@
 #!/usr/bin/env bash
-# Runs the cluster's tests against real NATS servers, which they start on loopback.
+# Runs the cluster's tests, its page of the manual and its C++ test against real NATS servers on loopback.
 set -euo pipefail
 
-command -v openssl >/dev/null || { apt-get update -qq && apt-get install -qq -y openssl >/dev/null; }
+if ! command -v openssl >/dev/null || ! command -v g++ >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y openssl g++ >/dev/null
+fi
 NATS_SERVER=$(.ci/nats-server.sh)
 export NATS_SERVER
 "$NATS_SERVER" --version
 
+# Fails unless some test ran.
+passes() {
+    local report
+    report=$(cargo test --workspace "$@") || { echo "$report" && return 1; }
+    grep "^test result: ok. [1-9]" <<<"$report"
+}
+
 # The tests mostly wait for leases and redeliveries, so more of them run at once than there are cores.
-report=$(cargo test --workspace --test servers -- --ignored --test-threads 4) || { echo "$report"; exit 1; }
-grep "^test result: ok. [1-9]" <<<"$report"
+passes --test servers -- --ignored --test-threads 4
 
 # The web front as a member.
 .ci/install-promtool.sh
-report=$(cargo test --workspace --test serve -- --ignored cluster::) || { echo "$report"; exit 1; }
-grep "^test result: ok. [1-9]" <<<"$report"
+passes --test serve -- --ignored cluster::
+
+work=$(mktemp -d)
+"$NATS_SERVER" -js -a 127.0.0.1 -p -1 -sd "$work" --ports_file_dir "$work" --user ann --pass secret 2>"$work/log" &
+server=$!
+trap 'kill "$server"; wait "$server" || true; rm -rf "$work"' EXIT
+until address=$(grep -osh '127.0.0.1:[0-9]*' "$work"/*.ports); do
+    kill -0 "$server" || { cat "$work/log" && exit 1; }
+    sleep 0.05
+done
+
+features=(--features "rootmesh-tests/cluster,rootmesh-ffi/cluster")
+export NATS_URL=nats://ann:secret@$address
+passes "${features[@]}" --doc manual::cluster
+
+cargo build --workspace "${features[@]}" --lib
+cp "${CARGO_TARGET_DIR:-target}/debug/librootmesh.so" "$work/librootmesh.so.1"
+strict=(-pedantic -Wall -Wextra -Werror -Wshadow -Wconversion -Iinclude)
+gcc -std=c99 "${strict[@]}" -DROOTMESH_CLUSTER -fsyntax-only -xc include/rootmesh.h
+awk '/^```/ { inside = /cpp/; next } inside' docs/cluster.md >"$work/manual.cpp"
+for source in tests/c/cluster.cpp "$work/manual.cpp"; do
+    g++ -std=c++17 "${strict[@]}" -fsanitize=address "$source" "$work/librootmesh.so.1" -o "$work/test"
+    LD_LIBRARY_PATH=$work timeout 120 "$work/test" "$address"
+    echo "$(basename "$source") passed"
+done

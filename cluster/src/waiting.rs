@@ -42,6 +42,8 @@ pub(crate) struct Interest {
 struct Waiter {
     handler: Arc<str>,
     promises: Vec<Promise>,
+    /// How many of those were for submissions that were refused.
+    dismissed: usize,
     /// Since when the job is known to be queued.
     accepted: Option<Instant>,
     /// Its deadlines and its own subscription, if any.
@@ -73,17 +75,21 @@ impl Waiting {
         });
         let handler = Arc::clone(&interest.handler);
         let mut waiters = self.waiters.lock();
-        let waiter =
-            waiters.entry(id).or_insert(Waiter { handler, promises: Vec::new(), accepted: None, tasks: Vec::new() });
+        let waiter = waiters.entry(id).or_insert(Waiter {
+            handler,
+            promises: Vec::new(),
+            dismissed: 0,
+            accepted: None,
+            tasks: Vec::new(),
+        });
         waiter.promises.push(promise);
         ticket
     }
 
     /// Forgets a ticket whose job was not accepted. Any promise left over for it goes with the other tickets'.
     pub fn dismiss(&self, id: JobId) {
-        if let Entry::Occupied(waiter) = self.waiters.lock().entry(id)
-            && waiter.get().promises.len() == 1
-            && waiter.get().accepted.is_none()
+        if let Entry::Occupied(waiter) = self.waiters.lock().entry(id).and_modify(|waiter| waiter.dismissed += 1)
+            && waiter.get().promises.len() == waiter.get().dismissed
         {
             waiter.remove().tasks.iter().for_each(AbortHandle::abort);
         }
@@ -91,8 +97,12 @@ impl Waiting {
 
     pub fn handle_accepted(self: &Arc<Self>, interest: &Interest, deadline: Option<Duration>) {
         let Interest { id, fingerprint, .. } = *interest;
-        self.waiters.lock().entry(id).and_modify(|waiter| waiter.accepted = Some(Instant::now()));
-        let Some(deadline) = deadline else { return };
+        let earlier = self.waiters.lock().get_mut(&id).map(|waiter| {
+            let earlier = waiter.accepted;
+            waiter.accepted.get_or_insert_with(Instant::now);
+            earlier
+        });
+        let (Some(None), Some(deadline)) = (earlier, deadline) else { return };
         let waiting = Arc::clone(self);
         self.attach(id, async move {
             sleep(deadline).await;
@@ -130,6 +140,10 @@ impl Waiting {
 
     /// Gives out a ticket for a job outside this process's blocks.
     pub async fn follow(self: &Arc<Self>, interest: &Interest) -> Result<Ticket, Error> {
+        // Only this thread removes waiters, so one that is there still listens after `enlist`.
+        if self.waiters.lock().contains_key(&interest.id) {
+            return Ok(self.enlist(interest));
+        }
         let listener = self.listen(self.session.names.done(interest.id)).await?;
         let ticket = self.enlist(interest);
         self.attach(interest.id, listener);
@@ -193,7 +207,7 @@ impl Waiting {
         ages.filter(|&(_, age)| age >= SWEEP_EVERY).take(SWEEP_SIZE).collect()
     }
 
-    /// Returns whether any of the jobs had ended. Only the first is sought in the queue, as that fetches its payload.
+    /// Returns whether any outcome had been missed. Only the first is sought in the queue, as that fetches its payload.
     async fn look_after(&self, jobs: Vec<(JobId, Duration)>) -> bool {
         let session = &self.session;
         let looks = jobs.into_iter().enumerate().map(|(place, (id, age))| async move {
@@ -205,8 +219,9 @@ impl Waiting {
                 let _ = timeout(session.server.timeout, session.store_outcome(id, &Err(lost), None)).await;
             }
             let Ok(Some(bytes)) = session.find_outcome(id).await else { return false };
+            let was_missed = self.waiters.lock().contains_key(&id);
             self.deliver(id, read_outcome(&bytes));
-            true
+            was_missed
         });
         join_all(looks).await.contains(&true)
     }

@@ -5,7 +5,7 @@
 //! | `status` | Statuses, the last error, and the guard that every entry runs in. |
 //! | `arguments` | What crosses the boundary: text, buffers, handles, user data. |
 //! | `library` | What belongs to the process: the version, the log, algorithms and plugins. |
-//! | `mesh`, `election` | One file for each kind of handle. |
+//! | `mesh`, `election`, `cluster` | One file for each kind of handle. |
 //!
 //! Only C calls this crate, and the header is its contract. So a nullable pointer to one value is written as an
 //! `Option` of a reference or `Box`, which has the same ABI, and a callback as a safe function.
@@ -24,3 +24,6 @@ mod library;
 mod mesh;
 
 mod election;
+
+#[cfg(feature = "cluster")]
+mod cluster;

@@ -46,6 +46,10 @@ pub const ROOTMESH_BAD_PLUGIN: rootmesh_status = 14;
 pub const ROOTMESH_SYSTEM: rootmesh_status = 15;
 /// A bug in Rootmesh.
 pub const ROOTMESH_INTERNAL: rootmesh_status = 16;
+/// A cluster's NATS server is unreachable or too old, has no JetStream, or refused the credentials or a request.
+pub const ROOTMESH_SERVER: rootmesh_status = 17;
+/// A cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it again.
+pub const ROOTMESH_UNCONFIRMED: rootmesh_status = 18;
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -74,6 +78,7 @@ pub extern "C" fn rootmesh_status_name(status: rootmesh_status) -> *const c_char
         ROOTMESH_OK ROOTMESH_INVALID ROOTMESH_NOT_FOUND ROOTMESH_TOO_LARGE ROOTMESH_FULL ROOTMESH_PENDING
         ROOTMESH_FAILED ROOTMESH_CRASHED ROOTMESH_TIMED_OUT ROOTMESH_CANCELLED ROOTMESH_FENCED ROOTMESH_SHUT_DOWN
         ROOTMESH_FORKED ROOTMESH_ELECTION_FAILED ROOTMESH_BAD_PLUGIN ROOTMESH_SYSTEM ROOTMESH_INTERNAL
+        ROOTMESH_SERVER ROOTMESH_UNCONFIRMED
     }
 }
 

@@ -22,3 +22,8 @@ manual! {
     checker = "../../docs/checker.md",
     plugins = "../../docs/plugins.md",
 }
+
+#[cfg(feature = "cluster")]
+manual! {
+    cluster = "../../docs/cluster.md",
+}

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rootmesh_algorithms::ChangRoberts;
 use rootmesh_core::election::Algorithm;
 use rootmesh_core::{Builder, Mesh, Settings};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::handler::rootmesh_handler;
@@ -33,7 +35,7 @@ impl Default for rootmesh_config {
 }
 
 impl rootmesh_config {
-    pub(super) fn builder(&self) -> Builder {
+    pub(crate) fn builder(&self) -> Builder {
         let mut builder = Mesh::builder().settings(self.settings.clone());
         if let Some(algorithm) = self.algorithm.clone() {
             builder = builder.elect_with(algorithm);
@@ -50,8 +52,8 @@ impl rootmesh_config {
 }
 
 /// Goes through serde, so that each setting of the Rust API is here too. Only durations are written as strings there.
-fn set(config: &mut rootmesh_config, name: &str, value: u64) -> Answer {
-    let mut all = json!(config.settings);
+pub(crate) fn set<S: Serialize + DeserializeOwned>(settings: &mut S, name: &str, value: u64) -> Answer {
+    let mut all = json!(settings);
     let known: Vec<String> = all.as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
     let unknown = || Failure::invalid(format!("there is no setting named {name:?}; pick one of {}", known.join(", ")));
     let setting = all.get_mut(name).ok_or_else(unknown)?;
@@ -61,7 +63,7 @@ fn set(config: &mut rootmesh_config, name: &str, value: u64) -> Answer {
         _ => json!(value),
     };
     let refuse = |cause| Failure::invalid(format!("bad setting `{name}`: {cause}"));
-    config.settings = serde_json::from_value(all).map_err(refuse)?;
+    *settings = serde_json::from_value(all).map_err(refuse)?;
     Ok(())
 }
 
@@ -80,13 +82,13 @@ pub extern "C" fn rootmesh_config_free(config: Option<Box<rootmesh_config>>) {
 /// Jobs that run at once, in all. The mesh picks a shape for it.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set_workers(config: Option<&mut rootmesh_config>, count: usize) -> rootmesh_status {
-    change(config, "config", |config| set(config, "workers", count as u64))
+    change(config, "config", |config| set(&mut config.settings, "workers", count as u64))
 }
 
 /// Nodes to start with, roots included. Set either this or the workers in all.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set_nodes(config: Option<&mut rootmesh_config>, count: usize) -> rootmesh_status {
-    change(config, "config", |config| set(config, "nodes", count as u64))
+    change(config, "config", |config| set(&mut config.settings, "nodes", count as u64))
 }
 
 /// Worker threads of each node.
@@ -95,13 +97,13 @@ pub extern "C" fn rootmesh_config_set_workers_per_node(
     config: Option<&mut rootmesh_config>,
     count: usize,
 ) -> rootmesh_status {
-    change(config, "config", |config| set(config, "workers_per_node", count as u64))
+    change(config, "config", |config| set(&mut config.settings, "workers_per_node", count as u64))
 }
 
 /// Roots to keep. Default: 2, or 1 in a mesh of two nodes.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set_min_roots(config: Option<&mut rootmesh_config>, count: usize) -> rootmesh_status {
-    change(config, "config", |config| set(config, "min_roots", count as u64))
+    change(config, "config", |config| set(&mut config.settings, "min_roots", count as u64))
 }
 
 /// Leaves that saturate a root. Default: 8, or more if the workers need it.
@@ -110,7 +112,7 @@ pub extern "C" fn rootmesh_config_set_max_children(
     config: Option<&mut rootmesh_config>,
     count: usize,
 ) -> rootmesh_status {
-    change(config, "config", |config| set(config, "max_children", count as u64))
+    change(config, "config", |config| set(&mut config.settings, "max_children", count as u64))
 }
 
 /// Sets any setting by its name. rootmesh_mesh_start checks the values. Besides the five above, with their defaults:
@@ -132,7 +134,7 @@ pub extern "C" fn rootmesh_config_set_max_children(
 ///     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set(config: Option<&mut rootmesh_config>, name: Text, value: u64) -> rootmesh_status {
-    change(config, "config", |config| set(config, name.get("name")?, value))
+    change(config, "config", |config| set(&mut config.settings, name.get("name")?, value))
 }
 
 /// The algorithm that the roots elect their leader with, or NULL for a mesh with no leader.

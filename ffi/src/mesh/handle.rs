@@ -11,7 +11,7 @@ use crate::arguments::{Text, duration, free, give, give_handle, give_text, need,
 use crate::status::{Answer, Failure, ROOTMESH_NOT_FOUND, guard, rootmesh_status};
 
 /// A running mesh. A job may run more than once; every accepted job gets exactly one outcome.
-pub struct rootmesh_mesh(Mesh);
+pub struct rootmesh_mesh(pub(crate) Mesh);
 
 #[inline]
 pub(crate) fn mesh_of(mesh: Option<&rootmesh_mesh>) -> Answer<&Mesh> {

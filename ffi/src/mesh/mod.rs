@@ -7,7 +7,7 @@ mod handler;
 mod schedule;
 mod term;
 
-mod config;
+pub(crate) mod config;
 pub(crate) mod handle;
 mod nodes;
 pub(crate) mod ticket;

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::{ptr, slice};
 
 use rootmesh_core::{Error, Job, JobOptions, Mesh, Payload};
 
 use super::handle::{mesh_of, rootmesh_mesh};
 use super::job::{NO_STATE, Output, rootmesh_job_fn, run};
 use super::options::rootmesh_options;
-use super::ticket::{Source, give_ticket, rootmesh_ticket};
+use super::ticket::{Source, empty_places, give_ticket, rootmesh_ticket};
 use crate::arguments::{Buffer, Text, UserData, array, need, rootmesh_destructor};
 use crate::status::{Answer, Failure, guard, rootmesh_status};
 
@@ -143,12 +142,8 @@ pub unsafe extern "C" fn rootmesh_mesh_submit_batch(
     guard(|| {
         // SAFETY: the header requires `count` of each.
         let (payloads, lengths) = unsafe { (array(payloads, count, "payloads")?, array(lengths, count, "lengths")?) };
-        let places: &mut [MaybeUninit<*mut rootmesh_ticket>] = match tickets.is_null() {
-            true => &mut [],
-            // SAFETY: the header requires room for `count` tickets.
-            false => unsafe { slice::from_raw_parts_mut(tickets.cast(), count) },
-        };
-        places.fill(MaybeUninit::new(ptr::null_mut()));
+        // SAFETY: the header requires room for `count` tickets.
+        let places = unsafe { empty_places(tickets, count) };
         let target = Target::new(mesh, options)?;
         if !target.waits {
             return Err(Failure::invalid("a batch always waits for room; leave that option on, or submit one by one"));

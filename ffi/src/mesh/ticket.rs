@@ -59,6 +59,23 @@ pub(crate) fn give_ticket(
     guard(|| submit().map(|source| _ = out.map(|out| out.write(source.into_handle()))))
 }
 
+/// The places for a batch's tickets, each set to null; none if `tickets` is null.
+///
+/// # Safety
+/// Unless it is null, `tickets` has room for `count` pointers, which nothing else uses during `'a`.
+pub(crate) unsafe fn empty_places<'a>(
+    tickets: *mut *mut rootmesh_ticket,
+    count: usize,
+) -> &'a mut [MaybeUninit<*mut rootmesh_ticket>] {
+    if tickets.is_null() {
+        return &mut [];
+    }
+    // SAFETY: the caller's promise.
+    let places = unsafe { std::slice::from_raw_parts_mut(tickets.cast(), count) };
+    places.fill(MaybeUninit::new(ptr::null_mut()));
+    places
+}
+
 impl rootmesh_ticket {
     #[inline]
     fn outcome_within(&self, timeout: u64) -> Answer<&Result<Output, Box<JobError>>> {

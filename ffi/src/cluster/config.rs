@@ -1,0 +1,121 @@
+//! Which cluster to join, and how.
+
+use std::collections::BTreeMap;
+use std::mem::MaybeUninit;
+
+use rootmesh_cluster::async_nats::ConnectOptions;
+use rootmesh_cluster::{Config, Settings};
+
+use crate::arguments::{Text, change, free, give_handle};
+use crate::mesh::config::set;
+use crate::status::{Answer, Failure, ROOTMESH_SYSTEM, rootmesh_status};
+
+const TEXTS: [&str; 9] =
+    ["member_name", "user", "password", "token", "nkey", "credentials_file", "ca_file", "cert_file", "key_file"];
+
+/// Which cluster to join or connect to, and how.
+pub struct rootmesh_cluster_config {
+    servers: String,
+    name: String,
+    settings: Settings,
+    texts: BTreeMap<&'static str, String>,
+    expected: Vec<String>,
+}
+
+impl rootmesh_cluster_config {
+    pub(super) fn build(&self) -> Answer<Config> {
+        let mut config = Config::new(&self.servers, &self.name).settings(self.settings.clone());
+        if let Some(name) = self.texts.get("member_name") {
+            config = config.member_name(name);
+        }
+        Ok(self.expected.iter().fold(config, Config::expect_handler).connect_options(self.connect_options()?))
+    }
+
+    fn connect_options(&self) -> Answer<ConnectOptions> {
+        let text = |name: &str| self.texts.get(name).cloned();
+        let pair = |first: &str, second: &str| match (text(first), text(second)) {
+            (Some(first), Some(second)) => Ok(Some((first, second))),
+            (None, None) => Ok(None),
+            _ => Err(Failure::invalid(format_args!("`{first}` and `{second}` go together; set both"))),
+        };
+        let mut options = ConnectOptions::new();
+        if let Some((user, password)) = pair("user", "password")? {
+            options = options.user_and_password(user, password);
+        }
+        if let Some(token) = text("token") {
+            options = options.token(token);
+        }
+        if let Some(seed) = text("nkey") {
+            options = options.nkey(seed);
+        }
+        if let Some(path) = text("credentials_file") {
+            let read = std::fs::read_to_string(&path).and_then(|credentials| options.credentials(&credentials));
+            options =
+                read.map_err(|cause| Failure::new(ROOTMESH_SYSTEM, format_args!("cannot use {path:?}: {cause}")))?;
+        }
+        if let Some(path) = text("ca_file") {
+            options = options.add_root_certificates(path.into()).require_tls(true);
+        }
+        if let Some((cert, key)) = pair("cert_file", "key_file")? {
+            options = options.add_client_certificate(cert.into(), key.into()).require_tls(true);
+        }
+        Ok(options)
+    }
+}
+
+/// The cluster called `name`, on the NATS servers whose URLs `servers` lists with commas between them.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_cluster_config_new(
+    servers: Text,
+    name: Text,
+    config: Option<&mut MaybeUninit<*mut rootmesh_cluster_config>>,
+) -> rootmesh_status {
+    give_handle(config, "config", || {
+        let (servers, name) = (servers.get("servers")?.to_owned(), name.get("name")?.to_owned());
+        let (settings, texts, expected) = Default::default();
+        Ok(rootmesh_cluster_config { servers, name, settings, texts, expected })
+    })
+}
+
+/// Frees a config. The clusters that it has joined go on.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_cluster_config_free(config: Option<Box<rootmesh_cluster_config>>) {
+    free(config);
+}
+
+/// Sets "lease", "ack_wait", "server_timeout", "keep_results", "prefetch", "max_crashes", "replicas", "max_queue_bytes"
+/// or "max_result_bytes". Joining checks the value.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_cluster_config_set(
+    config: Option<&mut rootmesh_cluster_config>,
+    name: Text,
+    value: u64,
+) -> rootmesh_status {
+    change(config, "config", |config| set(&mut config.settings, name.get("name")?, value))
+}
+
+/// Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
+/// paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_cluster_config_set_text(
+    config: Option<&mut rootmesh_cluster_config>,
+    name: Text,
+    value: Text,
+) -> rootmesh_status {
+    change(config, "config", |config| {
+        let name = name.get("name")?;
+        let unknown = || Failure::invalid(format!("there is no text named {name:?}; pick one of {}", TEXTS.join(", ")));
+        let name = TEXTS.into_iter().find(|known| *known == name).ok_or_else(unknown)?;
+        config.texts.insert(name, value.get("value")?.to_owned());
+        Ok(())
+    })
+}
+
+/// Lets jobs for `handler` be queued before any member has offered it. Otherwise they give ROOTMESH_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_cluster_config_expect_handler(
+    config: Option<&mut rootmesh_cluster_config>,
+    handler: Text,
+) -> rootmesh_status {
+    change(config, "config", |config| handler.get("handler").map(|handler| config.expected.push(handler.to_owned())))
+}

@@ -1,0 +1,4 @@
+//! A mesh across machines, with the cargo feature `cluster`.
+
+mod config;
+mod handle;
