@@ -211,7 +211,9 @@ impl Puller {
         let share = free.div_ceil(busy.max(1));
         for (place, lane) in self.lanes.iter_mut().enumerate() {
             let wanted = if is_busy(lane) { share } else { 1 }.min(lane.cap.saturating_sub(lane.active));
-            if wanted > lane.asked {
+            // While prefetched jobs keep the workers busy, one large request takes the place of many small ones.
+            let least = if is_busy(lane) { (session.settings.prefetch / 2 / busy.max(1)).min(lane.cap / 4) } else { 0 };
+            if wanted >= lane.asked + least.max(1) {
                 let request = format!(r#"{{"batch":{},"expires":{}}}"#, wanted - lane.asked, PULL_FOR.as_nanos());
                 (lane.asked, lane.asked_at) = (wanted, now);
                 let (subject, reply) = (lane.queue.pull_subject.clone(), format!("{}.{place}", self.inbox));

@@ -117,7 +117,10 @@ impl Server {
 
     pub async fn request(&self, subject: String, request: Request) -> Result<Bytes, Failure> {
         // The client's own time limit leaves out the wait for room in its queue, which fills while it is disconnected.
-        match tokio::time::timeout(self.timeout, self.client.send_request(subject, request.timeout(None))).await {
+        // The box keeps every caller's future small, which matters as each job has a task.
+        match Box::pin(tokio::time::timeout(self.timeout, self.client.send_request(subject, request.timeout(None))))
+            .await
+        {
             Ok(Ok(reply)) => Ok(reply.payload),
             Ok(Err(error)) if error.kind() == RequestErrorKind::NoResponders => Err(Failure::NoResponders),
             Ok(Err(error)) => Err(Failure::Silent(error.to_string())),
@@ -142,7 +145,7 @@ impl Server {
 
     /// Sends a message that nobody answers, unless the client's queue stays full.
     pub async fn tell(&self, subject: String, bytes: Bytes) {
-        let _ = tokio::time::timeout(self.timeout, self.client.publish(subject, bytes)).await;
+        let _ = Box::pin(tokio::time::timeout(self.timeout, self.client.publish(subject, bytes))).await;
     }
 
     /// Calls JetStream's API.
@@ -226,7 +229,7 @@ struct Pause(u32);
 
 impl Pause {
     async fn take(&mut self) {
-        sleep(Duration::from_millis(10 << self.0).mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        Box::pin(sleep(Duration::from_millis(10 << self.0).mul_f64(0.5 + fastrand::f64() / 2.0))).await;
         self.0 = (self.0 + 1).min(6);
     }
 }

@@ -87,7 +87,7 @@ impl Submitter {
         if let Some(key) = record.options.key.take() {
             let id = derived_id(&[b"key", handler.as_bytes(), key.as_bytes()]);
             record.fingerprint = Some(digest(&[handler.as_bytes(), key.as_bytes(), payload]));
-            return self.submit_once(id, handler, record, payload, &key).await;
+            return Box::pin(self.submit_once(id, handler, record, payload, &key)).await;
         }
         self.check_size(&mut record, payload)?;
         let interest = Interest { id: self.next_id().await?, handler: Arc::clone(handler), fingerprint: None };
@@ -188,6 +188,13 @@ impl Submitter {
 
     /// A block's number is that of a write to the stream of results, so no id is used twice while that stream lives.
     async fn next_id(&self) -> Result<JobId, Error> {
+        match self.ids.try_lock().ok().and_then(|mut ids| ids.next()) {
+            Some(id) => Ok(JobId(id)),
+            None => Box::pin(self.reserve_ids()).await,
+        }
+    }
+
+    async fn reserve_ids(&self) -> Result<JobId, Error> {
         let Session { server, names, settings, .. } = &*self.session;
         let action = || format!("reserve job ids in the stream {}", names.results);
         let ids = tokio::time::timeout(settings.server_timeout, self.ids.lock()).await;

@@ -39,12 +39,12 @@ fn ours(jobs: usize, window: usize) -> f64 {
     microseconds_per_job(&cluster, "echo", jobs)
 }
 
-/// Publishes, pulls `window` jobs at a time, stores each result if it is the first, and acknowledges. Unlike ours, it
-/// runs no handler and never reads a result back.
-fn bare(jobs: usize, window: usize) -> f64 {
+/// Publishes, pulls `window` jobs at a time, stores each result if it is the first, and acknowledges. It runs no
+/// handler, and its submitter gets the results only if it `hears`.
+fn bare(jobs: usize, window: usize, hears: bool) -> f64 {
     let nats = Nats::start();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let (context, queue) = runtime.block_on(async {
+    let (context, queue, results) = runtime.block_on(async {
         let context = jetstream::new(async_nats::connect(nats.url()).await.unwrap());
         let config = |name: &str, retention| stream::Config {
             name: name.into(),
@@ -54,12 +54,21 @@ fn bare(jobs: usize, window: usize) -> f64 {
             max_bytes: 1 << 30,
             ..Default::default()
         };
-        context.create_stream(config("res", stream::RetentionPolicy::Limits)).await.unwrap();
+        let republish = hears.then(|| stream::Republish {
+            source: "res.>".into(),
+            destination: "done.>".into(),
+            headers_only: false,
+        });
+        context
+            .create_stream(stream::Config { republish, ..config("res", stream::RetentionPolicy::Limits) })
+            .await
+            .unwrap();
+        let results = context.client().subscribe("done.>").await.unwrap();
         let stream = context.create_stream(config("job", stream::RetentionPolicy::WorkQueue)).await.unwrap();
         let (durable_name, filter_subject) = (Some("echo".to_owned()), "job.echo".to_owned());
         let queue =
             stream.create_consumer(consumer::pull::Config { durable_name, filter_subject, ..Default::default() });
-        (context, queue.await.unwrap())
+        (context, queue.await.unwrap(), results)
     });
     let publish = async |subject: String, message| context.send_publish(subject, message).await?.await;
     let submit = futures_util::stream::iter(0..jobs)
@@ -81,7 +90,9 @@ fn bare(jobs: usize, window: usize) -> f64 {
             done += try_join_all(finish).await.unwrap().len();
         }
     };
-    nanoseconds_per(jobs, || runtime.block_on(async { _ = futures_util::future::join(submit, serve).await })) / 1000.0
+    let hear = results.take(if hears { jobs } else { 0 }).count();
+    nanoseconds_per(jobs, || runtime.block_on(async { _ = futures_util::future::join3(submit, serve, hear).await }))
+        / 1000.0
 }
 
 /// A member in a process of its own, until its input ends.
@@ -118,7 +129,8 @@ fn main() {
     for (jobs, window) in [(10_000, 256), (3_000, WORKERS)] {
         Comparison::new(format!("throughput: {jobs} jobs of 256 bytes, {window} held at a time"), "µs/job")
             .with("rootmesh-cluster", move || ours(jobs, window))
-            .with("bare async-nats", move || bare(jobs, window))
+            .with("bare async-nats", move || bare(jobs, window, false))
+            .with("bare, with results sent back", move || bare(jobs, window, true))
             .run(5);
     }
     Comparison::new(format!("scaling: jobs that sleep 20 ms, {SLEEPERS} workers in each process"), "µs/job")
