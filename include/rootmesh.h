@@ -533,8 +533,8 @@ uint64_t rootmesh_term_epoch(const rootmesh_term *term);
 /** The root that leads in this term. */
 uint64_t rootmesh_term_node(const rootmesh_term *term);
 
-/** Sleeps until the term ends, for `timeout` at most, and returns whether it still lasts. */
-bool rootmesh_term_lasts(const rootmesh_term *term, uint64_t timeout);
+/** Sleeps until the term ends, for `timeout` at most, and returns whether it has ended. */
+bool rootmesh_term_ends_within(const rootmesh_term *term, uint64_t timeout);
 
 /** A config with every default: a worker for each core, and a leader elected by "chang-roberts". */
 rootmesh_config *rootmesh_config_new(void);

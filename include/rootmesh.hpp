@@ -350,8 +350,8 @@ public:
     explicit Term(const rootmesh_term *term) noexcept : term_(term) {}
     std::uint64_t epoch() const noexcept { return rootmesh_term_epoch(term_); }
     std::uint64_t node() const noexcept { return rootmesh_term_node(term_); }
-    /// Sleeps until the term ends, for `timeout` at most, and returns whether it still lasts.
-    bool lasts(Duration timeout) const noexcept { return rootmesh_term_lasts(term_, timeout.milliseconds); }
+    /// Sleeps until the term ends, for `timeout` at most, and returns whether it has ended.
+    bool ends_within(Duration timeout) const noexcept { return rootmesh_term_ends_within(term_, timeout.milliseconds); }
 
 private:
     const rootmesh_term *term_;
@@ -398,7 +398,7 @@ public:
                     detail::unbox<const Function>(data)(Term(term));
                     returned = true;
                 });
-            } while (!returned && rootmesh_term_lasts(term, 1000));
+            } while (!returned && !rootmesh_term_ends_within(term, 1000));
         };
         check(rootmesh_config_add_leader_task(native(), run, detail::box(std::move(task)), detail::destroy<Function>));
         return *this;
@@ -720,9 +720,9 @@ public:
     static Network from_links(const std::vector<Link> &all) {
         return Network(detail::fetch<rootmesh_network *>(rootmesh_network_from_links, all.data(), all.size()));
     }
-    static Network generate(const std::string &family, Order order = Order::random, std::uint64_t seed = 0) {
+    static Network generate(const std::string &topology, Order order = Order::random, std::uint64_t seed = 0) {
         const auto number = static_cast<std::int32_t>(order);
-        return Network(detail::fetch<rootmesh_network *>(rootmesh_network_generate, family.c_str(), number, seed));
+        return Network(detail::fetch<rootmesh_network *>(rootmesh_network_generate, topology.c_str(), number, seed));
     }
     std::size_t nodes() const noexcept { return rootmesh_network_nodes(native()); }
     std::size_t links() const noexcept { return rootmesh_network_links(native()); }

@@ -3,6 +3,8 @@
 use std::io;
 use std::process::ExitCode;
 
+use rootmesh_algorithms::CatalogueError;
+
 use crate::output::say;
 
 /// The exit status. A subcommand that returns an error ends with [`Exit::BadInput`].
@@ -22,7 +24,8 @@ impl Exit {
         if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
             return Exit::Success;
         }
-        say(format_args!("error: {error:#}"));
+        let unknown = matches!(error.downcast_ref(), Some(CatalogueError::Unknown { .. }));
+        say(format_args!("error: {error:#}{}", if unknown { "; or load yours with --plugin" } else { "" }));
         Exit::BadInput
     }
 }

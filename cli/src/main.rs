@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::{ArgAction, CommandFactory, Parser};
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, value_parser};
 use log::LevelFilter;
 use rootmesh_algorithms::Catalogue;
 
@@ -34,27 +34,35 @@ Exit status: 0 success, 1 the work ran and failed, 2 bad usage or input, 3 a che
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Add the algorithms of a plugin, which runs as trusted code; repeat for more
-    #[arg(long = "plugin", global = true, value_name = "LIBRARY")]
-    plugins: Vec<PathBuf>,
     /// Log more to standard error; repeat for more still. RUST_LOG overrides it
     #[arg(short, long, global = true, action = ArgAction::Count)]
     verbose: u8,
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let matches = grammar().get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let levels = [LevelFilter::Error, LevelFilter::Info, LevelFilter::Debug];
     let level = levels.get(usize::from(arguments.verbose)).copied().unwrap_or(LevelFilter::Trace);
     env_logger::Builder::new().filter_level(level).parse_default_env().init();
-    let outcome =
-        catalogue_with(&arguments.plugins).and_then(|catalogue| arguments.command.run(&catalogue, Arguments::command));
+    let outcome = catalogue_with(&matches).and_then(|catalogue| arguments.command.run(&catalogue, grammar));
     outcome.unwrap_or_else(|error| Exit::after(&error)).into()
 }
 
-fn catalogue_with(plugins: &[PathBuf]) -> anyhow::Result<Catalogue> {
+/// `--plugin` is added at every level. As a global flag, its later uses would replace the earlier ones.
+fn grammar() -> clap::Command {
+    fn with_plugins(command: clap::Command) -> clap::Command {
+        let flag = Arg::new("plugin").long("plugin").value_name("LIBRARY").value_parser(value_parser!(PathBuf));
+        let help = "Add the algorithms of a plugin, which runs as trusted code; repeat for more";
+        command.arg(flag.action(ArgAction::Append).help(help).help_heading(None)).mut_subcommands(with_plugins)
+    }
+    with_plugins(Arguments::command())
+}
+
+fn catalogue_with(matches: &ArgMatches) -> anyhow::Result<Catalogue> {
     let mut catalogue = Catalogue::built_in().clone();
-    for path in plugins {
+    let levels = std::iter::successors(Some(matches), |level| level.subcommand().map(|(_, inner)| inner));
+    for path in levels.filter_map(|level| level.get_many::<PathBuf>("plugin")).flatten() {
         for algorithm in rootmesh_plugins::load(path)? {
             catalogue.add(algorithm).with_context(|| format!("cannot load the plugin {}", path.display()))?;
         }

@@ -2,13 +2,22 @@
 //! pipe.
 
 use std::fmt::Display;
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
 /// Writes one line to standard error.
 pub fn say(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Refuses to write `output`, which the user gave with `flag`, over the file `input`.
+pub fn spare_input(input: &Path, flag: &str, output: &Path) -> anyhow::Result<()> {
+    let is_input = fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|own| own == output));
+    anyhow::ensure!(!is_input, "that would overwrite the input {}; give {flag} another file", input.display());
+    Ok(())
 }
 
 /// Writes one JSON object to standard output.

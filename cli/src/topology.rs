@@ -1,13 +1,13 @@
 //! The arguments that name a network: a generator or a file.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use rootmesh_core::election::{Generator, Network, NetworkError, Order};
 use rootmesh_lab::files::{ReadError, Reader};
 
-use crate::output::say;
+use crate::output::{say, spare_input};
 
 const GENERATORS: &str = "ring:N, path:N, star:N, tree:N, complete:N, torus:RxC, hypercube:D or random:N,LINKS";
 
@@ -37,7 +37,9 @@ pub struct Arguments {
 
 impl Arguments {
     /// Builds or reads the network, and passes the reader's remarks on to the user.
-    pub fn network(&self) -> anyhow::Result<Network> {
+    /// `trace` is the file that the command will write, which must not be the network's own.
+    pub fn network(&self, trace: Option<&Path>) -> anyhow::Result<Network> {
+        trace.map_or(Ok(()), |trace| spare_input(&self.topology, "--trace", trace))?;
         match self.topology.to_str().filter(|text| Generator::is_meant_by(text)) {
             Some(text) => self.generate(text.parse()?),
             None => self.read().with_context(|| self.topology.display().to_string()),

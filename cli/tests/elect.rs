@@ -113,3 +113,26 @@ fn a_trace_into_a_closed_pipe_ends_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn a_trace_never_overwrites_the_network() {
+    let folder = folder_with_cities();
+    let before = folder.read("cities.csv");
+    for command in ["elect", "check"] {
+        let (_, err) = folder.run(2, &format!("{command} ghs --topology cities.csv --trace ./cities.csv"));
+        assert!(err.contains("would overwrite the input cities.csv"), "{err}");
+    }
+    assert_eq!(folder.read("cities.csv"), before);
+}
+
+#[test]
+fn plugins_count_on_both_sides_of_the_subcommand() {
+    assert!(Folder::new().run(2, "--plugin first.so algorithms --plugin second.so").1.contains("first.so"));
+    assert!(Folder::new().run(2, "elect mine --topology ring:3").1.contains("--plugin"));
+}
+
+#[test]
+fn completions_know_the_subcommands_and_their_flags() {
+    let (script, _) = Folder::new().run(0, "completions bash");
+    assert!(["elect", "--every-order", "--plugin"].iter().all(|word| script.contains(word)));
+}

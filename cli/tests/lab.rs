@@ -86,7 +86,7 @@ fn view_writes_a_page_and_refuses_a_trace_that_it_cannot_read() {
         ("view half.jsonl -o run.html", "cut short"),
         ("view huge.jsonl -o run.html", "past the viewer's limit"),
         ("view run.html", "not a Rootmesh trace"),
-        ("view run.jsonl -o ./run.jsonl", "would overwrite the trace"),
+        ("view run.jsonl -o ./run.jsonl", "would overwrite the input run.jsonl"),
     ] {
         let (_, error) = folder.run(2, line);
         assert!(error.contains(cause), "{line}: {error}");

@@ -68,7 +68,8 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     if let Some(path) = &arguments.replay {
         return replay(&name, path, arguments.json, catalogue);
     }
-    let network = arguments.network.as_ref().context("give --topology or --replay")?.network()?;
+    let network = arguments.network.as_ref().context("give --topology or --replay")?;
+    let network = network.network(arguments.search.trace.as_deref())?;
     let algorithm = catalogue.get_for(&name, &network)?;
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     let show = move |Progress { states, cases, memory, .. }| {

@@ -53,6 +53,7 @@ enum RunnerName {
     /// One OS thread for each node
     Threads,
     /// The simulator: one thread, in virtual time
+    #[value(alias = "simulator")]
     Sim,
 }
 
@@ -83,7 +84,7 @@ struct Report<'a> {
 
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
     let name = arguments.algorithm_name(catalogue)?;
-    let network = arguments.network.network()?;
+    let network = arguments.network.network(arguments.trace.as_deref())?;
     let algorithm = catalogue.get_for(&name, &network)?;
     let runner = arguments.runner();
     let result = match algorithm.elect(&network, &arguments.options(runner, &network)?) {

@@ -79,7 +79,7 @@ pub unsafe extern "C" fn rootmesh_network_from_links(
 /// "random:N,LINKS". Its ids are 1 to N, placed by a ROOTMESH_ORDER_ constant. `seed` picks whatever is random.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_network_generate(
-    family: Text,
+    topology: Text,
     order: i32,
     seed: u64,
     network: Option<&mut MaybeUninit<*mut rootmesh_network>>,
@@ -91,7 +91,7 @@ pub extern "C" fn rootmesh_network_generate(
             ROOTMESH_ORDER_DESCENDING => Order::Descending,
             _ => return Err(Failure::invalid(format!("{order} is no order; use a ROOTMESH_ORDER_ constant"))),
         };
-        Ok(rootmesh_network(family.get("family")?.parse::<Generator>()?.build(order, seed)?))
+        Ok(rootmesh_network(topology.get("topology")?.parse::<Generator>()?.build(order, seed)?))
     })
 }
 

@@ -26,8 +26,8 @@ pub extern "C" fn rootmesh_term_node(term: Option<&rootmesh_term>) -> u64 {
     guard_value(|| Ok(need(term, "term")?.0.node().0))
 }
 
-/// Sleeps until the term ends, for `timeout` at most, and returns whether it still lasts.
+/// Sleeps until the term ends, for `timeout` at most, and returns whether it has ended.
 #[unsafe(no_mangle)]
-pub extern "C" fn rootmesh_term_lasts(term: Option<&rootmesh_term>, timeout: u64) -> bool {
-    guard_value(|| Ok(!need(term, "term")?.0.ends_within(duration(timeout))))
+pub extern "C" fn rootmesh_term_ends_within(term: Option<&rootmesh_term>, timeout: u64) -> bool {
+    guard_value(|| Ok(need(term, "term")?.0.ends_within(duration(timeout))))
 }

@@ -41,6 +41,6 @@ pub enum CheckError {
          make each step depend only on the message and on state that is serialized"
     )]
     Impure { algorithm: String },
-    #[error("{algorithm} does not do what step {step} of the trace shows; replay the algorithm that made the trace")]
+    #[error("{algorithm} does not do what step {step} of the trace shows; if you have changed it, check it again")]
     Diverged { algorithm: String, step: usize },
 }

@@ -44,6 +44,8 @@ pub(crate) struct Registry {
     pub hungry_group: BTreeSet<(usize, NodeId)>,
     joining: usize,
     last_id: NodeId,
+    /// Set while a new mesh starts its nodes, so that its first election is among all its roots.
+    pub starting: bool,
     /// Set by shutdown, after which no node is admitted.
     pub closed: bool,
     pub office: Office,
@@ -52,7 +54,8 @@ pub(crate) struct Registry {
 impl Registry {
     pub fn new(layout: Layout, office: Office) -> Registry {
         let (members, root_group, hungry_group) = Default::default();
-        Registry { layout, members, root_group, hungry_group, joining: 0, last_id: NodeId(0), closed: false, office }
+        let (joining, last_id) = (0, NodeId(0));
+        Registry { layout, members, root_group, hungry_group, joining, last_id, starting: false, closed: false, office }
     }
 
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Arc<Node>> {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::ids::{Epoch, Holder, JobId};
-use super::job::{Claim, JobRef};
-use super::sync::{Condvar, Mutex};
+use super::job::{Claim, Header, JobRef};
+use super::sync::{Condvar, Mutex, Ordering};
 
 /// Nanoseconds since the mesh started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +14,24 @@ pub(crate) struct Moment(pub u64);
 impl Moment {
     pub fn after(self, wait: Duration) -> Moment {
         Moment(self.0.saturating_add(u64::try_from(wait.as_nanos()).unwrap_or(u64::MAX)))
+    }
+
+    /// When the delay of a job that has been launched is over.
+    #[inline]
+    pub fn release_of(job: &Header) -> Option<Moment> {
+        job.option(|options| options.delay).map(|delay| Moment::acceptance_of(job).after(delay))
+    }
+
+    #[inline]
+    pub fn deadline_of(job: &Header) -> Option<Moment> {
+        let deadline = job.option(|options| options.deadline)?;
+        Some(Moment::release_of(job).unwrap_or_else(|| Moment::acceptance_of(job)).after(deadline))
+    }
+
+    /// Zero if the job is not being timed.
+    #[inline]
+    pub fn acceptance_of(job: &Header) -> Moment {
+        Moment(job.accepted.load(Ordering::Relaxed))
     }
 
     pub fn since(self, earlier: Moment) -> Duration {

@@ -61,7 +61,7 @@ static void lead(const rootmesh_term *term, void *ended) {
     term_epoch = rootmesh_term_epoch(term);
     term_node = rootmesh_term_node(term);
     sem_post(&holding);
-    CHECK(!rootmesh_term_lasts(term, ROOTMESH_FOREVER));
+    CHECK(rootmesh_term_ends_within(term, ROOTMESH_FOREVER));
     count(ended);
 }
 

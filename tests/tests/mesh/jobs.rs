@@ -67,6 +67,13 @@ fn a_job_past_its_deadline_times_out_at_once_whether_it_waits_or_runs() {
 }
 
 #[test]
+fn a_job_whose_deadline_has_passed_never_starts() {
+    let mesh = one_worker().start().unwrap().with(options().deadline(Duration::ZERO));
+    let tickets = mesh.submit_fn_batch([|_: &Job<'_>| (); 1000]).unwrap();
+    assert!(tickets.into_iter().all(|ticket| outcome(ticket) == Err(JobError::TimedOut)));
+}
+
+#[test]
 fn an_attempt_past_its_timeout_is_followed_by_another_unless_that_is_turned_off() {
     let mesh = one_worker().start().unwrap().with(options().timeout(MOMENT));
     assert_eq!(outcome(mesh.submit_fn(until_cancelled).unwrap()), Err(JobError::TimedOut));

@@ -27,6 +27,12 @@ fn every_algorithm_elects_the_next_leader_by_messages_between_roots() {
 }
 
 #[test]
+fn the_first_election_is_among_all_the_first_roots() {
+    let counters = settled(&three_roots().start().unwrap()).counters;
+    assert_eq!((counters.elections, counters.election_messages), (1, 6 + 3));
+}
+
+#[test]
 fn neither_a_joining_root_nor_the_death_of_another_unseats_the_leader() {
     let mesh = shaped(4, 2, 1).elect_with(ChangRoberts).start().unwrap();
     let leader = mesh.wait_for_leader(PATIENCE).unwrap();
@@ -185,7 +191,6 @@ fn a_wrong_algorithm_is_reported_and_jobs_go_on() {
 #[test]
 fn two_leaders_in_one_election_are_reported_and_neither_leads() {
     let mesh = three_roots().elect_with(Wrong(Arc::new(|node| _ = node.decide(node.id())))).start().unwrap();
-    mesh.kill(settled(&mesh).leader.unwrap_or(NodeId(1))).unwrap();
     assert!(mesh.wait_for_leader(PATIENCE).unwrap_err().to_string().contains("two leaders"));
     assert_eq!(mesh.leader(), None);
 }

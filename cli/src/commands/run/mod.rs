@@ -43,7 +43,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     /// The command. {} stands for the line, which is otherwise appended. No shell is involved
-    #[arg(last = true, required = true, value_name = "COMMAND")]
+    #[arg(trailing_var_arg = true, required = true, value_name = "COMMAND")]
     command: Vec<String>,
     #[command(flatten)]
     mesh: MeshOptions,

@@ -126,7 +126,9 @@ impl Builder {
         schedules.iter().try_for_each(|periodic| periodic.check(&shared))?;
         start_timer(&shared)?;
         let mesh = Mesh::owning(shared);
+        mesh.shared.change(|registry| registry.starting = true);
         add_nodes(&mesh.shared, mesh.shared.layout.nodes)?;
+        mesh.shared.change(|registry| registry.starting = false);
         Ok(mesh)
     }
 }

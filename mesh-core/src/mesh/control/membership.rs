@@ -24,7 +24,7 @@ impl Shared {
             node.send(Message::Rebalance);
         }
         let roots = registry.root_group.iter().map(|root| &root.node);
-        if registry.office.call_election(roots, self.settings.election_timeout) {
+        if !registry.starting && registry.office.call_election(roots, self.settings.election_timeout) {
             self.tallies.elections.add(1);
         }
         drop(guard);

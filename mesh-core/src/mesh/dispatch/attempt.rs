@@ -8,7 +8,7 @@ use crate::mesh::job::{Attempt, Claim, Crash, JobRef};
 use crate::mesh::node::Node;
 use crate::mesh::observe::Outcome;
 use crate::mesh::shared::Shared;
-use crate::mesh::timer::Alarm;
+use crate::mesh::timer::{Alarm, Moment};
 use crate::panics;
 
 /// Runs the attempt `claim` on the calling thread, and returns whether it crashed that worker.
@@ -27,6 +27,11 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
 fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     if job.option(|options| options.fence).is_some_and(|fence| fence < shared.epoch()) {
         shared.end_attempt(job, claim, JobError::Fenced, Duration::ZERO, || ());
+        return false;
+    }
+    // The timer may not have got to it yet.
+    if Moment::deadline_of(job).is_some_and(|deadline| deadline <= shared.timer.now()) {
+        shared.abort(job, JobError::TimedOut);
         return false;
     }
     let overrun = Alarm::Overrun(job.id(), claim);

@@ -6,7 +6,6 @@ use crate::mesh::error::JobError;
 use crate::mesh::job::{Claim, Header, JobOptions, JobRef};
 use crate::mesh::observe::Outcome;
 use crate::mesh::shared::Shared;
-use crate::mesh::sync::Ordering;
 use crate::mesh::timer::{Alarm, Moment};
 use crate::panics;
 
@@ -17,17 +16,11 @@ impl Shared {
     pub(super) fn account(&self, job: &Header, outcome: Outcome) {
         let outcomes = &self.handlers.get(job.handler).outcomes;
         outcomes.count(outcome);
-        let accepted = Moment(job.accepted.load(Ordering::Relaxed));
+        let accepted = Moment::acceptance_of(job);
         if accepted != Moment(0) {
             outcomes.time(self.timer.now().since(accepted));
-            let delay = job.option(|options| options.delay);
-            let release = accepted.after(delay.unwrap_or_default());
-            if delay.is_some() {
-                self.timer.unset(release, Alarm::Release(job.id()));
-            }
-            if let Some(deadline) = job.option(|options| options.deadline) {
-                self.timer.unset(release.after(deadline), Alarm::Deadline(job.id()));
-            }
+            Moment::release_of(job).inspect(|&due| self.timer.unset(due, Alarm::Release(job.id())));
+            Moment::deadline_of(job).inspect(|&due| self.timer.unset(due, Alarm::Deadline(job.id())));
         }
         if self.intake.discharge(job.bytes) {
             self.timer.poke();

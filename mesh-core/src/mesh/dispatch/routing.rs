@@ -9,7 +9,7 @@ use crate::mesh::observe::Event;
 use crate::mesh::registry::Registry;
 use crate::mesh::shared::Shared;
 use crate::mesh::sync::Ordering;
-use crate::mesh::timer::Alarm;
+use crate::mesh::timer::{Alarm, Moment};
 
 impl Shared {
     /// How many jobs of a batch go to one leaf together. Without stealing, nothing would spread them afterwards.
@@ -23,16 +23,11 @@ impl Shared {
         let first = &jobs.as_ref()[0];
         let (delay, deadline) = (first.option(|options| options.delay), first.option(|options| options.deadline));
         if delay.is_some() || deadline.is_some() || self.measures_latency.load(Ordering::Relaxed) {
-            let now = self.timer.now();
-            let release = now.after(delay.unwrap_or_default());
+            let now = self.timer.now().0.max(1);
             for job in jobs.as_ref() {
-                job.accepted.store(now.0.max(1), Ordering::Relaxed);
-                if let Some(deadline) = deadline {
-                    self.timer.set(release.after(deadline), Alarm::Deadline(job.id()), Some(job));
-                }
-                if delay.is_some() {
-                    self.timer.set(release, Alarm::Release(job.id()), Some(job));
-                }
+                job.accepted.store(now, Ordering::Relaxed);
+                Moment::deadline_of(job).inspect(|&due| self.timer.set(due, Alarm::Deadline(job.id()), Some(job)));
+                Moment::release_of(job).inspect(|&due| self.timer.set(due, Alarm::Release(job.id()), Some(job)));
             }
         }
         match delay {

@@ -165,7 +165,7 @@ rootmesh_status rootmesh_schedule_set_payload(rootmesh_schedule *schedule, const
 rootmesh_status rootmesh_schedule_set_options(rootmesh_schedule *schedule, const rootmesh_options *options);
 uint64_t rootmesh_term_epoch(const rootmesh_term *term);
 uint64_t rootmesh_term_node(const rootmesh_term *term);
-bool rootmesh_term_lasts(const rootmesh_term *term, uint64_t timeout);
+bool rootmesh_term_ends_within(const rootmesh_term *term, uint64_t timeout);
 rootmesh_config *rootmesh_config_new(void);
 void rootmesh_config_free(rootmesh_config *config);
 rootmesh_status rootmesh_config_set_workers(rootmesh_config *config, size_t count);
@@ -276,7 +276,7 @@ rootmesh_status rootmesh_events_next(rootmesh_events *events, uint64_t timeout, 
 void rootmesh_events_free(rootmesh_events *events);
 rootmesh_status rootmesh_network_ring(const uint64_t *ids, size_t count, rootmesh_network **network);
 rootmesh_status rootmesh_network_from_links(const rootmesh_link *links, size_t count, rootmesh_network **network);
-rootmesh_status rootmesh_network_generate(const char *family,
+rootmesh_status rootmesh_network_generate(const char *topology,
                                           int32_t order,
                                           uint64_t seed,
                                           rootmesh_network **network);
