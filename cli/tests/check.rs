@@ -114,3 +114,24 @@ fn a_new_project_overwrites_nothing_and_needs_a_usable_name() {
         assert!(!folder.path(name).exists());
     }
 }
+
+/// `.ci/checks/plugins.sh` builds the project. This catches the likeliest slip sooner.
+#[test]
+fn the_manifests_of_a_new_rust_project_name_each_crate_that_the_copied_source_uses() {
+    let (folder, sources) = (Folder::new(), rootmesh_plugins::sources::rust());
+    folder.run(0, "plugin new mine --lang rust");
+    for (name, manifest) in [
+        ("rootmesh-core", include_str!("../../mesh-core/Cargo.toml")),
+        ("rootmesh-plugins", include_str!("../../plugins/Cargo.toml")),
+    ] {
+        let files = sources.iter().filter(|(path, _)| path.starts_with(name));
+        let source = String::from_iter(files.map(|(_, bytes)| String::from_utf8_lossy(bytes)));
+        let copied = folder.read(&format!("mine/vendor/{name}/Cargo.toml"));
+        let required = manifest.lines().skip_while(|line| *line != "[dependencies]").skip(1);
+        for line in required.take_while(|line| !line.starts_with('[')).filter(|line| !line.contains("optional")) {
+            let dependency = line.split([' ', '.']).next().unwrap();
+            let is_used = !dependency.is_empty() && source.contains(&format!("{}::", dependency.replace('-', "_")));
+            assert!(!is_used || copied.contains(&format!("\n{dependency} =")), "add {dependency} to {name}'s template");
+        }
+    }
+}

@@ -27,14 +27,16 @@ pub struct Shape {
 impl From<election::Shape> for Shape {
     #[inline]
     fn from(shape: election::Shape) -> Shape {
-        let (family, rows, cols) = match shape {
-            election::Shape::Ring => (1, 0, 0),
-            election::Shape::Tree => (2, 0, 0),
-            election::Shape::Torus { rows, cols } => (3, rows, cols),
-            election::Shape::Hypercube => (4, 0, 0),
-            election::Shape::Complete => (5, 0, 0),
-            _ => (0, 0, 0),
+        // Two matches, so that the first is a look-up and not a jump: this runs at every step.
+        let family = match shape {
+            election::Shape::Ring => 1,
+            election::Shape::Tree => 2,
+            election::Shape::Torus { .. } => 3,
+            election::Shape::Hypercube => 4,
+            election::Shape::Complete => 5,
+            _ => 0,
         };
+        let (rows, cols) = if let election::Shape::Torus { rows, cols } = shape { (rows, cols) } else { (0, 0) };
         Shape { family, rows, cols }
     }
 }

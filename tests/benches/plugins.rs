@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rootmesh_algorithms::Catalogue;
 use rootmesh_core::election::{Algorithm, Delays, Generator, Network, Options, Order};
 use rootmesh_tests::bench::{Comparison, nanoseconds_per};
-use rootmesh_tests::plugins::rust_plugin;
+use rootmesh_tests::plugins::{compile_plugin, in_repository, rust_plugin};
 
 fn cost(algorithm: &Arc<dyn Algorithm>, network: &Network, options: &Options) -> f64 {
     let mut messages = 0;
@@ -16,7 +16,27 @@ fn cost(algorithm: &Arc<dyn Algorithm>, network: &Network, options: &Options) ->
     whole / messages as f64
 }
 
+/// The algorithm of a new C project: Chang-Roberts, with the largest id as the winner.
+fn chang_roberts_in_c() -> Arc<dyn Algorithm> {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, library) = (folder.path().join("ring.c"), folder.path().join("libring.so"));
+    let template = std::fs::read_to_string(in_repository("cli/templates/c/plugin.c")).unwrap();
+    std::fs::write(&source, template.replace("@NAME@", "ring")).unwrap();
+    compile_plugin(source.to_str().unwrap(), "include", &["-O2"], &library);
+    rootmesh_plugins::load(library).unwrap().remove(0)
+}
+
 fn main() {
+    let (in_c, built_in) = (chang_roberts_in_c(), Catalogue::built_in().get("chang-roberts").unwrap());
+    let (falling, rising) = (Network::ring((1..=2000).rev()).unwrap(), Network::ring(1..=2000).unwrap());
+    for delays in [Delays::Random, Delays::Unit] {
+        let options = Options::new().delays(delays);
+        Comparison::new(format!("chang-roberts in C on ring:2000, {delays:?} delays"), "ns/msg")
+            .with("plugin", || cost(&in_c, &falling, &options))
+            .with("built in", || cost(&built_in, &rising, &options))
+            .run(5);
+    }
+
     let exported = rootmesh_plugins::load(rust_plugin("exported")).unwrap();
     for (name, topology, order) in [
         ("chang-roberts", "ring:2000", Order::Ascending),
@@ -28,7 +48,7 @@ fn main() {
         let network = topology.parse::<Generator>().unwrap().build(order, 1).unwrap();
         for delays in [Delays::Random, Delays::Unit] {
             let options = Options::new().delays(delays);
-            Comparison::new(format!("{name} on {topology}, {delays:?} delays"), "ns/msg")
+            Comparison::new(format!("{name} in Rust on {topology}, {delays:?} delays"), "ns/msg")
                 .with("plugin", || cost(plugin, &network, &options))
                 .with("built in", || cost(&built_in, &network, &options))
                 .run(5);

@@ -149,7 +149,9 @@ impl<'a> Model<'a> {
         if effect.takes_lead && (0..network.nodes()).any(|other| self.locals.leads(other, self.local(other))) {
             return Err(Broken);
         }
-        self.store.set(self.slot_of_node(node), effect.local);
+        if effect.local != self.local(node) {
+            self.store.set(self.slot_of_node(node), effect.local);
+        }
         for sends in self.locals.sends(effect).chunk_by(|a, b| a.0 == b.0) {
             let (to, port) = network.far_end(node, sends[0].0);
             self.last_channel = self.first_channel[to] + if self.one_way { 0 } else { port.index() };

@@ -11,7 +11,21 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 const WIDTH: usize = 4;
 
-type Group = [u32; WIDTH];
+/// Four numbers. As an array they would be stored one by one and then loaded together, which stalls the processor.
+#[derive(Clone, Copy, Default, PartialEq, Hash)]
+struct Group(u128);
+
+impl Group {
+    #[inline]
+    fn get(self, part: usize) -> u32 {
+        (self.0 >> (32 * part)) as u32
+    }
+
+    #[inline]
+    fn set(&mut self, part: usize, value: u32) {
+        self.0 ^= u128::from(self.get(part) ^ value) << (32 * part);
+    }
+}
 
 /// One height of the tree.
 #[derive(Default)]
@@ -36,9 +50,7 @@ impl Level {
     #[inline]
     fn number(&mut self, index: usize, hasher: &DefaultHashBuilder) -> u32 {
         let Level { current, groups, numbers } = self;
-        let hash = |&[a, b, c, d]: &Group| {
-            hasher.hash_one(u128::from(a) | u128::from(b) << 32 | u128::from(c) << 64 | u128::from(d) << 96)
-        };
+        let hash = |group: &Group| hasher.hash_one(group);
         let wanted = current[index];
         match numbers.entry(hash(&wanted), |&n| groups[n as usize] == wanted, |&n| hash(&groups[n as usize])) {
             Entry::Occupied(found) => *found.get(),
@@ -55,18 +67,18 @@ impl Store {
     pub fn new(slots: usize) -> Store {
         let lowest = slots.div_ceil(WIDTH);
         let sizes = std::iter::successors(Some(lowest), |&size| (size > 1).then(|| size.div_ceil(WIDTH)));
-        let levels = sizes.map(|size| Level { current: vec![[0; WIDTH]; size], ..Level::default() }).collect();
+        let levels = sizes.map(|size| Level { current: vec![Group::default(); size], ..Level::default() }).collect();
         Store { levels, edited: (0..lowest).collect(), hasher: Default::default() }
     }
 
     #[inline]
     pub fn get(&self, slot: usize) -> u32 {
-        self.levels[0].current[slot / WIDTH][slot % WIDTH]
+        self.levels[0].current[slot / WIDTH].get(slot % WIDTH)
     }
 
     #[inline]
     pub fn set(&mut self, slot: usize, value: u32) {
-        self.levels[0].current[slot / WIDTH][slot % WIDTH] = value;
+        self.levels[0].current[slot / WIDTH].set(slot % WIDTH, value);
         if self.edited.last() != Some(&(slot / WIDTH)) {
             self.edited.push(slot / WIDTH);
         }
@@ -80,7 +92,7 @@ impl Store {
             self.edited.dedup();
             for index in &mut self.edited {
                 let number = self.levels[height].number(*index, &self.hasher);
-                self.levels[height + 1].current[*index / WIDTH][*index % WIDTH] = number;
+                self.levels[height + 1].current[*index / WIDTH].set(*index % WIDTH, number);
                 *index /= WIDTH;
             }
         }
@@ -108,8 +120,8 @@ fn restore_group(levels: &mut [Level], index: usize, number: u32) {
     let wanted = level.groups[number as usize];
     let was = std::mem::replace(&mut level.current[index], wanted);
     if !below.is_empty() {
-        for part in (0..WIDTH).filter(|&part| was[part] != wanted[part]) {
-            restore_group(below, index * WIDTH + part, wanted[part]);
+        for part in (0..WIDTH).filter(|&part| was.get(part) != wanted.get(part)) {
+            restore_group(below, index * WIDTH + part, wanted.get(part));
         }
     }
 }

@@ -14,3 +14,11 @@ pub(super) fn prefetch<T: ?Sized>(values: Option<&T>) {
         branches::prefetch_read_data::<_, 0>(start.wrapping_add(offset));
     }
 }
+
+/// As [`prefetch`], for the start of a value whose size is not known.
+#[inline(always)]
+pub(super) fn prefetch_remote(start: Option<*const u8>) {
+    if let Some(start) = start {
+        [0, 64, 128].into_iter().for_each(|offset| branches::prefetch_read_data::<_, 0>(start.wrapping_add(offset)));
+    }
+}

@@ -53,4 +53,11 @@ pub trait Processor: Clone + Serialize + Send + 'static {
     fn tree_ports(&self) -> Option<Vec<Port>> {
         None
     }
+
+    /// Where a plugin keeps the real state, for the simulator to prefetch. It is never read through.
+    #[doc(hidden)]
+    #[inline]
+    fn remote_state(&self) -> Option<*const u8> {
+        None
+    }
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
 use super::options::{Delays, Plan};
-use super::prefetch::prefetch;
+use super::prefetch::{prefetch, prefetch_remote};
 use super::protocol::{Processor, Protocol};
 use super::recorder::Recorder;
 use super::running::Running;
@@ -121,7 +121,9 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             self.step(position, None, None, culprit)?;
         }
         let mut due = Vec::new();
-        let is_large = 2 * plan.network.links() >= LARGE_NETWORK_PORTS;
+        // A plugin's states and messages fill the caches sooner.
+        let bulk = if self.processors[0].state.remote_state().is_some() { 8 } else { 1 };
+        let is_large = bulk * 2 * plan.network.links() >= LARGE_NETWORK_PORTS;
         while self.wheel.advance(&mut due) {
             let mut deliveries = due.drain(..);
             while let Some(Delivery { to, port, message, number }) = deliveries.next() {
@@ -153,6 +155,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
         if let Some(&Delivery { to, port, .. }) = upcoming.get(2 * STEPS_PER_STAGE) {
             prefetch(self.links.latest.get(network.slots(to as usize)));
             network.prefetch_ports(to as usize, port);
+            prefetch_remote(self.processors.get(to as usize).and_then(|running| running.state.remote_state()));
         }
         if let Some(&Delivery { to, port, .. }) = upcoming.get(STEPS_PER_STAGE) {
             // A link's key holds the id at its far end.

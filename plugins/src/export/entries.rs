@@ -10,6 +10,7 @@ use rootmesh_core::election::{Fault, LinkKey, LinkKeys, Needs, Port, Processor, 
 use rootmesh_core::internal::{Running, catch};
 
 use super::kinds::Kinds;
+use super::outbox::{with_encoded, with_outbox};
 use super::text::{c_text, lasting};
 use crate::abi;
 
@@ -22,11 +23,7 @@ struct Exported<P> {
     kinds: Kinds,
 }
 
-struct State<P: Protocol> {
-    running: Running<P::Processor>,
-    /// Empty between steps, and kept for its memory.
-    outbox: Vec<(Port, MessageOf<P>)>,
-}
+type State<P> = Running<<P as Protocol>::Processor>;
 
 /// The table of `protocol`, which lasts as long as the process.
 pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
@@ -65,7 +62,7 @@ struct Node(*mut abi::Node);
 impl LinkKeys for Node {
     fn link_key(&self, _position: usize, port: Port) -> LinkKey {
         // SAFETY: the node is live.
-        let abi::LinkKey { weight, smaller, larger } = unsafe { ((*self.0).host.link_key)(self.0, port.0) };
+        let abi::LinkKey { weight, smaller, larger } = unsafe { (self.host().link_key)(self.0, port.0) };
         LinkKey { weight, smaller, larger }
     }
 }
@@ -81,19 +78,33 @@ fn guarded<T>(body: impl FnOnce() -> Result<T, Box<Fault>>, fail: impl FnOnce(*c
     outcome.map_err(|fault| fail(c_text(&fault.to_string()).as_ptr())).ok()
 }
 
-/// # Safety
-/// `node` is live, and its `data` is an `Exported<P>`.
-#[inline(always)]
-unsafe fn at_node<P: Protocol, T>(
-    node: *mut abi::Node,
-    body: impl FnOnce(&Exported<P>, Site, &abi::Host) -> Result<T, Box<Fault>>,
-) -> Option<T> {
-    // SAFETY: the caller's promise.
-    let (abi::Node { host, id, degree, shape, .. }, exported) = unsafe { (node.read(), &*(*node).data.cast()) };
-    let keys = Node(node);
-    let site = Site::new(id, degree, shape.into(), &keys, 0);
-    // SAFETY: the node is live, and the reason outlives the call.
-    guarded(|| body(exported, site, host), |reason| unsafe { (host.fail)(node, reason) })
+impl Node {
+    /// # Safety
+    /// The node's `data` is an `Exported<P>`.
+    #[inline(always)]
+    unsafe fn exported<P>(&self) -> &Exported<P> {
+        // SAFETY: the node is live, and the caller's promise.
+        unsafe { &*(*self.0).data.cast() }
+    }
+
+    #[inline(always)]
+    fn host(&self) -> &'static abi::Host {
+        // SAFETY: the node is live.
+        unsafe { (*self.0).host }
+    }
+
+    #[inline(always)]
+    fn site(&self) -> Site<'_> {
+        // SAFETY: the node is live.
+        let abi::Node { id, degree, shape, .. } = unsafe { self.0.read() };
+        Site::new(id, degree, shape.into(), self, 0)
+    }
+
+    #[inline(always)]
+    fn guard<T>(&self, body: impl FnOnce() -> Result<T, Box<Fault>>) -> Option<T> {
+        // SAFETY: the node is live, and the reason outlives the call.
+        guarded(body, |reason| unsafe { (self.host().fail)(self.0, reason) })
+    }
 }
 
 /// Runs `body`, and writes the bytes that it gives.
@@ -118,21 +129,21 @@ unsafe fn answer<T>(reply: *mut abi::Reply, body: impl FnOnce(&mut Vec<u8>) -> R
 unsafe fn query<P: Protocol, T>(
     state: *const c_void,
     reply: *mut abi::Reply,
-    body: impl FnOnce(&Running<P::Processor>, &mut Vec<u8>) -> Result<T, Box<Fault>>,
+    body: impl FnOnce(&State<P>, &mut Vec<u8>) -> Result<T, Box<Fault>>,
 ) -> Option<T> {
     // SAFETY: the caller's promise.
-    unsafe { answer(reply, |bytes| body(&(*state.cast::<State<P>>()).running, bytes)) }
+    unsafe { answer(reply, |bytes| body(&*state.cast::<State<P>>(), bytes)) }
 }
 
-fn boxed<P: Protocol>(running: Option<Running<P::Processor>>) -> *mut c_void {
-    running.map_or(ptr::null_mut(), |running| Box::into_raw(Box::new(State::<P> { running, outbox: vec![] })).cast())
+fn boxed<P: Protocol>(running: Option<State<P>>) -> *mut c_void {
+    running.map_or(ptr::null_mut(), |running| Box::into_raw(Box::new(running)).cast())
 }
 
 unsafe extern "C" fn create<P: Protocol>(node: *mut abi::Node) -> *mut c_void {
+    let node = Node(node);
     // SAFETY: the host's promise.
-    boxed::<P>(unsafe {
-        at_node::<P, _>(node, |exported, site, _| Ok(Running::new(exported.protocol.processor(&site))))
-    })
+    let protocol = &unsafe { node.exported::<P>() }.protocol;
+    boxed::<P>(node.guard(|| Ok(Running::new(protocol.processor(&node.site())))))
 }
 
 unsafe extern "C" fn destroy<P: Protocol>(state: *mut c_void) {
@@ -143,48 +154,41 @@ unsafe extern "C" fn destroy<P: Protocol>(state: *mut c_void) {
 }
 
 /// # Safety
-/// As for [`at_node`], and `state` is a `State<P>`.
+/// `state` is a `State<P>`, and the node's `data` is an `Exported<P>`.
 #[inline(always)]
-unsafe fn step<P: Protocol>(state: *mut c_void, node: *mut abi::Node, arrival: Option<(Port, &[u8])>) {
+unsafe fn step<P: Protocol>(state: *mut c_void, node: Node, arrival: Option<(Port, &[u8])>) {
     // SAFETY: the caller's promise.
-    let State { running, outbox } = unsafe { &mut *state.cast::<State<P>>() };
-    let body = |exported: &Exported<P>, site: Site, host: &abi::Host| {
-        let arrival = arrival.map(|(from, bytes)| postcard::from_bytes(bytes).map(|message| (from, message)));
-        let known = running.leader;
-        outbox.clear();
-        running.step(site, exported.needs, arrival.transpose().map_err(encoding)?, outbox)?;
-        if let (None, Some(leader)) = (known, running.leader) {
-            // SAFETY: the node is live.
-            unsafe { (host.decide)(node, leader) };
-        }
-        for (port, message) in outbox.iter() {
-            let too_many = || Fault::Failed { reason: format!("has more than {} kinds of message", abi::MAX_KINDS) };
-            let kind = exported.kinds.number(P::Processor::kind(message)).ok_or_else(too_many)?;
-            with_encoded(message, |bytes| {
-                // SAFETY: the node is live, and the bytes outlive the call.
-                unsafe { (host.send)(node, port.0, kind as u32, bytes.as_ptr(), bytes.len()) };
-            })?;
-        }
-        outbox.clear();
-        Ok(())
-    };
-    // SAFETY: the caller's promise.
-    unsafe { at_node(node, body) };
-}
-
-/// Encodes a small message on the stack, and any other on the heap.
-#[inline(always)]
-fn with_encoded(message: &impl serde::Serialize, send: impl FnOnce(&[u8])) -> Result<(), Box<Fault>> {
-    match postcard::to_slice(message, &mut [0; 64]) {
-        Ok(bytes) => send(bytes),
-        Err(_) => send(&postcard::to_stdvec(message).map_err(encoding)?),
-    }
-    Ok(())
+    let (running, exported) = unsafe { (&mut *state.cast::<State<P>>(), node.exported::<P>()) };
+    node.guard(|| {
+        with_outbox(|outbox| {
+            let arrival = match arrival {
+                Some((from, bytes)) => Some((from, postcard::from_bytes(bytes).map_err(encoding)?)),
+                None => None,
+            };
+            let known = running.leader;
+            running.step(node.site(), exported.needs, arrival, outbox)?;
+            if let (None, Some(leader)) = (known, running.leader) {
+                // SAFETY: the node is live.
+                unsafe { (node.host().decide)(node.0, leader) };
+            }
+            for (port, message) in outbox.iter() {
+                let too_many =
+                    || Fault::Failed { reason: format!("has more than {} kinds of message", abi::MAX_KINDS) };
+                let kind = exported.kinds.number(P::Processor::kind(message)).ok_or_else(too_many)?;
+                with_encoded(message, |bytes| {
+                    // SAFETY: the node is live, and the bytes outlive the call.
+                    unsafe { (node.host().send)(node.0, port.0, kind as u32, bytes.as_ptr(), bytes.len()) };
+                })
+                .map_err(encoding)?;
+            }
+            Ok(())
+        })
+    });
 }
 
 unsafe extern "C" fn start<P: Protocol>(state: *mut c_void, node: *mut abi::Node) {
     // SAFETY: the host's promise.
-    unsafe { step::<P>(state, node, None) }
+    unsafe { step::<P>(state, Node(node), None) }
 }
 
 unsafe extern "C" fn receive<P: Protocol>(
@@ -196,7 +200,7 @@ unsafe extern "C" fn receive<P: Protocol>(
     length: usize,
 ) {
     // SAFETY: the host's promise, which covers the message's bytes.
-    unsafe { step::<P>(state, node, Some((Port(from), abi::bytes(message, length)))) }
+    unsafe { step::<P>(state, Node(node), Some((Port(from), abi::bytes(message, length)))) }
 }
 
 unsafe extern "C" fn copy<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> *mut c_void {
@@ -225,7 +229,7 @@ unsafe extern "C" fn put_aside<P: Protocol>(state: *const c_void, reply: *mut ab
 }
 
 unsafe extern "C" fn tree_ports<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> bool {
-    let write = |running: &Running<P::Processor>, bytes: &mut Vec<u8>| {
+    let write = |running: &State<P>, bytes: &mut Vec<u8>| {
         let ports = running.state.tree_ports();
         bytes.extend(ports.iter().flatten().flat_map(|port| port.0.to_ne_bytes()));
         Ok(ports.is_some())

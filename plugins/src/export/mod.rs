@@ -3,6 +3,7 @@
 mod entries;
 mod kinds;
 mod logger;
+mod outbox;
 mod text;
 
 use std::ptr;

@@ -5,9 +5,9 @@ use std::ffi::c_char;
 use log::Level;
 use rootmesh_core::election::{Context, Fault, Port, Site};
 use rootmesh_core::internal::catch;
-use smallvec::SmallVec;
 
 use super::message::Message;
+use super::payload::Payload;
 use super::plugin::Plugin;
 use super::reply;
 use crate::abi;
@@ -54,7 +54,7 @@ impl<'b> Reach<'_, 'b> {
 
 impl<'a, 'b> Node<'a, 'b> {
     /// Makes `call` with a node that lives until it returns. Gives why it failed, if it did.
-    #[inline]
+    #[inline(always)]
     pub fn lend(plugin: &'static Plugin, reach: Reach<'a, 'b>, call: impl FnOnce(*mut abi::Node)) -> Option<String> {
         let site = reach.site();
         let shared = abi::Node {
@@ -107,9 +107,10 @@ unsafe extern "C" fn send(node: *mut abi::Node, port: u32, kind: u32, bytes: *co
         return node.refuse(|| fault.to_string());
     }
     // SAFETY: the header requires `length` bytes.
-    let bytes = SmallVec::from_slice(unsafe { abi::bytes(bytes, length) });
+    let payload = Payload::new(unsafe { abi::bytes(bytes, length) });
     // A context panics to stop a step that sends without end.
-    catch(|| context.send(Port(port), Message { kind, bytes })).map_or_else(|reason| node.refuse(|| reason), |()| true)
+    catch(|| context.send(Port(port), Message { kind, payload }))
+        .map_or_else(|reason| node.refuse(|| reason), |()| true)
 }
 
 unsafe extern "C" fn decide(node: *mut abi::Node, leader: u64) -> bool {

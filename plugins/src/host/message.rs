@@ -3,15 +3,14 @@
 use serde::de::{self, Deserialize, Deserializer};
 use serde::ser::{self, Serialize, Serializer};
 use serde_json::json;
-use smallvec::SmallVec;
 
+use super::payload::Payload;
 use super::plugin::{Kind, Plugin};
 use super::reply::{Reply, serialize_json};
 
-/// Three words are held inline, so that most messages cost no allocation.
 pub struct Message {
     pub kind: &'static Kind,
-    pub bytes: SmallVec<[u8; 24]>,
+    pub payload: Payload,
 }
 
 /// Lets a serializer take a slice whole, not byte by byte.
@@ -31,7 +30,8 @@ impl Serialize for Message {
         if serializer.is_human_readable() {
             return self.describe(serializer);
         }
-        (self.kind.plugin.number.to_le_bytes(), self.kind.number as u8, Whole(&self.bytes)).serialize(serializer)
+        (self.kind.plugin.number.to_le_bytes(), self.kind.number as u8, Whole(self.payload.bytes()))
+            .serialize(serializer)
     }
 }
 
@@ -40,24 +40,25 @@ impl<'de> Deserialize<'de> for Message {
         let (plugin, kind, bytes) = <([u8; 4], u8, &[u8])>::deserialize(deserializer)?;
         let kind = Plugin::numbered(u32::from_le_bytes(plugin)).and_then(|plugin| plugin.kind(kind.into()));
         let kind = kind.ok_or_else(|| de::Error::custom("no loaded plugin sent this message"))?;
-        Ok(Message { kind, bytes: SmallVec::from_slice(bytes) })
+        Ok(Message { kind, payload: Payload::new(bytes) })
     }
 }
 
 impl Message {
     fn describe<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Kind { plugin, number, name } = self.kind;
+        let bytes = self.payload.bytes();
         let Some(describe) = plugin.entries.describe_message else {
-            let fields = match self.bytes.as_chunks() {
+            let fields = match bytes.as_chunks() {
                 ([], []) => json!({}),
                 (words, []) => json!({ "words": words.iter().copied().map(u64::from_ne_bytes).collect::<Vec<_>>() }),
-                _ => json!({ "bytes": self.bytes.as_slice() }),
+                _ => json!({ "bytes": bytes }),
             };
             return json!({ name: fields }).serialize(serializer);
         };
         let written = Reply::to(plugin, |reply| {
             // SAFETY: the bytes and the reply outlive the call.
-            unsafe { describe(*number, self.bytes.as_ptr(), self.bytes.len(), reply) }
+            unsafe { describe(*number, bytes.as_ptr(), bytes.len(), reply) }
         });
         serialize_json("describe_message", &written.map_err(ser::Error::custom)?.1, serializer)
     }

@@ -4,6 +4,7 @@ mod calls;
 mod error;
 mod loader;
 mod message;
+mod payload;
 mod plugin;
 mod processor;
 mod reply;

@@ -71,7 +71,7 @@ impl State {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, context: &mut Context<Message>, call: impl FnOnce(*mut c_void, *mut abi::Node)) {
         if let Some(reason) = Node::lend(self.plugin, Reach::Context(context), |node| call(self.address.as_ptr(), node))
         {
@@ -95,12 +95,12 @@ impl Processor for State {
         self.step(context, |state, node| unsafe { start(state, node) });
     }
 
-    #[inline]
-    fn receive(&mut self, from: Port, Message { kind, bytes }: Message, context: &mut Context<Message>) {
+    #[inline(always)]
+    fn receive(&mut self, from: Port, Message { kind, payload }: Message, context: &mut Context<Message>) {
         if !ptr::eq(kind.plugin, self.plugin) {
             return context.fail("was handed another algorithm's message");
         }
-        let (receive, message, length) = (self.plugin.receive, bytes.as_ptr(), bytes.len());
+        let (receive, message, length) = (self.plugin.receive, payload.bytes().as_ptr(), payload.bytes().len());
         // SAFETY: the plugin made the state, and the node and the bytes outlive the call.
         self.step(context, |state, node| unsafe { receive(state, node, from.0, kind.number, message, length) });
     }
@@ -108,6 +108,11 @@ impl Processor for State {
     #[inline]
     fn kind(message: &Message) -> &'static str {
         &message.kind.name
+    }
+
+    #[inline]
+    fn remote_state(&self) -> Option<*const u8> {
+        Some(self.address.as_ptr().cast_const().cast())
     }
 
     fn put_aside(&self) -> usize {
