@@ -21,6 +21,7 @@ mod counterexample;
 mod interner;
 mod locals;
 mod model;
+mod queues;
 mod reduction;
 mod replay;
 mod report;

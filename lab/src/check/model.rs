@@ -5,13 +5,10 @@ use std::ops::Range;
 use rootmesh_core::election::{Needs, Port, judge};
 
 use super::cases::Case;
-use super::interner::Interner;
 use super::locals::{Effect, Locals};
+use super::queues::{EMPTY, Queues};
 use super::run::Event;
 use super::store::Store;
-
-/// The number of the empty queue.
-const EMPTY: u32 = 0;
 
 /// One direction of a link.
 #[derive(Clone, Copy)]
@@ -32,8 +29,7 @@ pub(super) struct Delivery {
 /// A step broke the rules of the model, or made a second leader. A replay finds the words for it.
 pub(super) struct Broken;
 
-/// A state's slots hold, for each processor in turn, its own state and then the queue of each channel into it. On
-/// unordered links a queue is kept sorted, so that the order of sending leaves no mark.
+/// A state's slots hold, for each processor in turn, its own state and then the queue of each channel into it.
 pub(super) struct Model<'a> {
     pub case: &'a Case<'a>,
     pub channels: Vec<Channel>,
@@ -43,8 +39,7 @@ pub(super) struct Model<'a> {
     pub one_way: bool,
     first_channel: Vec<usize>,
     locals: Locals<'a>,
-    queues: Interner<u32>,
-    scratch: Vec<u32>,
+    queues: Queues,
 }
 
 impl<'a> Model<'a> {
@@ -57,10 +52,9 @@ impl<'a> Model<'a> {
             channels.extend(ports.map(|port| Channel { from: network.far_end(to, port).0, to, port }));
             first_channel.push(channels.len());
         }
-        let mut queues = Interner::new();
-        assert_eq!(queues.number(&[]), EMPTY);
+        let queues = Queues::new(case.fifo);
         let (store, locals) = (Store::new(network.nodes() + channels.len()), Locals::new(network));
-        Model { case, channels, store, last_channel: 0, one_way, first_channel, locals, queues, scratch: Vec::new() }
+        Model { case, channels, store, last_channel: 0, one_way, first_channel, locals, queues }
     }
 
     /// Creates the processors and starts the initiators. Returns the own messages that they send.
@@ -84,10 +78,10 @@ impl<'a> Model<'a> {
     pub fn deliver(&mut self, Delivery { channel, place }: Delivery) -> Result<u32, Broken> {
         let channel = channel as usize;
         let Channel { to, port, .. } = self.channels[channel];
-        let (slot, mut message) = (self.slot_of_channel(channel), 0);
-        edit(&mut self.store, &mut self.queues, &mut self.scratch, slot, |queue| {
-            message = queue.remove(place as usize)
-        });
+        let (slot, place) = (self.slot_of_channel(channel), place as usize);
+        let queue = self.store.get(slot);
+        let message = self.queues.get(queue)[place];
+        self.store.set(slot, self.queues.without(queue, place));
         self.last_channel = channel;
         let effect = self.locals.receive(to, self.local(to), port, message).map_err(|_| Broken)?;
         self.apply(to, &effect)
@@ -107,7 +101,9 @@ impl<'a> Model<'a> {
     pub fn offer(&self, channel: usize, deliveries: &mut Vec<Delivery>) {
         let delivery = |place: usize| Delivery { channel: channel as u32, place: place as u32 };
         if self.case.fifo {
-            deliveries.extend((!self.is_empty(channel)).then(|| delivery(0)));
+            // Pushing and taking back costs less than a branch that cannot be predicted.
+            deliveries.push(delivery(0));
+            deliveries.truncate(deliveries.len() - usize::from(self.is_empty(channel)));
         } else {
             let queue = self.queue(channel);
             let distinct = (0..queue.len()).rev().filter(|&place| place == 0 || queue[place] != queue[place - 1]);
@@ -156,12 +152,7 @@ impl<'a> Model<'a> {
             let (to, port) = network.far_end(node, sends[0].0);
             self.last_channel = self.first_channel[to] + if self.one_way { 0 } else { port.index() };
             let slot = self.slot_of_channel(self.last_channel);
-            edit(&mut self.store, &mut self.queues, &mut self.scratch, slot, |queue| {
-                queue.extend(sends.iter().map(|&(_, message)| message));
-                if !self.case.fifo {
-                    queue.sort();
-                }
-            });
+            self.store.set(slot, self.queues.with(self.store.get(slot), sends));
         }
         Ok(effect.own)
     }
@@ -181,19 +172,4 @@ impl<'a> Model<'a> {
     fn slot_of_channel(&self, channel: usize) -> usize {
         channel + self.channels[channel].to + 1
     }
-}
-
-/// Replaces the queue in `slot` with what `change` makes of it.
-#[inline]
-fn edit(
-    store: &mut Store,
-    queues: &mut Interner<u32>,
-    scratch: &mut Vec<u32>,
-    slot: usize,
-    change: impl FnOnce(&mut Vec<u32>),
-) {
-    scratch.clear();
-    scratch.extend_from_slice(queues.get(store.get(slot)));
-    change(scratch);
-    store.set(slot, if scratch.is_empty() { EMPTY } else { queues.number(scratch) });
 }

@@ -1,6 +1,6 @@
 //! Keeps every state exactly, in a few dozen bytes each, however large the network.
 //!
-//! A state is a row of numbers, its slots. Each group of four slots is given a number, those numbers are grouped and
+//! A state is a row of numbers, its slots. Each group of eight slots is given a number, those numbers are grouped and
 //! numbered in turn, and so on up to a single number: the state's own. Equal groups are stored once, so two states have
 //! one number exactly if they are equal. A step changes a few slots, and so adds only the groups above them.
 
@@ -9,21 +9,27 @@ use std::hash::BuildHasher;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-const WIDTH: usize = 4;
+const WIDTH: usize = 8;
 
-/// Four numbers. As an array they would be stored one by one and then loaded together, which stalls the processor.
-#[derive(Clone, Copy, Default, PartialEq, Hash)]
-struct Group(u128);
+/// Eight numbers, in pairs. Stored singly and then loaded in pairs to be hashed, they would stall the processor.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Group([u64; WIDTH / 2]);
 
 impl Group {
     #[inline]
-    fn get(self, part: usize) -> u32 {
-        (self.0 >> (32 * part)) as u32
+    fn get(&self, part: usize) -> u32 {
+        (self.0[part / 2] >> (32 * (part % 2))) as u32
     }
 
     #[inline]
     fn set(&mut self, part: usize, value: u32) {
-        self.0 ^= u128::from(self.get(part) ^ value) << (32 * part);
+        self.0[part / 2] ^= u64::from(self.get(part) ^ value) << (32 * (part % 2));
+    }
+
+    #[inline]
+    fn hash(&self, hasher: &DefaultHashBuilder) -> u64 {
+        let [a, b, c, d] = self.0;
+        hasher.hash_one((a, b, c, d))
     }
 }
 
@@ -50,12 +56,15 @@ impl Level {
     #[inline]
     fn number(&mut self, index: usize, hasher: &DefaultHashBuilder) -> u32 {
         let Level { current, groups, numbers } = self;
-        let hash = |group: &Group| hasher.hash_one(group);
-        let wanted = current[index];
-        match numbers.entry(hash(&wanted), |&n| groups[n as usize] == wanted, |&n| hash(&groups[n as usize])) {
+        let wanted = &current[index];
+        match numbers.entry(
+            wanted.hash(hasher),
+            |&n| groups[n as usize] == *wanted,
+            |&n| groups[n as usize].hash(hasher),
+        ) {
             Entry::Occupied(found) => *found.get(),
             Entry::Vacant(place) => {
-                groups.push(wanted);
+                groups.push(*wanted);
                 *place.insert(groups.len() as u32 - 1).get()
             }
         }
@@ -117,11 +126,15 @@ impl Store {
 /// Makes group `index` of the highest of `levels` the one with this number, and goes down wherever that changes it.
 fn restore_group(levels: &mut [Level], index: usize, number: u32) {
     let Some((level, below)) = levels.split_last_mut() else { return };
-    let wanted = level.groups[number as usize];
-    let was = std::mem::replace(&mut level.current[index], wanted);
-    if !below.is_empty() {
-        for part in (0..WIDTH).filter(|&part| was.get(part) != wanted.get(part)) {
-            restore_group(below, index * WIDTH + part, wanted.get(part));
+    let (was, wanted) = (level.current[index], level.groups[number as usize]);
+    level.current[index] = wanted;
+    let parts = below.last().map_or(0, |next| (next.current.len() - index * WIDTH).min(WIDTH));
+    for part in 0..parts {
+        match below {
+            // Copying is cheaper than a branch that cannot be predicted.
+            [slots] => slots.current[index * WIDTH + part] = slots.groups[wanted.get(part) as usize],
+            _ if was.get(part) != wanted.get(part) => restore_group(below, index * WIDTH + part, wanted.get(part)),
+            _ => {}
         }
     }
 }
@@ -135,11 +148,11 @@ mod tests {
     #[test]
     fn states_share_a_number_exactly_if_they_are_equal_and_each_comes_back_whole() {
         let mut random = fastrand::Rng::with_seed(1);
-        for slots in [1, 4, 5, 16, 17, 70] {
+        for slots in [1, 8, 9, 64, 65, 520] {
             let mut store = Store::new(slots);
             let mut rows = vec![vec![0; slots]];
             let mut numbers = HashMap::from([(rows[0].clone(), store.commit())]);
-            for _ in 0..2000 {
+            for _ in 0..500 {
                 let state = random.usize(..rows.len());
                 store.restore(state as u32);
                 let mut row = rows[state].clone();
