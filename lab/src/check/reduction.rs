@@ -45,7 +45,7 @@ impl Chooser {
     pub fn choose(&mut self, model: &Model, deliveries: &mut Vec<Delivery>) {
         let channels = model.channels.len();
         if !self.reduce {
-            (0..channels).rev().for_each(|channel| model.offer(channel, deliveries));
+            (0..channels).for_each(|channel| model.offer(channel, deliveries));
         } else if model.one_way {
             // There is one run, so no two paths need to agree. Following the last message keeps the queues short.
             let mut onwards = (model.last_channel..channels).chain(0..model.last_channel);
