@@ -467,9 +467,10 @@ rootmesh_status rootmesh_handler_command(const char *const *argv, rootmesh_handl
 
 /**
  * A handler that keeps a child process running for each worker, such as one that calls rootmesh_worker_main. A child
- * that dies or hangs past a time-out is replaced. `argv` ends with NULL.
+ * that dies or hangs past a time-out is replaced. `argv` ends with NULL. A missing program is refused, as for a command.
  */
-rootmesh_status rootmesh_handler_process(const char *const *argv, rootmesh_handler **handler);
+rootmesh_status rootmesh_handler_process(const char *const *argv,
+                                         rootmesh_handler **handler);
 
 /** Frees a handler. The configs that it was attached to keep their copies. */
 void rootmesh_handler_free(rootmesh_handler *handler);
@@ -840,7 +841,7 @@ rootmesh_status rootmesh_network_from_links(const rootmesh_link *links, size_t c
  * A network of a standard family: "ring:N", "path:N", "star:N", "tree:N", "complete:N", "torus:RxC", "hypercube:D" or
  * "random:N,LINKS". Its ids are 1 to N, placed by a ROOTMESH_ORDER_ constant. `seed` picks whatever is random.
  */
-rootmesh_status rootmesh_network_generate(const char *family,
+rootmesh_status rootmesh_network_generate(const char *topology,
                                           int32_t order,
                                           uint64_t seed,
                                           rootmesh_network **network);

@@ -25,7 +25,7 @@ passes --test servers -- --ignored --test-threads 4
 passes --test serve -- --ignored cluster::
 
 work=$(mktemp -d)
-"$NATS_SERVER" -js -a 127.0.0.1 -p -1 -sd "$work" --ports_file_dir "$work" --user ann --pass secret 2>"$work/log" &
+"$NATS_SERVER" -js -a 127.0.0.1 -p -1 -sd "$work" --ports_file_dir "$work" --user worker --pass secret 2>"$work/log" &
 server=$!
 trap 'kill "$server"; wait "$server" || true; rm -rf "$work"' EXIT
 until address=$(grep -osh '127.0.0.1:[0-9]*' "$work"/*.ports); do
@@ -34,7 +34,7 @@ until address=$(grep -osh '127.0.0.1:[0-9]*' "$work"/*.ports); do
 done
 
 features=(--features "rootmesh-tests/cluster,rootmesh-ffi/cluster")
-export NATS_URL=nats://ann:secret@$address
+export NATS_URL=nats://worker:secret@$address
 passes "${features[@]}" --doc manual::cluster
 
 cargo build --workspace "${features[@]}" --lib

@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering::{Equal, Greater};
 
-use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Winner};
+use rootmesh_core::election::{Context, Needs, Network, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
 use crate::announce;
@@ -37,6 +37,10 @@ impl Protocol for ChangRoberts {
 
     fn bound(&self, Scale { nodes: n, initiators: k, .. }: Scale) -> Option<u64> {
         Some(k * n - k * k.saturating_sub(1) / 2)
+    }
+
+    fn time_bound(&self, network: &Network) -> Option<u64> {
+        Some(2 * network.nodes() as u64)
     }
 }
 

@@ -1,7 +1,7 @@
 //! LeLann, "Distributed systems: towards a formal approach", 1977. One-way FIFO ring; the smallest initiator wins;
 //! exactly kN messages, and time at most 2N.
 
-use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Winner};
+use rootmesh_core::election::{Context, Needs, Network, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
 use crate::announce;
@@ -35,6 +35,10 @@ impl Protocol for LeLann {
 
     fn bound(&self, scale: Scale) -> Option<u64> {
         Some(scale.initiators * scale.nodes)
+    }
+
+    fn time_bound(&self, network: &Network) -> Option<u64> {
+        Some(2 * network.nodes() as u64)
     }
 }
 

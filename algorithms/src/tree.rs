@@ -1,7 +1,9 @@
 //! The tree algorithm, as in Tel, "Introduction to Distributed Algorithms", 1994. Any tree; the smallest id of all
 //! wins; exactly 4N - 4 messages, and time at most 2D on a tree of diameter D.
 
-use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Winner};
+use std::collections::VecDeque;
+
+use rootmesh_core::election::{Context, Needs, Network, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
 /// All wake up. Tokens then carry the smallest id in from the leaves until they meet, and back out.
@@ -51,6 +53,26 @@ impl Protocol for Tree {
     fn bound(&self, scale: Scale) -> Option<u64> {
         Some((4 * scale.nodes).saturating_sub(4))
     }
+
+    fn time_bound(&self, network: &Network) -> Option<u64> {
+        Some(2 * diameter(network))
+    }
+}
+
+/// The longest path in a tree begins at the node that is farthest from any other.
+pub(crate) fn diameter(tree: &Network) -> u64 {
+    let farthest_from = |start: usize| {
+        let (mut seen, mut queue) = (vec![false; tree.nodes()], VecDeque::from([(start, 0)]));
+        let mut last = (start, 0);
+        while let Some((at, distance)) = queue.pop_front() {
+            if !std::mem::replace(&mut seen[at], true) {
+                last = (at, distance);
+                queue.extend(tree.site(at).ports().map(|port| (tree.far_end(at, port).0, distance + 1)));
+            }
+        }
+        last
+    };
+    farthest_from(farthest_from(0).0).1
 }
 
 impl State {

@@ -1,9 +1,9 @@
 //! The tree algorithm without its needless wake-ups. Any tree; the smallest id of all wins; exactly 3N - 4 + k'
 //! messages, where k' counts the initiators whose degree is not 1, and time at most 2D on a tree of diameter D.
 
-use rootmesh_core::election::{Needs, Profile, Protocol, Scale, Site, Winner};
+use rootmesh_core::election::{Needs, Network, Profile, Protocol, Scale, Site, Winner};
 
-use crate::tree::{State, Waking};
+use crate::tree::{State, Waking, diameter};
 
 /// [`Tree`](crate::Tree), but a leaf sends no `wakeup`, and nobody sends one back to where it was woken from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,5 +22,9 @@ impl Protocol for TreeLean {
 
     fn bound(&self, scale: Scale) -> Option<u64> {
         Some((3 * scale.nodes + scale.initiators).saturating_sub(4))
+    }
+
+    fn time_bound(&self, network: &Network) -> Option<u64> {
+        Some(2 * diameter(network))
     }
 }

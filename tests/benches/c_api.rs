@@ -1,4 +1,4 @@
-//! An empty job through the C API, beside GLib's `GThreadPool`. It needs `cargo build --release` first, and GLib.
+//! An empty job through the C API, beside GLib's `GThreadPool`. It needs GLib and the release build.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,6 +1,6 @@
 //! `rootmesh serve` under wrk: its rate beside a bare axum route, and its threads while requests wait.
 //!
-//! `web.sh` runs it, after installing `wrk` and making the release build. It reads Linux's `/proc`.
+//! It needs `wrk` and the release build, which `run.sh` provides. It reads Linux's `/proc`.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};

@@ -1,5 +1,5 @@
 // The cluster's C calls, mostly through the C++ wrapper. The argument is the address of a NATS server that takes the
-// user "ann" with the password "secret".
+// user "worker" with the password "secret".
 #define ROOTMESH_CLUSTER
 #include <cassert>
 #include <rootmesh.hpp>
@@ -41,7 +41,7 @@ int main(int, char **argv) {
     assert(fails(ROOTMESH_INVALID, "ack_wait", [&] { where.set("colour", 1); }));
     assert(fails(ROOTMESH_INVALID, "ca_file", [&] { where.set_text("colour", "red"); }));
     assert(fails(ROOTMESH_SERVER, "credentials", [&] { Cluster stranger(where); }));
-    assert(fails(ROOTMESH_INVALID, "password", [&] { Cluster half(where.set_text("user", "ann")); }));
+    assert(fails(ROOTMESH_INVALID, "password", [&] { Cluster half(where.set_text("user", "worker")); }));
     where.set_text("password", "secret").set_text("member_name", "host");
 
     // A submitter comes and goes before there is a member.

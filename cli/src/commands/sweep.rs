@@ -125,6 +125,7 @@ fn print(report: &Report) -> std::io::Result<()> {
         "E+N·lgN",
         "TIME",
         "LONGEST",
+        "AT MOST",
     ];
     let mut rows = vec![titles.map(String::from)];
     rows.extend(report.rows.iter().map(|row| {
@@ -141,6 +142,7 @@ fn print(report: &Report) -> std::io::Result<()> {
             format!("{:.0}", row.lower_bound_shape),
             format!("{:.1}", row.mean_time),
             format!("{:.1}", row.max_time),
+            row.time_bound.map_or("-".to_owned(), |bound| bound.to_string()),
         ]
     }));
     output::table(&rows)

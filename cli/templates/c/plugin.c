@@ -1,5 +1,7 @@
 /* An election on a one-way ring. Each initiator sends its id round, and a larger initiator stops it. The id that comes
  * home has won, and is announced. rootmesh_plugin.h documents every entry. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +61,21 @@ static void write_state(const void *state, rootmesh_plugin_reply *reply) {
     reply->host->write(reply, &self->is_candidate, sizeof self->is_candidate);
 }
 
+/* Traces and counterexamples show these two as JSON. */
+static void describe_state(const void *state, rootmesh_plugin_reply *reply) {
+    const char *json = ((const processor *)state)->is_candidate ? "{\"is_candidate\":true}" : "{\"is_candidate\":false}";
+    reply->host->write(reply, json, strlen(json));
+}
+
+static void describe_message(uint32_t kind, const void *message, size_t length, rootmesh_plugin_reply *reply) {
+    char json[64];
+    uint64_t id;
+    (void)length;
+    memcpy(&id, message, sizeof id);
+    snprintf(json, sizeof json, "{\"%s\":%" PRIu64 "}", kind == TOKEN ? "candidate" : "leader", id);
+    reply->host->write(reply, json, strlen(json));
+}
+
 static const rootmesh_plugin_algorithm algorithm = {
     .size = sizeof algorithm,
     .name = "@NAME@",
@@ -74,6 +91,8 @@ static const rootmesh_plugin_algorithm algorithm = {
     .destroy = free,
     .copy = copy,
     .write_state = write_state,
+    .describe_state = describe_state,
+    .describe_message = describe_message,
 };
 
 ROOTMESH_PLUGIN_EXPORT(&algorithm)

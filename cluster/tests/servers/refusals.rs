@@ -28,7 +28,7 @@ fn closed_port() -> (tokio::net::TcpSocket, u16) {
 #[test]
 fn an_unreachable_server_is_named_without_its_password() {
     let (_socket, port) = closed_port();
-    let config = config_at(&format!("nats://ann:secret@127.0.0.1:{port}"));
+    let config = config_at(&format!("nats://worker:secret@127.0.0.1:{port}"));
     assert!(!format!("{config:?}").contains("secret"));
     let error = Cluster::connect(config).unwrap_err();
     assert_says(&error, &format!("cannot reach a NATS server at 127.0.0.1:{port}"));
@@ -46,7 +46,8 @@ fn bad_names_and_settings_are_refused_before_connecting() {
     for name in ["", "a.b", "a b", "*", ">", &"x".repeat(65)] {
         assert_eq!(refused(Config::new(&url, name)), "cluster");
     }
-    for servers in [String::new(), format!("http://{url}"), format!("nats://ann:secret/x@{url}"), format!("{url},")] {
+    for servers in [String::new(), format!("http://{url}"), format!("nats://worker:secret/x@{url}"), format!("{url},")]
+    {
         assert_eq!(refused(config_at(&servers)), "nats");
     }
     assert_eq!(refused(config_at(&url).lease(Duration::ZERO)), "lease");
@@ -89,13 +90,13 @@ fn a_server_with_too_little_room_or_too_few_peers_says_so() {
 #[test]
 #[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
 fn credentials_come_from_the_options_or_the_url_and_wrong_ones_are_named() {
-    let nats = Nats::with("jetstream { store_dir: data }\nauthorization { user: ann, password: \"s@cret\" }");
-    let in_url = |password: &str| config_at(&nats.url().replace("//", &format!("//ann:{password}@")));
+    let nats = Nats::with("jetstream { store_dir: data }\nauthorization { user: worker, password: \"s@cret\" }");
+    let in_url = |password: &str| config_at(&nats.url().replace("//", &format!("//worker:{password}@")));
     for config in [config(&nats), in_url("wrong-secret")] {
         let error = Cluster::connect(config).unwrap_err();
         assert!(matches!(error, Error::Unauthorized { .. }) && !format!("{error:?}").contains("secret"), "{error}");
     }
-    let options = ConnectOptions::with_user_and_password("ann".into(), "s@cret".into());
+    let options = ConnectOptions::with_user_and_password("worker".into(), "s@cret".into());
     for config in [config(&nats).connect_options(options), in_url("s%40cret")] {
         let cluster = echo().join(config).unwrap();
         assert_eq!(outcome(cluster.submit("echo", "in").unwrap()).unwrap(), b"in");

@@ -135,7 +135,7 @@ pub unsafe extern "C" fn rootmesh_handler_command(
 }
 
 /// A handler that keeps a child process running for each worker, such as one that calls rootmesh_worker_main. A child
-/// that dies or hangs past a time-out is replaced. `argv` ends with NULL. A missing program is refused, as for a command.
+/// that dies or hangs past a time-out is replaced. `argv` ends with NULL. A missing program is refused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rootmesh_handler_process(
     argv: *const *const c_char,

@@ -70,6 +70,7 @@ impl Report {
             let mean_messages = |row: &Row| Some((row.mean_messages, row.max_messages as f64));
             messages.push(Curve::new(&label, colour, Stroke::Measured, rows, mean_messages));
             times.push(Curve::new("", colour, Stroke::Measured, rows, |row| Some((row.mean_time, row.max_time))));
+            times.push(Curve::new("", colour, Stroke::Dashed, rows, |row| Some((row.time_bound? as f64, 0.0))));
             bounds.push(Curve::new("", colour, Stroke::Dashed, rows, |row| Some((row.bound? as f64, 0.0))));
         }
         let all = &self.rows[..];

@@ -38,7 +38,7 @@ pub struct Row {
     pub max_messages: u64,
     /// The declared bound on messages. Where it differs between the runs' networks, the largest.
     pub bound: Option<u64>,
-    /// The number of runs that sent more than their bound.
+    /// The number of runs that broke their bound on messages or on time.
     pub runs_over_bound: u64,
     /// For an algorithm on a one-way ring, N·H_N: its mean over all orders of the ids cannot be lower.
     pub lower_bound: Option<f64>,
@@ -48,6 +48,8 @@ pub struct Row {
     pub mean_time: f64,
     /// The longest such time.
     pub max_time: f64,
+    /// The declared bound on that time. Where it differs between the runs' networks, the largest.
+    pub time_bound: Option<u64>,
 }
 
 impl Report {

@@ -50,6 +50,7 @@ struct Totals {
     over_bound: u64,
     time: f64,
     longest: f64,
+    time_bound: Option<u64>,
 }
 
 impl Sweep {
@@ -190,7 +191,7 @@ impl Sweep {
         };
         let network = batch.generator.build_with_ids(ids, seed)?;
         match batch.algorithm.elect(&network, &Options::new().delays(self.delays).seed(seed)) {
-            Ok(election) => Ok(Totals::of(&election, network.links() as u64)),
+            Ok(election) => Ok(Totals::of(&election, network.links() as u64, batch.algorithm.time_bound_on(&network))),
             Err(cause) if cause.is_refusal() => Err(SweepError::Refused { network: batch.generator, cause }),
             Err(cause) => Err(SweepError::Failed {
                 algorithm: batch.algorithm.declaration().name.into_owned(),
@@ -238,6 +239,7 @@ impl Batch<'_> {
             lower_bound_shape: totals.links as f64 + n * n.log2(),
             mean_time: totals.time / self.runs as f64,
             max_time: totals.longest,
+            time_bound: totals.time_bound,
         }
     }
 }
@@ -259,12 +261,14 @@ impl Totals {
         over_bound: 0,
         time: 0.0,
         longest: 0.0,
+        time_bound: None,
     };
 
-    fn of(election: &Election, links: u64) -> Totals {
+    fn of(election: &Election, links: u64, time_bound: Option<u64>) -> Totals {
         let (messages, bound, time) = (election.messages, election.bound, election.time.unwrap_or(0.0));
-        let over_bound = bound.is_some_and(|bound| messages > bound).into();
-        Totals { links, fewest: messages, most: messages, messages, bound, over_bound, time, longest: time }
+        let is_late = time_bound.is_some_and(|bound| time > bound as f64);
+        let over_bound = (is_late || bound.is_some_and(|bound| messages > bound)).into();
+        Totals { links, fewest: messages, most: messages, messages, bound, over_bound, time, longest: time, time_bound }
     }
 
     fn add(&mut self, other: Totals) {
@@ -276,5 +280,6 @@ impl Totals {
         self.over_bound += other.over_bound;
         self.time += other.time;
         self.longest = self.longest.max(other.longest);
+        self.time_bound = self.time_bound.max(other.time_bound);
     }
 }

@@ -22,6 +22,9 @@ pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
     /// The most messages of its own that it sends at this scale, if it declares a bound.
     fn bound_at(&self, scale: Scale) -> Option<u64>;
 
+    /// The longest that it takes on `network`, in units of the longest link delay, if it declares that.
+    fn time_bound_on(&self, network: &Network) -> Option<u64>;
+
     /// Runs one whole election and judges it.
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError>;
 
@@ -42,6 +45,10 @@ impl<P: Protocol> Algorithm for P {
 
     fn bound_at(&self, scale: Scale) -> Option<u64> {
         self.bound(scale)
+    }
+
+    fn time_bound_on(&self, network: &Network) -> Option<u64> {
+        self.time_bound(network)
     }
 
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
@@ -70,6 +77,10 @@ impl Algorithm for Arc<dyn Algorithm> {
 
     fn bound_at(&self, scale: Scale) -> Option<u64> {
         (**self).bound_at(scale)
+    }
+
+    fn time_bound_on(&self, network: &Network) -> Option<u64> {
+        (**self).time_bound_on(network)
     }
 
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {

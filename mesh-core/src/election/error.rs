@@ -50,7 +50,7 @@ fn first_few(sizes: &[usize]) -> String {
 pub enum Fault {
     #[error("panicked: {message}")]
     Panicked { message: String },
-    #[error("sent on port {port}, but has {degree} ports")]
+    #[error("sent on port {port}, but has {degree} port{}", if *degree == 1 { "" } else { "s" })]
     BadPort { port: Port, degree: u32 },
     #[error("sent on port {port}, but on a one-way ring it may send only on `next`")]
     WrongWay { port: Port },

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::context::Context;
+use super::network::Network;
 use super::profile::{Profile, Scale};
 use super::site::{Port, Site};
 
@@ -20,6 +21,11 @@ pub trait Protocol: Send + Sync + 'static {
 
     /// The most messages of its own that it sends, announcements aside.
     fn bound(&self, _scale: Scale) -> Option<u64> {
+        None
+    }
+
+    /// The latest that its last message arrives on `network`, in units of the longest link delay. Sweeps show it.
+    fn time_bound(&self, _network: &Network) -> Option<u64> {
         None
     }
 }

@@ -29,7 +29,7 @@ fn with_every_core_busy(busy: bool, body: impl FnOnce()) {
     let done = AtomicBool::new(false);
     thread::scope(|scope| {
         for _ in 0..if busy { thread::available_parallelism().unwrap().get() } else { 0 } {
-            scope.spawn(|| while !done.load(Relaxed) {});
+            scope.spawn(|| while !std::hint::black_box(&done).load(Relaxed) {});
         }
         body();
         done.store(true, Relaxed);

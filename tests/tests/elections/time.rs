@@ -31,6 +31,7 @@ fn the_tree_algorithms_take_at_most_twice_the_diameter() {
             let family = ["tree", "path", "star"][seed as usize % 3];
             let tree = generate(&format!("{family}:{}", 3 + seed), Order::Random, seed);
             assert!(longest_time(name, &tree, seed) <= 2.0 * diameter(&tree) as f64, "{name}, seed {seed}");
+            assert_eq!(algorithm(name).time_bound_on(&tree), Some(2 * diameter(&tree) as u64));
         }
         let from_one_end = Options::new().delays(Delays::Unit).initiators([1]);
         assert_eq!(time(name, &ascending("path:11"), from_one_end), 20.0, "{name} meets the bound");

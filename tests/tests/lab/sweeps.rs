@@ -2,7 +2,8 @@
 
 use rootmesh_algorithms::{Catalogue, ChangRoberts};
 use rootmesh_core::election::{
-    Algorithm, Context, Delays, Generator, Needs, Options, Order, Port, Processor, Profile, Protocol, Scale, Site,
+    Algorithm, Context, Delays, Generator, Needs, Network, Options, Order, Port, Processor, Profile, Protocol, Scale,
+    Site,
 };
 use rootmesh_lab::sweep::{Family, Sweep, SweepError};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ fn over_all_orders_of_eight_ids_chang_roberts_meets_the_lower_bound_and_no_one_w
     let best = row("chang-roberts");
     assert_eq!((best.mean_messages, best.lower_bound), (eight_h_eight, Some(eight_h_eight)));
     assert_eq!((best.runs, best.min_messages, best.max_messages, best.bound), (5040, 15, 36, Some(36)));
+    assert_eq!([best.time_bound, row("lelann").time_bound, row("peterson").time_bound], [Some(16), Some(16), None]);
     assert_eq!(row("lelann").mean_messages, 64.0);
     assert!(row("peterson").mean_messages > eight_h_eight);
     assert!(report.rows.iter().all(|row| row.mean_messages >= eight_h_eight && row.runs_over_bound == 0));
@@ -124,6 +126,25 @@ fn a_wrong_algorithm_is_reported_with_its_first_failing_run() {
     assert!(matches!(error, SweepError::Failed { .. }));
     assert!(error.to_string().starts_with("third failed on ring:2, with the ids in random order and the seed 5: "));
     assert_eq!(Sweep::new(Family::Ring, [3]).trials(6).run(&[&Third("third")]).unwrap().rows[0].runs_over_bound, 6);
+}
+
+#[test]
+fn a_run_that_is_later_than_its_time_bound_is_counted() {
+    struct Hasty;
+    impl Protocol for Hasty {
+        type Processor = Greeting;
+        fn profile(&self) -> Profile {
+            Profile::new("hasty", Needs::OneWayRing)
+        }
+        fn time_bound(&self, network: &Network) -> Option<u64> {
+            Some(network.nodes() as u64 - 3)
+        }
+        fn processor(&self, _: &Site) -> Greeting {
+            Greeting
+        }
+    }
+    let rows = Sweep::new(Family::Ring, [3, 4]).trials(2).delays(Delays::Unit).run(&[&Hasty]).unwrap().rows;
+    assert_eq!([rows[0].runs_over_bound, rows[1].runs_over_bound], [2, 0]);
 }
 
 #[test]

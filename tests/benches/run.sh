@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs every benchmark beside its peers, and prints the ratios. It installs what they need from Debian.
+#
+#   tests/benches/run.sh                          all of them
+#   tests/benches/run.sh --bench mesh             one file's
+#   tests/benches/run.sh --bench mesh -- batches  those whose title holds this text
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+if ! command -v wrk >/dev/null || ! pkg-config --exists glib-2.0; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y wrk pkg-config libglib2.0-dev >/dev/null
+fi
+NATS_SERVER=$(.ci/nats-server.sh)
+export NATS_SERVER
+cargo build --release
+(($#)) || set -- --bench '*'
+cargo bench --package rootmesh-tests --features bench,cluster "$@"
