@@ -467,10 +467,9 @@ rootmesh_status rootmesh_handler_command(const char *const *argv, rootmesh_handl
 
 /**
  * A handler that keeps a child process running for each worker, such as one that calls rootmesh_worker_main. A child
- * that dies or hangs past a time-out is replaced. `argv` ends with NULL. A missing program is refused, as for a command.
+ * that dies or hangs past a time-out is replaced. `argv` ends with NULL. A missing program is refused.
  */
-rootmesh_status rootmesh_handler_process(const char *const *argv,
-                                         rootmesh_handler **handler);
+rootmesh_status rootmesh_handler_process(const char *const *argv, rootmesh_handler **handler);
 
 /** Frees a handler. The configs that it was attached to keep their copies. */
 void rootmesh_handler_free(rootmesh_handler *handler);
