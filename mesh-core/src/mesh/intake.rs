@@ -8,7 +8,7 @@ use event_listener::{Event, EventListener};
 use super::error::Error;
 use super::ids::JobId;
 use super::job::{JobList, JobRef};
-use super::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Mutex, Ordering::SeqCst};
+use super::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Latch, Ordering::SeqCst};
 use super::timer::Moment;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,7 @@ struct Done {
 pub(crate) struct Intake {
     max_jobs: usize,
     max_bytes: usize,
-    state: CachePadded<Mutex<State>>,
+    state: CachePadded<Latch<State>>,
     done: CachePadded<Done>,
     /// A waiter counts itself and then looks for room; a finisher makes room and then looks for waiters. Both use
     /// `SeqCst`, so one of them sees the other. The same goes for `draining`.

@@ -4,6 +4,8 @@
 //! keys, intake, registry, parked jobs, a lane's front, its back, its board. Every other lock comes after all of these.
 //! No job, callback or destructor runs under a lock; only the host's logger and the wakers of its futures may.
 
+#[cfg(not(all(test, feature = "model-check")))]
+mod latch;
 #[cfg(all(test, feature = "model-check"))]
 mod model;
 
@@ -17,15 +19,17 @@ pub(crate) use real::*;
 mod real {
     pub(crate) use std::hint::spin_loop;
     pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
-    pub(crate) use std::thread::{Thread, current, park, park_timeout};
+    pub(crate) use std::thread::{Thread, current, park, park_timeout, yield_now};
     pub(crate) use std::thread_local;
 
     pub(crate) use parking_lot::{Condvar, Mutex, RwLock};
 
-    /// How many times a thread looks for what it awaits before it parks: a few microseconds in all. It never yields
-    /// instead, since on a busy host a yield gives the core away for milliseconds.
+    pub(crate) use super::latch::Latch;
+
+    /// How many times a thread looks for what it awaits before it parks: a few microseconds in all. It does not
+    /// yield instead, since on a busy host a yield gives the core away for milliseconds.
     pub(crate) const SPINS: u32 = 128;
 
-    /// The longest that a worker lets very short jobs gather in a lane before it takes them.
-    pub(crate) const GATHER: std::time::Duration = std::time::Duration::from_micros(10);
+    /// The longest that a worker lets very short jobs gather before it takes them.
+    pub(crate) const GATHER: std::time::Duration = std::time::Duration::from_micros(20);
 }

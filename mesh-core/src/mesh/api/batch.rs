@@ -12,6 +12,9 @@ use crate::mesh::job::{Job, JobRef, Payload};
 
 /// The fewest items that `map` keeps in flight. It keeps at least four for each worker.
 const MAP_WINDOW: usize = 256;
+/// The jobs that go to one leaf together. Their list stays under 1 KiB: before it serves a larger request, glibc merges
+/// the small blocks that finished jobs have freed, and each new job would have to be cut from them again.
+const LOT: usize = 60;
 
 impl Mesh {
     /// Submits a job for each payload, waiting for room as needed, and returns their tickets in order.
@@ -25,8 +28,7 @@ impl Mesh {
     ) -> Result<Vec<Ticket>, Error> {
         let handler = self.shared.handlers.find(handler)?;
         let options = self.options_of(handler, false)?;
-        let jobs = payloads.into_iter().map(|payload| self.named_job(handler, options.clone(), payload.into()));
-        self.accept_all(jobs.collect::<Result<_, _>>()?)
+        self.accept_all(payloads.into_iter().map(|payload| self.named_job(handler, options.clone(), payload.into())))
     }
 
     /// As [`Mesh::submit_batch`], for closures.
@@ -35,31 +37,43 @@ impl Mesh {
         closures: impl IntoIterator<Item = F>,
     ) -> Result<Vec<Ticket<T>>, Error> {
         let options = self.options_of(CLOSURES, false)?;
-        self.accept_all(closures.into_iter().map(|f| closure_job(options.clone(), f)).collect())
+        self.accept_all(closures.into_iter().map(|f| Ok(closure_job(options.clone(), f))))
     }
 
-    fn accept_all<T>(&self, jobs: Vec<Typed<T>>) -> Result<Vec<Ticket<T>>, Error> {
+    fn accept_all<T>(&self, jobs: impl Iterator<Item = Result<Typed<T>, Error>>) -> Result<Vec<Ticket<T>>, Error> {
+        let mut lots: Vec<Vec<Typed<T>>> = Vec::new();
+        for (index, job) in jobs.enumerate() {
+            if index % LOT == 0 {
+                lots.push(Vec::with_capacity(LOT));
+            }
+            lots[index / LOT].push(job?);
+        }
         let mut accepted = 0;
-        while accepted < jobs.len() {
-            let lot = jobs[accepted..].iter().take(self.shared.lot_size());
-            let mut lot: Vec<JobRef> = lot.map(|job| Arc::clone(job) as JobRef).collect();
-            match self.shared.insist(|overdraw| self.shared.admit(&lot, overdraw)) {
-                Ok(admitted) => {
-                    accepted += admitted;
-                    lot.truncate(admitted);
-                    self.shared.launch(lot);
-                }
-                Err(error) if accepted == 0 => return Err(error),
-                Err(error) => {
-                    for job in &jobs[accepted..] {
-                        job.abort();
-                        job.work.fail(as_outcome(&error));
-                    }
-                    break;
-                }
+        if let Err(error) = lots.iter().try_for_each(|lot| self.accept_lot(lot, &mut accepted)) {
+            if accepted == 0 {
+                return Err(error);
+            }
+            for job in lots.iter().flatten().skip(accepted) {
+                job.abort();
+                job.work.fail(as_outcome(&error));
             }
         }
-        Ok(jobs.into_iter().map(|job| self.ticket(job)).collect())
+        let mut tickets = Vec::with_capacity(accepted);
+        tickets.extend(lots.into_iter().flatten().map(|job| self.ticket(job)));
+        Ok(tickets)
+    }
+
+    fn accept_lot<T>(&self, mut lot: &[Typed<T>], accepted: &mut usize) -> Result<(), Error> {
+        // Without stealing, nothing would spread them afterwards.
+        let together = if self.shared.settings.work_stealing { LOT } else { 1 };
+        while !lot.is_empty() {
+            let mut jobs: Vec<JobRef> = lot.iter().take(together).map(|job| Arc::clone(job) as JobRef).collect();
+            let admitted = self.shared.insist(|overdraw| self.shared.admit(&jobs, overdraw))?;
+            jobs.truncate(admitted);
+            self.shared.launch(jobs);
+            (lot, *accepted) = (&lot[admitted..], *accepted + admitted);
+        }
+        Ok(())
     }
 
     /// Applies `f` to each item in parallel, and yields the outcomes in the order of the items.

@@ -62,7 +62,7 @@ impl<T> Ticket<T> {
     #[doc(alias = "wait_timeout")]
     #[inline]
     pub fn done_within(&self, timeout: Duration) -> bool {
-        self.is_done() || wait(&**self.job(), || Arc::clone(self.job()) as JobRef, self.mesh.as_ptr(), timeout)
+        self.is_done() || wait(&**self.job(), || Arc::clone(self.job()) as JobRef, &self.mesh, timeout)
     }
 
     /// Blocks until the job has its outcome. A job may wait for another: its worker runs that job, or is stood in for.

@@ -1,6 +1,7 @@
 //! A worker thread: it runs one job at a time, and sleeps when there is none or its node is a root.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use crate::mesh::dispatch::{Here, Seat, Taker, execute};
 use crate::mesh::handlers::WorkerState;
@@ -11,12 +12,15 @@ use crate::mesh::shared::Shared;
 use crate::mesh::sync::{self, Ordering};
 use crate::panics;
 
+/// More than a submitter needs for one job. So a lot that has gathered for this long per job is larger than the last.
+const GATHER_PER_JOB: Duration = Duration::from_nanos(1500);
+
 /// The whole life of one worker thread.
 pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>) {
     Here::enter(shared, Seat::Worker(Arc::clone(node), Arc::clone(worker)), || {
         worker.sleeper.arrive();
         let states = shared.handlers.iter().map(|_| None).collect();
-        let mut shift = Shift { shared, node, worker, taker: Taker::default(), states };
+        let mut shift = Shift { shared, node, worker, taker: Taker::default(), states, streak: 0 };
         let crashed = shift.serve();
         // An abandoned worker is off the list, and has been replaced already.
         if crashed {
@@ -40,6 +44,8 @@ struct Shift<'a> {
     taker: Taker,
     /// By handler.
     states: Vec<WorkerState>,
+    /// The jobs that it has run one straight after another.
+    streak: u32,
 }
 
 impl Shift<'_> {
@@ -73,7 +79,8 @@ impl Shift<'_> {
             let state = &mut self.states[usize::from(job.handler)];
             crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, &job, claim, state));
             drop(job);
-            next = if crashed || self.is_released() { None } else { self.taker.take_another(self.shared, self.node) };
+            self.streak = self.streak.saturating_add(1);
+            next = if crashed || self.is_released() { None } else { self.taker.take(self.shared, self.node) };
         }
         self.node.busy.fetch_sub(1, Ordering::Relaxed);
         crashed
@@ -83,6 +90,7 @@ impl Shift<'_> {
     fn search(&mut self) -> Option<(JobRef, Claim)> {
         let board = &self.node.pending.board;
         board.start_searching();
+        let_jobs_gather(std::mem::take(&mut self.streak));
         let mut spins = sync::SPINS;
         let found = loop {
             let wanted = |shift: &Self| shift.node.is_serving() && !shift.is_released();
@@ -99,5 +107,19 @@ impl Shift<'_> {
         };
         drop(board.stop_searching());
         found
+    }
+}
+
+/// Leaves the pending lists alone for a moment after a streak of jobs.
+///
+/// A worker that outruns its submitter would otherwise take each job singly, and slow that submitter down by snatching
+/// its cache lines. After a lone job it does not pause, and after a streak for [`sync::GATHER`] at most.
+fn let_jobs_gather(streak: u32) {
+    let pause = (GATHER_PER_JOB * streak).min(sync::GATHER);
+    if streak > 1 && !pause.is_zero() {
+        let start = Instant::now();
+        while start.elapsed() < pause {
+            sync::spin_loop();
+        }
     }
 }

@@ -12,11 +12,6 @@ use crate::mesh::sync::Ordering;
 use crate::mesh::timer::{Alarm, Moment};
 
 impl Shared {
-    /// How many jobs of a batch go to one leaf together. Without stealing, nothing would spread them afterwards.
-    pub fn lot_size(&self) -> usize {
-        if self.settings.work_stealing { 128 } else { 1 }
-    }
-
     /// Sets off jobs that have just been accepted, and share their options.
     #[inline]
     pub fn launch<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(&self, jobs: J) {

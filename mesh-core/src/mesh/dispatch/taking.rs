@@ -6,7 +6,6 @@ use crate::mesh::ids::Holder;
 use crate::mesh::job::{Claim, JobRef, Priority};
 use crate::mesh::node::{Node, Pending};
 use crate::mesh::shared::Shared;
-use crate::mesh::sync;
 
 /// Once in so many jobs a worker serves the leaf whose turn it is, though it has work of its own. Otherwise jobs behind
 /// a stuck worker would wait for as long as every other leaf stays busy.
@@ -22,33 +21,14 @@ impl Taker {
     /// Starts the most urgent job within reach of `node`.
     #[inline]
     pub fn take(&mut self, shared: &Shared, node: &Node) -> Option<(JobRef, Claim)> {
-        self.take_unless(shared, node, |_, _| false)
-    }
-
-    /// As [`Taker::take`], straight after a job. If jobs are very short, it lets a few gather first.
-    #[inline]
-    pub fn take_another(&mut self, shared: &Shared, node: &Node) -> Option<(JobRef, Claim)> {
-        self.take_unless(shared, node, Pending::is_gathering)
-    }
-
-    #[inline]
-    fn take_unless(
-        &mut self,
-        shared: &Shared,
-        node: &Node,
-        is_gathering: impl Fn(&Pending, Priority) -> bool,
-    ) -> Option<(JobRef, Claim)> {
         let (own, me) = (&*node.pending, node.holder());
         while node.is_serving() {
             let mut priority = own.board.top_priority()?;
             self.taken = self.taken.wrapping_add(1);
-            if self.taken.is_multiple_of(FAIR_TURN) || !own.has(priority) || is_gathering(own, priority) {
+            if self.taken.is_multiple_of(FAIR_TURN) || !own.has(priority) {
                 let list;
                 (list, priority) = own.board.pick()?;
-                if is_gathering(&list, priority) {
-                    (0..8).for_each(|_| sync::spin_loop());
-                    continue;
-                } else if list.holder != me {
+                if list.holder != me {
                     match steal(shared, node, &list, priority) {
                         Some(started) => return Some(started),
                         None => continue,

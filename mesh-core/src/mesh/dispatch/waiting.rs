@@ -4,14 +4,14 @@
 //! there and then, so a recursion goes depth first and needs no threads. Otherwise it lends its slot to a stand-in for
 //! as long as it waits.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use super::attempt::execute;
 use super::here::{Here, Seat};
 use super::taking::start_from;
 use crate::mesh::ids::Holder;
-use crate::mesh::job::{JobRef, Record, Waiter, Work};
+use crate::mesh::job::{JobRef, Priority, Record, Waiter, Work};
 use crate::mesh::node::Node;
 use crate::mesh::shared::Shared;
 use crate::mesh::sync::{self, AtomicBool, Ordering};
@@ -20,15 +20,19 @@ use crate::mesh::sync::{self, AtomicBool, Ordering};
 const MAX_DEPTH: u32 = 32;
 /// Most waits are over before a stand-in's thread would have paid for itself.
 const LEND_AFTER: Duration = Duration::from_millis(1);
+/// A wait for a job that has this many newer ones behind it is part of a stream.
+const STREAM: u64 = 128;
+/// Far longer than a yield takes on a busy host.
+const UNHURRIED: Duration = Duration::from_millis(100);
 
-/// Waits for `job` of the mesh at `mesh`, for `timeout` at most, and returns whether its outcome is there.
+/// Waits for `job` of `mesh`, for `timeout` at most, and returns whether its outcome is there.
 #[inline]
-pub(crate) fn wait(job: &Record<dyn Work>, share: impl Fn() -> JobRef, mesh: *const Shared, timeout: Duration) -> bool {
+pub(crate) fn wait(job: &Record<dyn Work>, share: impl Fn() -> JobRef, mesh: &Weak<Shared>, timeout: Duration) -> bool {
     let here = Here::get();
     let Some((here, Seat::Worker(node, _))) = here.as_deref().map(|here| (here, &here.seat)) else {
-        return block(job, timeout);
+        return step_aside(job, mesh, timeout) || block(job, timeout);
     };
-    if timeout == Duration::MAX && Arc::as_ptr(&here.shared) == mesh {
+    if timeout == Duration::MAX && Arc::as_ptr(&here.shared) == mesh.as_ptr() {
         while run_inside(here, node, &share()) {}
     }
     if block(job, timeout.min(LEND_AFTER)) || timeout <= LEND_AFTER {
@@ -47,7 +51,7 @@ pub(crate) fn settle_overdraft(here: &Here) {
     if let (Seat::Worker(_, worker), Some((task, child))) = (&here.seat, here.overdraft.take())
         && task == worker.duty.task()
     {
-        wait(&child, || JobRef::clone(&child), Arc::as_ptr(&here.shared), Duration::MAX);
+        wait(&child, || JobRef::clone(&child), &Arc::downgrade(&here.shared), Duration::MAX);
     }
 }
 
@@ -69,6 +73,19 @@ fn run_inside(here: &Here, node: &Node, job: &JobRef) -> bool {
     here.depth.set(here.depth.get() - 1);
     here.overdraft.set(overdraft);
     true
+}
+
+/// Offers this thread's core to the workers, if it is collecting a stream of jobs, and returns whether `job` is done.
+///
+/// To be woken for each job would take a core from a worker each time. After a yield, many outcomes are there at once.
+fn step_aside(job: &Record<dyn Work>, mesh: &Weak<Shared>, timeout: Duration) -> bool {
+    let is_in_stream =
+        || mesh.upgrade().is_some_and(|mesh| mesh.intake.submitted() >= job.id().0.saturating_add(STREAM));
+    let yields = if timeout >= UNHURRIED && job.priority != Priority::High && is_in_stream() { 4 } else { 0 };
+    (0..yields).any(|_| {
+        sync::yield_now();
+        job.work.is_filled()
+    })
 }
 
 #[inline]

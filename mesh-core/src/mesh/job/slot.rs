@@ -4,7 +4,7 @@ use std::mem;
 use std::task::Waker;
 
 use crate::mesh::error::JobError;
-use crate::mesh::sync::{AtomicBool, Mutex, Ordering, Thread};
+use crate::mesh::sync::{AtomicBool, Latch, Ordering, Thread};
 use crate::panics;
 
 pub(crate) enum Waiter {
@@ -46,7 +46,7 @@ impl<T> State<T> {
 }
 
 pub(crate) struct Slot<T> {
-    state: Mutex<State<T>>,
+    state: Latch<State<T>>,
     /// Lets a waiter spin without taking the lock.
     filled: AtomicBool,
 }
@@ -54,7 +54,7 @@ pub(crate) struct Slot<T> {
 impl<T> Slot<T> {
     #[inline]
     pub fn new() -> Self {
-        Slot { state: Mutex::new(State::Awaited(Vec::new())), filled: AtomicBool::new(false) }
+        Slot { state: Latch::new(State::Awaited(Vec::new())), filled: AtomicBool::new(false) }
     }
 
     #[inline]

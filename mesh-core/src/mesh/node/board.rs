@@ -20,7 +20,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::mesh::job::Priority;
-use crate::mesh::sync::{self, AtomicBool, AtomicU8, CachePadded, Mutex, Ordering, Thread};
+use crate::mesh::sync::{self, AtomicBool, AtomicU8, CachePadded, Latch, Mutex, Ordering, Thread};
 
 /// A worker's means of being woken.
 #[derive(Default)]
@@ -81,7 +81,7 @@ impl<L> State<L> {
 }
 
 pub(crate) struct Board<L> {
-    state: CachePadded<Mutex<State<L>>>,
+    state: CachePadded<Latch<State<L>>>,
     /// Bit `p` says whether a list is posted for priority `p`. A hint that can be read without the lock.
     priorities: CachePadded<AtomicU8>,
 }
@@ -89,7 +89,7 @@ pub(crate) struct Board<L> {
 impl<L> Board<L> {
     pub fn new() -> Self {
         let state = State { posted: Default::default(), sleepers: Vec::new(), searching: 0 };
-        Board { state: CachePadded::new(Mutex::new(state)), priorities: CachePadded::new(AtomicU8::new(0)) }
+        Board { state: CachePadded::new(Latch::new(state)), priorities: CachePadded::new(AtomicU8::new(0)) }
     }
 
     /// The highest priority of any pending job.

@@ -5,20 +5,9 @@
 //! another costs its cache misses once for a lot of them. Lock the front first.
 
 use std::mem;
-use std::time::{Duration, Instant};
 
 use crate::mesh::job::{JobList, JobRef};
-use crate::mesh::sync::{AtomicUsize, CachePadded, GATHER, Mutex, Ordering::Relaxed};
-
-/// More than a submitter needs for one job. So a lot that has gathered for this long per job is larger than the last.
-const GATHER_PER_JOB: Duration = Duration::from_nanos(400);
-
-#[derive(Default)]
-pub(super) struct Front {
-    pub jobs: JobList,
-    /// Until when a worker that is busy with a stream of jobs leaves the back alone.
-    gathering_until: Option<Instant>,
-}
+use crate::mesh::sync::{AtomicUsize, CachePadded, Latch, Ordering::Relaxed};
 
 #[derive(Default)]
 pub(super) struct Back {
@@ -30,14 +19,14 @@ pub(super) struct Back {
 
 #[derive(Default)]
 pub(super) struct End<T> {
-    pub state: Mutex<T>,
+    pub state: Latch<T>,
     /// The number of its jobs, for readers that do without the lock.
     pub length: AtomicUsize,
 }
 
 #[derive(Default)]
 pub(super) struct Lane {
-    pub front: CachePadded<End<Front>>,
+    pub front: CachePadded<End<JobList>>,
     pub back: CachePadded<End<Back>>,
 }
 
@@ -53,9 +42,9 @@ impl Lane {
     }
 
     /// Adds jobs at the front's end, ahead of those that have gathered at the back.
-    pub fn join_front(&self, front: &mut Front, jobs: Vec<JobRef>, is_live: impl Fn(&JobRef) -> bool) {
-        jobs.into_iter().for_each(|job| front.jobs.push(job, &is_live));
-        self.front.length.store(front.jobs.len(), Relaxed);
+    pub fn join_front(&self, front: &mut JobList, jobs: Vec<JobRef>, is_live: impl Fn(&JobRef) -> bool) {
+        jobs.into_iter().for_each(|job| front.push(job, &is_live));
+        self.front.length.store(front.len(), Relaxed);
     }
 
     /// Pops the first job, and as many more for `rest` as `more` says of the number left. If that empties the lane, it
@@ -64,41 +53,28 @@ impl Lane {
     pub fn take(&self, more: impl FnOnce(usize) -> usize, emptied: impl FnOnce()) -> Option<(JobRef, Vec<JobRef>)> {
         let mut front = self.front.state.lock();
         let mut back = None;
-        if front.jobs.is_empty() {
+        if front.is_empty() {
             let back = back.insert(self.back.state.lock());
             self.refill(&mut front, back);
         }
-        let first = front.jobs.pop()?;
-        let rest = (0..more(front.jobs.len())).map_while(|_| front.jobs.pop()).collect();
-        if front.jobs.is_empty() {
+        let first = front.pop()?;
+        let rest = (0..more(front.len())).map_while(|_| front.pop()).collect();
+        if front.is_empty() {
             let back = back.get_or_insert_with(|| self.back.state.lock());
             self.refill(&mut front, back);
-            if front.jobs.is_empty() {
+            if front.is_empty() {
                 back.posted = false;
                 emptied();
             }
         }
-        self.front.length.store(front.jobs.len(), Relaxed);
+        self.front.length.store(front.len(), Relaxed);
         Some((first, rest))
     }
 
-    fn refill(&self, front: &mut Front, back: &mut Back) {
-        mem::swap(&mut front.jobs, &mut back.jobs);
-        self.front.length.store(front.jobs.len(), Relaxed);
+    fn refill(&self, front: &mut JobList, back: &mut Back) {
+        mem::swap(front, &mut back.jobs);
+        self.front.length.store(front.len(), Relaxed);
         self.back.length.store(0, Relaxed);
-        let lot = front.jobs.len().min(1000) as u32;
-        front.gathering_until =
-            (lot > 1 && !GATHER.is_zero()).then(|| Instant::now() + GATHER.min(lot * GATHER_PER_JOB));
-        (0..JobList::AHEAD).for_each(|position| front.jobs.prefetch(position));
-    }
-
-    /// Whether to leave the lane alone for a moment, because the next take would visit the back too soon after the last.
-    ///
-    /// A worker that outruns its submitter would otherwise take each job singly, and slow that submitter down by
-    /// snatching its cache lines. A lone job never waits. In a stream of very short ones, none waits past [`GATHER`].
-    #[inline]
-    pub fn is_gathering(&self) -> bool {
-        let until = (self.front.length.load(Relaxed) == 1).then(|| self.front.state.lock().gathering_until);
-        until.flatten().is_some_and(|until| Instant::now() < until)
+        (0..JobList::AHEAD).for_each(|position| front.prefetch(position));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{Claim, JobList, JobRef};
-use crate::mesh::sync::{CachePadded, Mutex};
+use crate::mesh::sync::{CachePadded, Latch};
 
 /// Every job that a leaf holds, pending or running.
 ///
@@ -12,8 +12,8 @@ use crate::mesh::sync::{CachePadded, Mutex};
 pub(crate) struct LedgerPage {
     pub leaf: Holder,
     /// Submitters write the first list and the leaf's own workers the second, so they share no cache line.
-    routed: CachePadded<Mutex<JobList>>,
-    stolen: CachePadded<Mutex<JobList>>,
+    routed: CachePadded<Latch<JobList>>,
+    stolen: CachePadded<Latch<JobList>>,
 }
 
 impl LedgerPage {

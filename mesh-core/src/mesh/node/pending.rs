@@ -55,17 +55,11 @@ impl Pending {
         self.lane(priority).has_jobs()
     }
 
-    /// See [`Lane::is_gathering`].
-    #[inline]
-    pub fn is_gathering(&self, priority: Priority) -> bool {
-        self.lane(priority).is_gathering()
-    }
-
     /// The jobs that are really waiting here.
     pub fn count(&self) -> usize {
         let in_lane = |lane: &Lane| {
             let (front, back) = (lane.front.state.lock(), lane.back.state.lock());
-            front.jobs.iter().chain(back.jobs.iter()).filter(|job| self.is_waiting(job)).count()
+            front.iter().chain(back.jobs.iter()).filter(|job| self.is_waiting(job)).count()
         };
         self.lanes.iter().map(in_lane).sum()
     }

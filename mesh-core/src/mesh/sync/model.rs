@@ -9,7 +9,7 @@ use std::time::Duration;
 pub(crate) use shuttle::hint::spin_loop;
 pub(crate) use shuttle::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
 use shuttle::sync::{self, RwLockReadGuard, RwLockWriteGuard};
-pub(crate) use shuttle::thread::{Thread, current, park, park_timeout};
+pub(crate) use shuttle::thread::{Thread, current, park, park_timeout, yield_now};
 pub(crate) use shuttle::thread_local;
 
 /// A second spin would reach no state that the first does not.
@@ -19,6 +19,8 @@ pub(crate) const GATHER: Duration = Duration::ZERO;
 
 #[derive(Default)]
 pub(crate) struct Mutex<T>(sync::Mutex<T>);
+
+pub(crate) type Latch<T> = Mutex<T>;
 
 /// Empty only while a [`Condvar`] waits.
 pub(crate) struct MutexGuard<'a, T>(Option<sync::MutexGuard<'a, T>>);
