@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the C library in a temporary prefix and, outside the checkout, builds and runs what its users would.
-# It uses the libraries of `cargo build --release`; PROFILE=dev takes the debug ones.
+# It uses the debug libraries; PROFILE=release takes the optimised ones.
 set -euo pipefail
 
 if ! command -v cmake g++ make pkg-config valgrind | wc -l | grep -qx 5 || ! pkg-config --exists glib-2.0; then
@@ -11,9 +11,9 @@ fi
 root=$PWD
 tests=$root/tests/c
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
-profile=${PROFILE:-release}
-# Building other packages than the default ones would give the dependencies other features, and build them again.
-cargo_flags=${CARGO_FLAGS:-}
+profile=${PROFILE:-dev}
+# The packages that the tests were built with. Others would give the dependencies other features, and build them again.
+cargo_flags=--workspace
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix

@@ -2,7 +2,8 @@
 # Runs the `sh` blocks of each page that use the command, in order, in an empty folder. The Rust blocks are doctests.
 set -euo pipefail
 
-PATH="$(realpath "${CARGO_TARGET_DIR:-target}/release"):$PATH"
+cargo build --quiet --workspace
+PATH="$(realpath "${CARGO_TARGET_DIR:-target}/debug"):$PATH"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 # The plugin guide builds projects, and has a check of its own.

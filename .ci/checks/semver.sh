@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# The Rust API still offers all that the last release did. That release is the last commit to change .ci/last-release,
+# unless an argument names another.
+set -euo pipefail
+source .ci/tools.sh
+
+if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
+    echo "The last release is not in a shallow clone. Run: git fetch --unshallow" >&2
+    exit 1
+fi
+release=${1:-$(git log -1 --format=%H -- .ci/last-release)}
+changed=()
+for folder in mesh-core algorithms plugins lab cluster; do
+    git diff --quiet "${release:?no commit has .ci/last-release}" -- "$folder/src" "$folder/Cargo.toml" ||
+        changed+=(--package "rootmesh-${folder#mesh-}")
+done
+if ((${#changed[@]} == 0)); then
+    echo "No library has changed since $release."
+    exit
+fi
+
+PATH=$PATH:$tools/bin
+command -v cargo-semver-checks >/dev/null || cargo install --quiet --debug --locked --root "$tools" cargo-semver-checks
+cargo semver-checks --baseline-rev "$release" --release-type minor --default-features "${changed[@]}"
