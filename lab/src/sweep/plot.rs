@@ -79,8 +79,8 @@ impl Report {
         times.insert(0, Curve::new("", GREY, Stroke::Dotted, all, |row| Some((row.nodes as f64, 0.0))));
         let keys = [
             ("declared upper bound", GREY, Stroke::Dashed),
-            ("N·H(N): least mean, one-way ring", GREY, Stroke::Broad),
-            ("E + N log₂ N: lower bound's shape", INK, Stroke::Dotted),
+            ("N·H(N): one-way lower bound", GREY, Stroke::Broad),
+            ("E + N log₂ N: lower bound", INK, Stroke::Dotted),
         ];
         let is_drawn = |stroke| bounds.iter().any(|curve| curve.stroke == stroke && !curve.points.is_empty());
         let measures = messages.iter().map(|curve| (curve.label.clone(), curve.colour, curve.stroke));

@@ -20,6 +20,15 @@ fn a_ticket_can_be_polled_waited_on_with_a_timeout_and_awaited() {
 }
 
 #[test]
+fn a_ticket_that_was_awaited_by_reference_can_still_be_asked_and_cancelled() {
+    let mesh = one_worker().start().unwrap();
+    let mut ticket = mesh.submit_fn(|job| job.id()).unwrap();
+    assert_eq!(block_on(&mut ticket), Ok(ticket.id()));
+    assert!(ticket.is_done() && ticket.done_within(PATIENCE));
+    assert!(!ticket.cancel());
+}
+
+#[test]
 fn a_callback_gets_the_outcome_whether_it_is_given_before_or_after() {
     let mesh = one_worker().start().unwrap();
     let (gate, (tell, told)) = (Gate::new(), unbounded());

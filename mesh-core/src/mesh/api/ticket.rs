@@ -31,7 +31,7 @@ pub(super) type Typed<T> = Arc<Record<dyn Yields<T>>>;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Ticket<T: 'static = Vec<u8>> {
-    /// `None` once the outcome has been handed on.
+    /// `None` only while the ticket is being consumed.
     job: Option<Typed<T>>,
     mesh: Weak<Shared>,
 }
@@ -44,7 +44,7 @@ impl<T> Ticket<T> {
 
     #[inline]
     fn job(&self) -> &Typed<T> {
-        self.job.as_ref().expect("a ticket was used after it had been awaited to its end")
+        self.job.as_ref().expect("whatever takes the job consumes the ticket")
     }
 
     /// The job's id.
@@ -69,7 +69,7 @@ impl<T> Ticket<T> {
     #[inline]
     pub fn wait(mut self) -> Result<T, JobError> {
         self.done_within(Duration::MAX);
-        self.take()
+        outcome_of(&self.job.take().expect("whatever takes the job consumes the ticket"))
     }
 
     /// Ends the job as [`JobError::Cancelled`], and returns false if it had its outcome already. A job that is running
@@ -107,23 +107,25 @@ impl<T> Ticket<T> {
             waker.wake();
         }
     }
+}
 
-    /// In a forked child, no thread is left to finish the job, and its lock may be held for ever.
-    #[inline]
-    fn take(&mut self) -> Result<T, JobError> {
-        let job = self.job.take().filter(|job| job.generation.is_current());
-        job.and_then(|job| job.work.slot().close()).unwrap_or(Err(JobError::ShutDown))
+/// In a forked child, no thread is left to finish the job, and its lock may be held for ever.
+#[inline]
+fn outcome_of<T>(job: &Typed<T>) -> Result<T, JobError> {
+    if !job.generation.is_current() {
+        return Err(JobError::ShutDown);
     }
+    job.work.slot().close().expect("this ticket has been awaited, and gives its outcome only once")
 }
 
 impl<T> Future for Ticket<T> {
     type Output = Result<T, JobError>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         if !self.is_done() && self.job().work.enlist(Waiter::Task(context.waker().clone())) {
             return Poll::Pending;
         }
-        Poll::Ready(self.take())
+        Poll::Ready(outcome_of(self.job()))
     }
 }
 

@@ -108,7 +108,8 @@ options! {
     /// The longest pause that doubling leads to. Default: 1 minute.
     #[serde(with = "humantime_serde")]
     max_backoff: Duration,
-    /// Whether the handler's own error is followed by another attempt, as a crash is. Default: false.
+    /// Whether the handler's own error is followed by another attempt, as a crash is. Default: false. A closure has no
+    /// such error: an `Err` that it returns is its result.
     retry_on_error: bool,
     /// Whether an attempt that ran past `timeout` is followed by another. Default: true.
     retry_on_timeout: bool,
