@@ -20,5 +20,8 @@ if ((${#changed[@]} == 0)); then
 fi
 
 PATH=$PATH:$tools/bin
-command -v cargo-semver-checks >/dev/null || cargo install --quiet --debug --locked --root "$tools" cargo-semver-checks
+if ! command -v cargo-semver-checks >/dev/null; then
+    # Its own debug profile optimises its dependencies, which takes several times as long as it saves.
+    cargo install --quiet --debug --locked --root "$tools" --config 'profile.dev.package."*".opt-level=0' cargo-semver-checks
+fi
 cargo semver-checks --baseline-rev "$release" --release-type minor --default-features "${changed[@]}"

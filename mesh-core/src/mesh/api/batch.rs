@@ -28,7 +28,8 @@ impl Mesh {
     ) -> Result<Vec<Ticket>, Error> {
         let handler = self.shared.handlers.find(handler)?;
         let options = self.options_of(handler, false)?;
-        self.accept_all(payloads.into_iter().map(|payload| self.named_job(handler, options.clone(), payload.into())))
+        let jobs = payloads.into_iter().map(|payload| self.named_job(handler, options.clone(), payload.into()));
+        self.accept_all(jobs.collect::<Result<Vec<_>, _>>()?.into_iter())
     }
 
     /// As [`Mesh::submit_batch`], for closures.
@@ -37,43 +38,38 @@ impl Mesh {
         closures: impl IntoIterator<Item = F>,
     ) -> Result<Vec<Ticket<T>>, Error> {
         let options = self.options_of(CLOSURES, false)?;
-        self.accept_all(closures.into_iter().map(|f| Ok(closure_job(options.clone(), f))))
+        self.accept_all(closures.into_iter().map(|f| closure_job(options.clone(), f)))
     }
 
-    fn accept_all<T>(&self, jobs: impl Iterator<Item = Result<Typed<T>, Error>>) -> Result<Vec<Ticket<T>>, Error> {
-        let mut lots: Vec<Vec<Typed<T>>> = Vec::new();
-        for (index, job) in jobs.enumerate() {
-            if index % LOT == 0 {
-                lots.push(Vec::with_capacity(LOT));
-            }
-            lots[index / LOT].push(job?);
-        }
-        let mut accepted = 0;
-        if let Err(error) = lots.iter().try_for_each(|lot| self.accept_lot(lot, &mut accepted)) {
-            if accepted == 0 {
-                return Err(error);
-            }
-            for job in lots.iter().flatten().skip(accepted) {
-                job.abort();
-                job.work.fail(as_outcome(&error));
-            }
-        }
-        let mut tickets = Vec::with_capacity(accepted);
-        tickets.extend(lots.into_iter().flatten().map(|job| self.ticket(job)));
-        Ok(tickets)
-    }
-
-    fn accept_lot<T>(&self, mut lot: &[Typed<T>], accepted: &mut usize) -> Result<(), Error> {
+    /// Each lot sets off as soon as it is made, so the workers need not sleep while the rest are.
+    fn accept_all<T>(&self, jobs: impl Iterator<Item = Typed<T>>) -> Result<Vec<Ticket<T>>, Error> {
         // Without stealing, nothing would spread them afterwards.
         let together = if self.shared.settings.work_stealing { LOT } else { 1 };
-        while !lot.is_empty() {
-            let mut jobs: Vec<JobRef> = lot.iter().take(together).map(|job| Arc::clone(job) as JobRef).collect();
-            let admitted = self.shared.insist(|overdraw| self.shared.admit(&jobs, overdraw))?;
-            jobs.truncate(admitted);
-            self.shared.launch(jobs);
-            (lot, *accepted) = (&lot[admitted..], *accepted + admitted);
+        let (mut tickets, mut accepted) = (Vec::with_capacity(jobs.size_hint().0), 0);
+        let mut jobs = jobs.fuse().map(|job| self.ticket(job));
+        loop {
+            tickets.extend(jobs.by_ref().take(together - (tickets.len() - accepted)));
+            let mut lot: Vec<JobRef> = tickets[accepted..].iter().map(Ticket::share).collect();
+            if lot.is_empty() {
+                return Ok(tickets);
+            }
+            match self.shared.insist(|overdraw| self.shared.admit(&lot, overdraw)) {
+                Ok(admitted) => {
+                    accepted += admitted;
+                    lot.truncate(admitted);
+                    self.shared.launch(lot);
+                }
+                Err(error) if accepted == 0 => return Err(error),
+                Err(error) => {
+                    tickets.extend(jobs);
+                    for job in tickets[accepted..].iter().map(Ticket::share) {
+                        job.abort();
+                        job.work.fail(as_outcome(&error));
+                    }
+                    return Ok(tickets);
+                }
+            }
         }
-        Ok(())
     }
 
     /// Applies `f` to each item in parallel, and yields the outcomes in the order of the items.

@@ -47,6 +47,11 @@ impl<T> Ticket<T> {
         self.job.as_ref().expect("whatever takes the job consumes the ticket")
     }
 
+    #[inline]
+    pub(super) fn share(&self) -> JobRef {
+        Arc::clone(self.job()) as JobRef
+    }
+
     /// The job's id.
     pub fn id(&self) -> JobId {
         self.job().id()
@@ -62,7 +67,7 @@ impl<T> Ticket<T> {
     #[doc(alias = "wait_timeout")]
     #[inline]
     pub fn done_within(&self, timeout: Duration) -> bool {
-        self.is_done() || wait(&**self.job(), || Arc::clone(self.job()) as JobRef, &self.mesh, timeout)
+        self.is_done() || wait(&**self.job(), || self.share(), &self.mesh, timeout)
     }
 
     /// Blocks until the job has its outcome. A job may wait for another: its worker runs that job, or is stood in for.
@@ -80,7 +85,7 @@ impl<T> Ticket<T> {
 
     /// The means to cancel the job after this ticket has been given up or moved.
     pub fn canceller(&self) -> Canceller {
-        Canceller { job: Arc::clone(self.job()) as JobRef, mesh: Weak::clone(&self.mesh) }
+        Canceller { job: self.share(), mesh: Weak::clone(&self.mesh) }
     }
 
     /// Gives the outcome to `callback`, on whichever thread ends the job, or on this one if it has ended. That may be
