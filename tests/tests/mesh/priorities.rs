@@ -65,6 +65,34 @@ fn reassigned_jobs_keep_their_priorities() {
 }
 
 #[test]
+fn a_job_whose_leaf_died_under_it_starts_before_the_backlog_but_after_higher_jobs() {
+    let mesh = shaped(3, 1, 2).work_stealing(false).start().unwrap();
+    let (gate, (tell, told), (arrive, arrived)) = (Gate::new(), unbounded(), unbounded());
+    let (_, survivor) = gate.occupy(&mesh);
+    let (tell_too, (_hold, held)) = (tell.clone(), unbounded::<()>());
+    let interrupted = move |job: &Job<'_>| {
+        if job.node() == survivor {
+            return tell_too.send("interrupted").unwrap();
+        }
+        arrive.send(job.node()).unwrap();
+        held.recv().ok();
+    };
+    mesh.submit_fn(interrupted).unwrap();
+    let doomed = next(&arrived);
+    for (priority, name) in [(Normal, "backlog"), (High, "high")] {
+        let tell = tell.clone();
+        let closures = std::iter::repeat_n(move |_: &Job<'_>| tell.send(name).is_ok(), 4);
+        mesh.with(options().priority(priority)).submit_fn_batch(closures).unwrap();
+    }
+    mesh.kill(doomed).unwrap();
+    eventually("all were reassigned", || {
+        mesh.snapshot().nodes.iter().any(|node| node.id == survivor && node.pending == 9)
+    });
+    gate.open();
+    assert_eq!([(); 6].map(|()| next(&told)), ["high", "high", "high", "high", "interrupted", "backlog"]);
+}
+
+#[test]
 fn jobs_that_wait_on_a_cap_hold_no_worker_and_start_by_priority() {
     let (gate, (tell, told)) = (Gate::new(), unbounded());
     let post = gate.post();

@@ -11,6 +11,14 @@ use crate::mesh::shared::Shared;
 use crate::mesh::sync::Ordering;
 use crate::mesh::timer::{Alarm, Moment};
 
+/// Where a job joins the pending jobs of its priority.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    /// It had its turn already, and its node died under it.
+    First,
+    Last,
+}
+
 impl Shared {
     /// Sets off jobs that have just been accepted, and share their options.
     #[inline]
@@ -35,6 +43,11 @@ impl Shared {
     /// With no leaf anywhere, they are parked until one opens.
     #[inline]
     pub fn route<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(&self, jobs: J) {
+        self.route_to(Place::Last, jobs);
+    }
+
+    #[inline]
+    fn route_to<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(&self, place: Place, jobs: J) {
         let first = &jobs.as_ref()[0];
         let registry = self.registry.read();
         let Some(leaf) = self.choose_leaf(&registry, first) else {
@@ -50,7 +63,10 @@ impl Shared {
         }
         // Recorded before they are pushed: either the push is refused, or the record was there before the leaf died.
         leaf.page.record_routed(jobs.as_ref(), registry.root_group.len());
-        let pushed = leaf.pending.push(priority, jobs);
+        let pushed = match place {
+            Place::First => leaf.pending.push_first(priority, jobs),
+            Place::Last => leaf.pending.push(priority, jobs),
+        };
         let holder = leaf.holder();
         drop(registry);
         if let Err(refused) = pushed {
@@ -82,9 +98,13 @@ impl Shared {
     }
 
     /// Routes jobs that nobody holds, the most urgent and the oldest first.
-    pub fn route_each(&self, mut jobs: Vec<JobRef>) {
-        jobs.sort_by_key(|job| (std::cmp::Reverse(job.priority), job.id()));
-        jobs.into_iter().for_each(|job| self.route([job]));
+    pub fn route_each(&self, jobs: Vec<JobRef>) {
+        self.route_each_to(jobs.into_iter().map(|job| (Place::Last, job)).collect());
+    }
+
+    fn route_each_to(&self, mut jobs: Vec<(Place, JobRef)>) {
+        jobs.sort_by_key(|(place, job)| (std::cmp::Reverse(job.priority), *place, job.id()));
+        jobs.into_iter().for_each(|(place, job)| self.route_to(place, [job]));
     }
 
     /// Called after a leaf may have opened.
@@ -97,20 +117,21 @@ impl Shared {
 
     /// Moves what a dead node still holds of `jobs`, running or not.
     pub fn recover(&self, dead: Holder, jobs: impl Iterator<Item = JobRef>, resent: bool) {
-        self.move_on(dead, jobs.filter(|job| job.recover(dead)).collect(), resent);
+        let take = |job: JobRef| Some((if job.recover(dead)?.is_running() { Place::First } else { Place::Last }, job));
+        self.move_on(dead, jobs.filter_map(take).collect(), resent);
     }
 
     /// Moves what is still waiting of the pending list of a live node that has stopped serving.
     pub fn reassign_pending(&self, from: Holder, mut jobs: Vec<JobRef>) {
         jobs.retain(|job| job.pass(from, Holder::NOBODY));
-        self.move_on(from, jobs, false);
+        self.move_on(from, jobs.into_iter().map(|job| (Place::Last, job)).collect(), false);
     }
 
-    fn move_on(&self, from: Holder, jobs: Vec<JobRef>, resent: bool) {
+    fn move_on(&self, from: Holder, jobs: Vec<(Place, JobRef)>, resent: bool) {
         if resent { &self.tallies.resent } else { &self.tallies.reassigned }.add(jobs.len());
-        for job in &jobs {
+        for (_, job) in &jobs {
             self.listeners.emit(Event::JobReassigned { job: job.id(), from: from.id(), resent });
         }
-        self.route_each(jobs);
+        self.route_each_to(jobs);
     }
 }

@@ -119,12 +119,12 @@ impl Header {
         self.swap(Claim::new(from, spent, false), running).then_some(running)
     }
 
-    /// Takes the job from a dead holder, running or not, at no cost in attempts.
-    pub fn recover(&self, dead: Holder) -> bool {
+    /// Takes the job from a dead holder, running or not, at no cost in attempts. Returns the claim that it had.
+    pub fn recover(&self, dead: Holder) -> Option<Claim> {
         let take = |word: u64| {
             (Claim(word).holder() == dead).then(|| Claim::new(Holder::NOBODY, Claim(word).spent(), false).0)
         };
-        self.claim.fetch_update(Ordering::SeqCst, Ordering::SeqCst, take).is_ok()
+        self.claim.fetch_update(Ordering::SeqCst, Ordering::SeqCst, take).ok().map(Claim)
     }
 
     /// Takes the job back from an attempt that did not get to run.

@@ -31,6 +31,10 @@ impl JobList {
         self.jobs.push_back(job);
     }
 
+    pub fn push_first(&mut self, job: JobRef) {
+        self.jobs.push_front(job);
+    }
+
     /// As [`JobList::push`], for a list that nobody pops. Jobs mostly finish in order, so it drops stale entries at the
     /// front as it goes, and a job's memory is free for the next one soon after its ticket has gone.
     ///

@@ -41,12 +41,6 @@ impl Lane {
         self.front.length.load(Relaxed) > 0 || self.back.length.load(Relaxed) > 0
     }
 
-    /// Adds jobs at the front's end, ahead of those that have gathered at the back.
-    pub fn join_front(&self, front: &mut JobList, jobs: Vec<JobRef>, is_live: impl Fn(&JobRef) -> bool) {
-        jobs.into_iter().for_each(|job| front.push(job, &is_live));
-        self.front.length.store(front.len(), Relaxed);
-    }
-
     /// Pops the first job, and as many more for `rest` as `more` says of the number left. If that empties the lane, it
     /// calls `emptied` under both locks.
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::board::{Board, Wake};
 use super::lane::{Back, Lane};
 use crate::mesh::ids::Holder;
-use crate::mesh::job::{JobRef, Priority};
+use crate::mesh::job::{JobList, JobRef, Priority};
 use crate::mesh::sync::Ordering::Relaxed;
 
 /// The most jobs that one theft takes.
@@ -77,8 +77,27 @@ impl Pending {
         Ok(self.post(&mut back, priority))
     }
 
-    /// As [`Pending::push`], for one of this leaf's own workers with what it has stolen.
+    /// As [`Pending::push`], for one of this leaf's own workers with what it has stolen. These go ahead of the jobs that
+    /// have gathered at the back.
     pub fn push_stolen(self: &Arc<Self>, priority: Priority, jobs: Vec<JobRef>) -> Result<Wake, Vec<JobRef>> {
+        self.join_front(priority, jobs, |front, job| front.push(job, |job| self.is_waiting(job)))
+    }
+
+    /// As [`Pending::push`], ahead of every job of that priority.
+    pub fn push_first<J: IntoIterator<Item = JobRef>>(
+        self: &Arc<Self>,
+        priority: Priority,
+        jobs: J,
+    ) -> Result<Wake, J> {
+        self.join_front(priority, jobs, JobList::push_first)
+    }
+
+    fn join_front<J: IntoIterator<Item = JobRef>>(
+        self: &Arc<Self>,
+        priority: Priority,
+        jobs: J,
+        add: impl Fn(&mut JobList, JobRef),
+    ) -> Result<Wake, J> {
         let lane = self.lane(priority);
         let (mut front, mut back) = (lane.front.state.lock(), lane.back.state.lock());
         if !back.open {
@@ -86,7 +105,8 @@ impl Pending {
         }
         let wake = self.post(&mut back, priority);
         drop(back);
-        lane.join_front(&mut front, jobs, |job| self.is_waiting(job));
+        jobs.into_iter().for_each(|job| add(&mut front, job));
+        lane.front.length.store(front.len(), Relaxed);
         Ok(wake)
     }
 
