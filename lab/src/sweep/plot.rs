@@ -80,7 +80,7 @@ impl Report {
         let keys = [
             ("declared upper bound", GREY, Stroke::Dashed),
             ("N·H(N): one-way lower bound", GREY, Stroke::Broad),
-            ("E + N log₂ N: lower bound", INK, Stroke::Dotted),
+            ("E + N log₂ N: lower bound shape", INK, Stroke::Dotted),
         ];
         let is_drawn = |stroke| bounds.iter().any(|curve| curve.stroke == stroke && !curve.points.is_empty());
         let measures = messages.iter().map(|curve| (curve.label.clone(), curve.colour, curve.stroke));
