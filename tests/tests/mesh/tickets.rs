@@ -26,6 +26,9 @@ fn a_ticket_that_was_awaited_by_reference_can_still_be_asked_and_cancelled() {
     assert_eq!(block_on(&mut ticket), Ok(ticket.id()));
     assert!(ticket.is_done() && ticket.done_within(PATIENCE));
     assert!(!ticket.cancel());
+    let (tell, told) = unbounded();
+    ticket.on_done(move |outcome| tell.send(outcome).unwrap());
+    assert_eq!(told.try_recv(), Ok(Err(JobError::ShutDown)));
 }
 
 #[test]

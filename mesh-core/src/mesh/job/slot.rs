@@ -116,8 +116,8 @@ impl<T> Slot<T> {
             return;
         }
         drop(state);
-        if let Some(outcome) = self.close() {
-            panics::contain("a ticket's callback", || callback(outcome));
-        }
+        // Its ticket may have been awaited already, and the callback must still run.
+        let outcome = self.close().unwrap_or(Err(JobError::ShutDown));
+        panics::contain("a ticket's callback", || callback(outcome));
     }
 }
