@@ -14,6 +14,8 @@ use crate::mesh::shared::Shared;
 
 pub(super) type Typed<T> = Arc<Record<dyn Yields<T>>>;
 
+const AWAITED: &str = "this ticket has been awaited, and gives its outcome only once";
+
 /// Gets a job's one outcome: by waiting, by awaiting it as a future on any runtime, or through a callback.
 ///
 /// Dropping a ticket lets the job run; if it fails, the [failure hook](crate::Builder::on_failure) hears. A ticket may
@@ -74,7 +76,7 @@ impl<T> Ticket<T> {
     #[inline]
     pub fn wait(mut self) -> Result<T, JobError> {
         self.done_within(Duration::MAX);
-        outcome_of(&self.job.take().expect("whatever takes the job consumes the ticket"))
+        self.job.take().as_ref().and_then(take_outcome).expect(AWAITED)
     }
 
     /// Ends the job as [`JobError::Cancelled`], and returns false if it had its outcome already. A job that is running
@@ -101,8 +103,7 @@ impl<T> Ticket<T> {
     #[doc(hidden)]
     #[inline]
     pub fn take_shared(&self) -> Result<T, JobError> {
-        let job = Some(self.job()).filter(|job| job.generation.is_current());
-        job.and_then(|job| job.work.slot().close()).unwrap_or(Err(JobError::ShutDown))
+        take_outcome(self.job()).unwrap_or(Err(JobError::ShutDown))
     }
 
     /// Wakes `waker` once the job is done, and leaves the outcome here. It is for the C API too.
@@ -114,13 +115,10 @@ impl<T> Ticket<T> {
     }
 }
 
-/// In a forked child, no thread is left to finish the job, and its lock may be held for ever.
+/// `None` if it has been taken. In a forked child, no thread is left to finish the job, and its lock may be held for ever.
 #[inline]
-fn outcome_of<T>(job: &Typed<T>) -> Result<T, JobError> {
-    if !job.generation.is_current() {
-        return Err(JobError::ShutDown);
-    }
-    job.work.slot().close().expect("this ticket has been awaited, and gives its outcome only once")
+fn take_outcome<T>(job: &Typed<T>) -> Option<Result<T, JobError>> {
+    if job.generation.is_current() { job.work.slot().close() } else { Some(Err(JobError::ShutDown)) }
 }
 
 impl<T> Future for Ticket<T> {
@@ -130,7 +128,7 @@ impl<T> Future for Ticket<T> {
         if !self.is_done() && self.job().work.enlist(Waiter::Task(context.waker().clone())) {
             return Poll::Pending;
         }
-        Poll::Ready(outcome_of(self.job()))
+        Poll::Ready(take_outcome(self.job()).expect(AWAITED))
     }
 }
 

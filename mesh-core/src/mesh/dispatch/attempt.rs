@@ -19,7 +19,9 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
         Ok(()) => (run(shared, node, job, claim, state), cap.leave()),
         Err(next) => (false, next),
     };
-    shared.route_each(next.into_iter().collect());
+    if let Some(next) = next {
+        shared.route([next]);
+    }
     crashed
 }
 
