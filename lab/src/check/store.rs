@@ -152,7 +152,7 @@ mod tests {
             let mut store = Store::new(slots);
             let mut rows = vec![vec![0; slots]];
             let mut numbers = HashMap::from([(rows[0].clone(), store.commit())]);
-            for _ in 0..500 {
+            for _ in 0..2000 {
                 let state = random.usize(..rows.len());
                 store.restore(state as u32);
                 let mut row = rows[state].clone();
