@@ -26,16 +26,22 @@ fn chang_roberts_in_c() -> Arc<dyn Algorithm> {
     rootmesh_plugins::load(library).unwrap().remove(0)
 }
 
+type Contender<'a> = (&'a Arc<dyn Algorithm>, &'a Network);
+
+fn compare(title: &str, plugin: Contender<'_>, built_in: Contender<'_>) {
+    for delays in [Delays::Random, Delays::Unit] {
+        let options = Options::new().delays(delays);
+        Comparison::new(format!("{title}, {delays:?} delays"), "ns/msg")
+            .with("plugin", || cost(plugin.0, plugin.1, &options))
+            .with("built in", || cost(built_in.0, built_in.1, &options))
+            .run(5);
+    }
+}
+
 fn main() {
     let (in_c, built_in) = (chang_roberts_in_c(), Catalogue::built_in().get("chang-roberts").unwrap());
     let (falling, rising) = (Network::ring((1..=2000).rev()).unwrap(), Network::ring(1..=2000).unwrap());
-    for delays in [Delays::Random, Delays::Unit] {
-        let options = Options::new().delays(delays);
-        Comparison::new(format!("chang-roberts in C on ring:2000, {delays:?} delays"), "ns/msg")
-            .with("plugin", || cost(&in_c, &falling, &options))
-            .with("built in", || cost(&built_in, &rising, &options))
-            .run(5);
-    }
+    compare("chang-roberts in C on ring:2000", (&in_c, &falling), (&built_in, &rising));
 
     let exported = rootmesh_plugins::load(rust_plugin("exported")).unwrap();
     for (name, topology, order) in [
@@ -46,12 +52,6 @@ fn main() {
         let plugin = exported.iter().find(|algorithm| algorithm.declaration().name == name).unwrap();
         let built_in = Catalogue::built_in().get(name).unwrap();
         let network = topology.parse::<Generator>().unwrap().build(order, 1).unwrap();
-        for delays in [Delays::Random, Delays::Unit] {
-            let options = Options::new().delays(delays);
-            Comparison::new(format!("{name} in Rust on {topology}, {delays:?} delays"), "ns/msg")
-                .with("plugin", || cost(plugin, &network, &options))
-                .with("built in", || cost(&built_in, &network, &options))
-                .run(5);
-        }
+        compare(&format!("{name} in Rust on {topology}"), (plugin, &network), (&built_in, &network));
     }
 }

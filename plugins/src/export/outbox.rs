@@ -4,7 +4,6 @@ use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::ptr;
 
-use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 
 thread_local! {
@@ -31,34 +30,11 @@ pub fn with_outbox<M: 'static, T>(step: impl FnOnce(&mut Vec<M>) -> T) -> T {
     step(outbox)
 }
 
-/// Takes bytes one at a time: for the few of one number, that is faster than the `memcpy` of `postcard::to_slice`.
-struct Short<'a> {
-    bytes: &'a mut [u8; 64],
-    length: usize,
-}
-
-impl Flavor for Short<'_> {
-    type Output = usize;
-
-    #[inline(always)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        *self.bytes.get_mut(self.length).ok_or(postcard::Error::SerializeBufferFull)? = byte;
-        self.length += 1;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn finalize(self) -> postcard::Result<usize> {
-        Ok(self.length)
-    }
-}
-
 /// Encodes a small message on the stack, and any other on the heap.
 #[inline(always)]
 pub fn with_encoded(message: &impl Serialize, send: impl FnOnce(&[u8])) -> postcard::Result<()> {
-    let mut bytes = [0; _];
-    match postcard::serialize_with_flavor(message, Short { bytes: &mut bytes, length: 0 }) {
-        Ok(length) => send(&bytes[..length]),
+    match postcard::to_slice(message, &mut [0; 64]) {
+        Ok(bytes) => send(bytes),
         Err(_) => send(&postcard::to_stdvec(message)?),
     }
     Ok(())
