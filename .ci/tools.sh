@@ -2,6 +2,11 @@
 # Where the checks keep the tools that they install. They outlast a checkout.
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/rootmesh-ci
 
+from_debian() {
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@" >/dev/null
+}
+
 # Installs a conda-forge package in a folder of its own, once, and prints that folder.
 from_conda_forge() {
     local folder=$tools/${1/=/-}

@@ -2,10 +2,10 @@
 # Installs the C library in a temporary prefix and, outside the checkout, builds and runs what its users would.
 # It uses the debug libraries; PROFILE=release takes the optimised ones.
 set -euo pipefail
+source .ci/tools.sh
 
 if ! command -v cmake g++ make pkg-config valgrind | wc -l | grep -qx 5 || ! pkg-config --exists glib-2.0; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq cmake g++ make pkg-config valgrind libglib2.0-dev
+    from_debian cmake g++ make pkg-config valgrind libglib2.0-dev
 fi
 
 root=$PWD

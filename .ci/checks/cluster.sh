@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Runs the cluster's tests, its page of the manual and its C++ test against real NATS servers on loopback.
 set -euo pipefail
+source .ci/tools.sh
 
 if ! command -v openssl >/dev/null || ! command -v g++ >/dev/null; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y openssl g++ >/dev/null
+    from_debian openssl g++
 fi
 NATS_SERVER=$(.ci/nats-server.sh)
 export NATS_SERVER

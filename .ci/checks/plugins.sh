@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Follows the plugin guide outside the checkout: both new projects, and the C example as C and as C++.
 set -euo pipefail
+source .ci/tools.sh
 
 if ! command -v make >/dev/null || ! command -v c++ >/dev/null || ! command -v valgrind >/dev/null; then
-    apt-get update -qq && apt-get install -y -qq make g++ valgrind
+    from_debian make g++ valgrind
 fi
 cargo build --quiet --workspace
 repository=$PWD

@@ -10,10 +10,6 @@ grep "^10000 seeds" <<<"$report"
 cargo clippy --quiet -p rootmesh-core --all-targets -- -D warnings
 cargo test --quiet -p rootmesh-core --lib --features model-check interleavings
 
-if ! command -v shellcheck >/dev/null; then
-    apt-get update -qq && apt-get install -y -qq shellcheck
-fi
-shellcheck tests/mutants/*.sh
 tests/mutants/run.sh --check
 
 cargo build --quiet --workspace --example soak

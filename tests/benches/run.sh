@@ -6,10 +6,10 @@
 #   tests/benches/run.sh --bench mesh -- batches  those whose title holds this text
 set -euo pipefail
 cd "$(dirname "$0")/../.."
+source .ci/tools.sh
 
 if ! command -v wrk >/dev/null || ! pkg-config --exists glib-2.0; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y wrk pkg-config libglib2.0-dev >/dev/null
+    from_debian wrk pkg-config libglib2.0-dev
 fi
 NATS_SERVER=$(.ci/nats-server.sh)
 export NATS_SERVER
