@@ -6,10 +6,9 @@ use std::sync::mpsc::channel;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rootmesh_cluster::{Cluster, Join};
 use rootmesh_core::{JobError, JobId, JobOptions, Ticket};
-use rustix::process::Signal;
 
 use crate::nats::Nats;
-use crate::process::{Journal, MAX_CRASHES, Process, signal};
+use crate::process::{Journal, MAX_CRASHES, Process, pause, resume};
 use crate::support::*;
 
 const JOBS: usize = 10_000;
@@ -145,12 +144,12 @@ fn a_deadline_passes_and_a_submit_is_unconfirmed_while_the_server_is_frozen() {
     let nats = Nats::start();
     let cluster = Cluster::connect(config(&nats).expect_handler("echo").server_timeout(LEASE)).unwrap();
     let ticket = cluster.with(JobOptions::new().deadline(LEASE)).submit("echo", "").unwrap();
-    signal(&nats.process, Signal::STOP);
+    pause(&nats.process);
     let refusal = cluster.submit("echo", "").unwrap_err();
     assert!(matches!(refusal, rootmesh_cluster::Error::Unconfirmed { .. }), "{refusal}");
     assert_eq!(outcome(ticket), Err(JobError::TimedOut));
     eventually(|| !cluster.status().connected);
-    signal(&nats.process, Signal::CONT);
+    resume(&nats.process);
     eventually(|| cluster.status().connected);
 }
 

@@ -6,10 +6,9 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use rootmesh_cluster::{Cluster, Config, Error, Join};
 use rootmesh_core::{Error as MeshError, JobError, JobOptions, Mesh, Schedule, Term};
-use rustix::process::Signal;
 
 use crate::nats::Nats;
-use crate::process::{Journal, Process, SLOT, signal};
+use crate::process::{Journal, Process, SLOT, pause, resume};
 use crate::support::*;
 
 fn candidate(config: Config) -> (Cluster, Receiver<Term>) {
@@ -31,9 +30,9 @@ fn leaders_never_overlap_and_no_slot_is_doubled_or_dropped_through_a_pause_and_a
     let mut members: Vec<_> = (0..3).map(|_| Process::start("leader", &nats.url(), &journal)).collect();
     let (first, paused) = next_leader(&journal, 0);
     let paused = &members.iter().find(|member| member.id() == paused).unwrap().0;
-    signal(paused, Signal::STOP);
+    pause(paused);
     let (second, killed) = next_leader(&journal, first);
-    signal(paused, Signal::CONT);
+    resume(paused);
     eventually(|| journal.all("deposed").contains(&vec![first]));
     members.retain(|member| member.id() != killed);
     let (third, _) = next_leader(&journal, second);

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rootmesh_cluster::{Cluster, Join};
 use rootmesh_core::{Mesh, Schedule};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use crate::nats::Nats;
 use crate::support::{config, config_at, eventually, outcome};
@@ -72,8 +72,16 @@ impl Drop for Process {
     }
 }
 
-pub fn signal(child: &Child, signal: Signal) {
-    kill_process(Pid::from_child(child), signal).unwrap();
+/// Returns once every thread has stopped: for a moment after the signal, some still run and answer.
+pub fn pause(child: &Child) {
+    let pid = Pid::from_child(child);
+    kill_process(pid, Signal::STOP).unwrap();
+    let (_, status) = waitpid(Some(pid), WaitOptions::UNTRACED).unwrap().unwrap();
+    assert!(status.stopped(), "{status:?}");
+}
+
+pub fn resume(child: &Child) {
+    kill_process(Pid::from_child(child), Signal::CONT).unwrap();
 }
 
 fn micros(time: SystemTime) -> u128 {
