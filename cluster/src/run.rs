@@ -11,8 +11,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use async_nats::{Message, Request};
 use bytes::Bytes;
-use rootmesh_core::outside::Outside;
-use rootmesh_core::{Error as MeshError, JobError, JobId, Payload};
+use rootmesh_core::outside::{Label, Outside};
+use rootmesh_core::{Error as MeshError, JobError, JobId, JobUid, Payload};
 use tokio::sync::RwLock;
 use tokio_util::sync::CancellationToken;
 
@@ -123,7 +123,10 @@ impl Runner {
         if record.options.deadline.is_some_and(|left| left.is_zero()) {
             return end(JobError::TimedOut);
         }
-        let options = Outside::label(record.options, id, record.slot.map(|slot| (slot.time, slot.epoch)));
+        let uid =
+            JobUid(job.accepted.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() << 64 | u128::from(id.0));
+        let slot = record.slot.map(|slot| (slot.time, slot.epoch));
+        let options = Outside::label(record.options, Label { id, uid, key: None, slot });
         let outcome = match self.local.mesh.with(options).submit_async(handler, Payload::from_owner(payload)).await {
             Ok(ticket) => {
                 let _cancel_if_dropped = Leash(ticket.canceller());

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 macro_rules! number {
     ($(#[$doc:meta])* $name:ident) => {
@@ -23,12 +24,54 @@ number! {
     NodeId
 }
 number! {
-    /// A job of a mesh, numbered from 1 in the order of acceptance.
+    /// A job of a mesh, numbered from 1 in the order of acceptance. To tell jobs of different meshes apart, use
+    /// [`JobUid`].
     JobId
 }
 number! {
     /// A term of leadership. Epochs only rise, so one serves as a fencing token.
     Epoch
+}
+
+/// A job among those of all meshes, on all machines and at all times. It is written as a UUID.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobUid(pub u128);
+
+impl JobUid {
+    /// From the system's randomness, which a fork or a restored snapshot of the process does not repeat.
+    pub(crate) fn random() -> JobUid {
+        JobUid(Uuid::new_v4().as_u128())
+    }
+
+    /// The uid of `job` in the mesh that drew this one. So a job costs no draw, and no room for its uid.
+    pub(crate) fn of(self, job: JobId) -> JobUid {
+        JobUid(self.0 ^ u128::from(job.0))
+    }
+}
+
+impl fmt::Display for JobUid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Uuid::from_u128(self.0).fmt(f)
+    }
+}
+
+impl fmt::Debug for JobUid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "JobUid({self})")
+    }
+}
+
+impl Serialize for JobUid {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for JobUid {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<JobUid, D::Error> {
+        let uuid = Uuid::parse_str(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)?;
+        Ok(JobUid(uuid.as_u128()))
+    }
 }
 
 /// One life of one node: its id, and how often it has been restarted.

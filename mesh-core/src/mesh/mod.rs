@@ -34,13 +34,14 @@ mod timer;
 #[doc(hidden)]
 pub mod outside {
     pub use super::api::Outside;
+    pub use super::job::Label;
     pub use super::leadership::Planner;
 }
 
 pub use api::{Builder, Canceller, Mesh, Promise, Ticket};
 pub use error::{Error, HandlerError, JobError};
 pub use handlers::{Handler, Program, serve_as_worker};
-pub use ids::{Epoch, JobId, NodeId};
+pub use ids::{Epoch, JobId, JobUid, NodeId};
 pub use job::{Job, JobOptions, Payload, Priority};
 pub use leadership::{Leader, Schedule, Term};
 pub use observe::{Counters, Departure, Event, Events, NodeSnapshot, Role, Snapshot};

@@ -11,6 +11,8 @@ use super::error::Error;
 pub const MAX_NODES: usize = 4096;
 /// The most workers that a mesh can start with.
 pub const MAX_WORKERS: usize = 16_384;
+/// The `shutdown_timeout` of a host that has set none: a century.
+pub(crate) const UNLIMITED: Duration = Duration::from_secs(100 * 31_557_600);
 
 /// Everything about a mesh that is plain data, as a file would hold it. Durations are written like `"50ms"`.
 ///
@@ -55,7 +57,8 @@ pub struct Settings {
     /// How long an election may take before it is reported as failed. Default: 5 s.
     #[serde(with = "humantime_serde")]
     pub election_timeout: Duration,
-    /// How long [`Mesh::shutdown`](crate::Mesh::shutdown), or dropping the mesh, lets jobs finish. Default: 30 s.
+    /// How long [`Mesh::shutdown`](crate::Mesh::shutdown), or dropping the mesh, lets jobs finish. By default it
+    /// waits for every job that is running or ready, however long that takes.
     #[serde(with = "humantime_serde")]
     pub shutdown_timeout: Duration,
     /// How long after a job's outcome its key still gives that job. Default: 5 minutes.
@@ -87,7 +90,7 @@ impl Default for Settings {
             max_restarts: 100,
             restart_window: Duration::from_secs(1),
             election_timeout: Duration::from_secs(5),
-            shutdown_timeout: Duration::from_secs(30),
+            shutdown_timeout: UNLIMITED,
             keep_keys: Duration::from_secs(300),
             max_key_bytes: 256 << 20,
             measure_latency: false,

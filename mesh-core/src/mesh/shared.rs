@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{Error, JobError};
 use super::handlers::{Handler, Handlers};
-use super::ids::{Epoch, JobId};
+use super::ids::{Epoch, JobId, JobUid};
 use super::intake::Intake;
 use super::job::JobList;
 use super::keys::Keys;
@@ -53,6 +53,7 @@ pub(crate) struct Shared {
     pub settings: Settings,
     pub layout: Layout,
     pub generation: Generation,
+    pub uids: JobUid,
     pub handlers: Handlers,
     pub leader_tasks: Vec<LeaderTask>,
     /// If there is one, leader tasks and fences follow it, and not the roots' elections.
@@ -99,6 +100,7 @@ impl Shared {
         let office = Office::new(algorithm, Arc::clone(&timer), Arc::clone(&listeners));
         Ok(Arc::new(Shared {
             generation: Generation::current(),
+            uids: JobUid::random(),
             handlers: Handlers::new(handlers)?,
             measures_latency: AtomicBool::new(settings.measure_latency),
             epoch: Arc::clone(&office.epoch),

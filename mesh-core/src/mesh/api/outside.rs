@@ -9,7 +9,7 @@ use super::handle::Mesh;
 use crate::mesh::control::start_leader_tasks;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{Epoch, JobId};
-use crate::mesh::job::{JobOptions, TimeSlot};
+use crate::mesh::job::{JobOptions, Label, TimeSlot};
 use crate::mesh::leadership::{Mandate, Planner, Term};
 use crate::panics;
 
@@ -113,9 +113,10 @@ impl Outside {
         options.or(defaults)
     }
 
-    /// `options` for a job whose handler is to see this id and time slot.
-    pub fn label(options: JobOptions, id: JobId, slot: Option<(SystemTime, Epoch)>) -> JobOptions {
-        JobOptions { known_as: Some(id), slot: slot.map(|(time, epoch)| TimeSlot { time, epoch }), ..options }
+    /// `options` for a job whose handler is to see `label`.
+    pub fn label(options: JobOptions, label: Label) -> JobOptions {
+        let slot = label.slot.map(|(time, epoch)| TimeSlot { time, epoch });
+        JobOptions { label: Some(Arc::new(label)), slot, ..options }
     }
 }
 

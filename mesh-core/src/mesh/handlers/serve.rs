@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
 use super::frames;
 use super::handler::Handler;
-use crate::mesh::ids::{Holder, JobId};
+use crate::mesh::ids::{Holder, JobId, JobUid};
 use crate::mesh::job::{Attempt, Header, Job, Life};
 use crate::platform::take_standard_streams;
 
@@ -36,7 +36,7 @@ pub fn serve_as_worker(handler: Handler) -> io::Result<()> {
     let (input, output) = take_standard_streams()?;
     let (mut input, mut output) =
         (BufReader::with_capacity(BUFFER_BYTES, input), BufWriter::with_capacity(BUFFER_BYTES, output));
-    let (header, life) = (Header::new(0, 0, None), Life::new(Holder::NOBODY));
+    let (header, life, uids) = (Header::new(0, 0, None), Life::new(Holder::NOBODY), JobUid::random());
     let (mut state, mut payload) = (None, Vec::new());
     while !input.fill_buf()?.is_empty() {
         let mut length = [0; 4];
@@ -45,7 +45,7 @@ pub fn serve_as_worker(handler: Handler) -> io::Result<()> {
         input.read_exact(&mut payload)?;
 
         header.set_id(JobId(header.id().0 + 1));
-        let attempt = Attempt::new(&header, header.claim(), &life, u32::MAX as usize);
+        let attempt = Attempt::new(&header, header.claim(), &life, u32::MAX as usize, &uids);
         let (status, body) = match handler.call(&mut state, &Job { run: &attempt, payload: &payload }) {
             Ok(result) => (frames::RESULT, result),
             Err(error) => (frames::ERROR, error.to_string().into_bytes()),

@@ -6,8 +6,9 @@ use std::time::{Duration, SystemTime};
 
 use super::claim::{Claim, Header};
 use super::life::Life;
+use super::options::Label;
 use crate::mesh::error::JobError;
-use crate::mesh::ids::{Epoch, JobId, NodeId};
+use crate::mesh::ids::{Epoch, JobId, JobUid, NodeId};
 
 /// An attempt that ended as a crash.
 pub(crate) struct Crash {
@@ -25,13 +26,15 @@ pub(crate) struct Attempt<'a> {
     pub life: &'a Life,
     /// The most bytes that a result may have.
     pub max_result: usize,
+    /// What the uids of its mesh's jobs are made from.
+    pub uids: &'a JobUid,
     pub crash: OnceLock<Box<Crash>>,
 }
 
 impl<'a> Attempt<'a> {
     #[inline]
-    pub fn new(header: &'a Header, claim: Claim, life: &'a Life, max_result: usize) -> Self {
-        Attempt { header, claim, life, max_result, crash: OnceLock::new() }
+    pub fn new(header: &'a Header, claim: Claim, life: &'a Life, max_result: usize, uids: &'a JobUid) -> Self {
+        Attempt { header, claim, life, max_result, uids, crash: OnceLock::new() }
     }
 
     /// The first crash of an attempt is the one that counts.
@@ -52,9 +55,24 @@ impl<'a> Job<'a> {
         self.payload
     }
 
-    /// Its id, which is the same on every attempt, and for a cluster's job in every process.
+    /// Its id, which its ticket has too. Each mesh counts from 1, so for idempotence use [`Job::uid`].
     pub fn id(&self) -> JobId {
-        self.run.header.option(|options| options.known_as).unwrap_or_else(|| self.run.header.id())
+        self.label().map_or_else(|| self.run.header.id(), |label| label.id)
+    }
+
+    /// A name that no other job of any mesh has, and that is the same in every attempt. Record it with the job's
+    /// effects, to tell a repeated run from new work.
+    pub fn uid(&self) -> JobUid {
+        self.label().map_or_else(|| self.run.uids.of(self.run.header.id()), |label| label.uid)
+    }
+
+    /// The idempotency [key](crate::JobOptions::key) that it was submitted with.
+    pub fn key(&self) -> Option<&'a str> {
+        self.label().map_or(&self.run.header.options.as_deref()?.key, |label| &label.key).as_deref()
+    }
+
+    fn label(&self) -> Option<&'a Label> {
+        self.run.header.options.as_deref()?.label.as_deref()
     }
 
     /// The number of this attempt, from 1. A run that was lost with its node does not count.

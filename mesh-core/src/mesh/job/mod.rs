@@ -15,7 +15,7 @@ pub(crate) use context::{Attempt, Crash};
 pub(crate) use life::{Life, Stage, Tether};
 pub(crate) use list::JobList;
 pub(crate) use options::TimeSlot;
-pub use options::{JobOptions, Priority};
+pub use options::{JobOptions, Label, Priority};
 pub use payload::Payload;
 pub(crate) use record::{Closure, Input, JobRef, Named, Record, Task, Work, Yields};
 pub(crate) use slot::Waiter;

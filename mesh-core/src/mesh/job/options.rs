@@ -1,11 +1,12 @@
 //! How a job is to be run.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::mesh::error::{Error, JobError};
-use crate::mesh::ids::{Epoch, JobId};
+use crate::mesh::ids::{Epoch, JobId, JobUid};
 use crate::mesh::settings::in_range;
 
 const DEFAULT_ATTEMPTS: u32 = 3;
@@ -37,6 +38,16 @@ pub(crate) struct TimeSlot {
     pub epoch: Epoch,
 }
 
+/// Who a job is, if it was accepted by another process than the one that runs it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)] // `Job` documents each.
+pub struct Label {
+    pub id: JobId,
+    pub uid: JobUid,
+    pub key: Option<String>,
+    pub slot: Option<(SystemTime, Epoch)>,
+}
+
 macro_rules! options {
     ($($(#[doc = $doc:literal])* $(#[serde($($serde:tt)*)])? $name:ident: $kind:ty,)*) => {
         /// Options for one job or for all jobs of a handler. What a job leaves unset, its handler's options decide.
@@ -66,9 +77,8 @@ macro_rules! options {
             pub key: Option<String>,
             #[serde(skip)]
             pub(crate) slot: Option<TimeSlot>,
-            /// Its id in a cluster.
             #[serde(skip)]
-            pub(crate) known_as: Option<JobId>,
+            pub(crate) label: Option<Arc<Label>>,
         }
 
         impl JobOptions {
@@ -86,7 +96,7 @@ macro_rules! options {
                     $($name: self.$name.or(defaults.$name),)*
                     key: self.key.as_ref().or(defaults.key.as_ref()).cloned(),
                     slot: self.slot.or(defaults.slot),
-                    known_as: self.known_as,
+                    label: self.label.clone(),
                 }
             }
         }
