@@ -1,6 +1,6 @@
 //! DIMACS: a `p` line with the sizes, then an `a` or `e` line for each link. Nodes are numbered from 1.
 
-use super::draft::{self, Draft};
+use super::draft::Draft;
 use super::error::{Flaw, Parsed, counted, excerpt, offset};
 
 struct Problem {
@@ -27,7 +27,7 @@ pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
             (Some("a" | "e" | "A" | "E"), Some(problem)) => {
                 let (from, to) = (end(at, words.next(), problem)?, end(at, words.next(), problem)?);
                 let weight = words.nth(problem.numbers_before_weight).unwrap_or("");
-                let weight = if draft.is_weight("weight") { draft::weight(at, weight)? } else { None };
+                let weight = if draft.is_weight("weight") { draft.weight(at, weight)? } else { None };
                 draft.link(at, from, to, weight)?;
             }
             (Some("a" | "e" | "A" | "E"), None) => {

@@ -3,14 +3,30 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::dot_tokens::{Token, Tokens};
-use super::draft::{self, Draft};
+use super::draft::Draft;
 use super::error::{Flaw, MAX_NESTING, Parsed};
 
 const KEYWORDS: [&str; 6] = ["strict", "graph", "digraph", "subgraph", "node", "edge"];
 
-/// A weight attribute that is present. It may be blank, which undoes a default.
+/// A weight attribute that is present. It may be `NaN` or blank, which undoes a default.
 type Setting = Option<f64>;
+
+type Ends = (u32, u32);
+
+#[derive(Default)]
+struct Attributes<'a> {
+    weight: Option<Setting>,
+    key: Option<Cow<'a, str>>,
+}
+
+struct Edge {
+    at: usize,
+    ends: Ends,
+    weight: Option<f64>,
+}
 
 #[derive(Default)]
 struct Subgraph {
@@ -34,19 +50,33 @@ struct Parser<'a, 'd> {
     /// A subgraph that is named again within the same parent is continued.
     named: HashMap<(usize, Cow<'a, str>), usize>,
     open: Vec<usize>,
+    is_strict: bool,
+    is_directed: bool,
+    /// They reach the draft at the end, since a later statement can change a weight.
+    edges: Vec<Edge>,
+    /// The edges that can be named again: all of a strict graph's, and otherwise those with a `key`.
+    known: HashMap<(Ends, Option<Cow<'a, str>>), usize>,
+    /// How many edges the statements have named, with repeats.
+    mentions: u64,
 }
 
 pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
     let mut tokens = Tokens::new(text);
     let (at, next) = tokens.take()?;
     let subgraphs = vec![Subgraph::default()];
-    Parser { tokens, at, next, draft, subgraphs, named: HashMap::new(), open: Vec::new() }.graph()
+    let (named, open, edges, known) = Default::default();
+    let (is_strict, is_directed, mentions) = (false, false, 0);
+    let mut parser =
+        Parser { tokens, at, next, draft, subgraphs, named, open, is_strict, is_directed, edges, known, mentions };
+    parser.graph()?;
+    parser.edges.into_iter().try_for_each(|Edge { at, ends, weight }| draft.link(at, ends.0, ends.1, weight))
 }
 
 impl<'a> Parser<'a, '_> {
     fn graph(&mut self) -> Parsed<()> {
-        self.keyword("strict")?;
-        if !self.keyword("graph")? && !self.keyword("digraph")? {
+        self.is_strict = self.keyword("strict")?;
+        self.is_directed = self.keyword("digraph")?;
+        if !self.is_directed && !self.keyword("graph")? {
             return Err(self.expected("`graph` or `digraph`"));
         }
         self.optional_name()?;
@@ -82,7 +112,7 @@ impl<'a> Parser<'a, '_> {
 
     fn statement(&mut self, within: usize) -> Parsed<()> {
         if self.keyword("edge")? {
-            let setting = self.attributes(true)?;
+            let setting = self.attributes(true)?.weight;
             self.subgraphs[within].default_weight = setting.or(self.subgraphs[within].default_weight);
             return Ok(());
         }
@@ -100,10 +130,8 @@ impl<'a> Parser<'a, '_> {
             let name = self.optional_name()?;
             sides.push(self.side(name, within)?);
         }
-        let setting = self.attributes(sides.len() > 1)?;
-        let default = || self.open.iter().rev().find_map(|&open| self.subgraphs[open].default_weight);
-        let weight = setting.or_else(default).flatten();
-        sides.windows(2).try_for_each(|pair| self.link_all(at, &pair[0], &pair[1], weight))
+        let attributes = self.attributes(sides.len() > 1)?;
+        sides.windows(2).try_for_each(|pair| self.link_all(at, &pair[0], &pair[1], &attributes))
     }
 
     /// A list of nodes whose first has this name, or a subgraph if there is no name.
@@ -142,7 +170,7 @@ impl<'a> Parser<'a, '_> {
         Ok(index)
     }
 
-    fn link_all(&mut self, at: usize, left: &Side, right: &Side, weight: Option<f64>) -> Parsed<()> {
+    fn link_all(&mut self, at: usize, left: &Side, right: &Side, attributes: &Attributes<'a>) -> Parsed<()> {
         let size = |side: &Side| match side {
             Side::Nodes(nodes) => nodes.len() as u64,
             Side::Subgraph(index) => self.subgraphs[*index].members.len() as u64,
@@ -151,17 +179,32 @@ impl<'a> Parser<'a, '_> {
         if links == 0 {
             return Ok(());
         }
-        self.draft.admit(at, 0, links)?;
+        self.mentions += links;
+        self.draft.admit(at, 0, self.mentions)?;
         let [left, right] = [left, right].map(|side| match side {
             Side::Nodes(nodes) => Cow::Borrowed(&nodes[..]),
             Side::Subgraph(index) => self.subgraphs[*index].members.iter().copied().collect(),
         });
-        left.iter().try_for_each(|&from| right.iter().try_for_each(|&to| self.draft.link(at, from, to, weight)))
+        let default = || self.open.iter().rev().find_map(|&open| self.subgraphs[open].default_weight);
+        let weight = attributes.weight.or_else(default).flatten();
+        let key = attributes.key.clone().filter(|_| !self.is_strict);
+        for (&from, &to) in left.iter().cartesian_product(right.iter()) {
+            let ends = if self.is_directed { (from, to) } else { (from.min(to), from.max(to)) };
+            let fresh = self.edges.len();
+            let has_identity = self.is_strict || key.is_some();
+            let index = if has_identity { *self.known.entry((ends, key.clone())).or_insert(fresh) } else { fresh };
+            match self.edges.get_mut(index) {
+                // A default is only for new edges.
+                Some(edge) => edge.weight = attributes.weight.unwrap_or(edge.weight),
+                None => self.edges.push(Edge { at, ends: (from, to), weight }),
+            }
+        }
+        Ok(())
     }
 
-    /// Reads any number of bracketed lists, and finds the weight if they describe edges.
-    fn attributes(&mut self, of_edges: bool) -> Parsed<Option<Setting>> {
-        let mut setting = None;
+    /// Reads any number of bracketed lists, and finds the weight and key if they describe edges.
+    fn attributes(&mut self, of_edges: bool) -> Parsed<Attributes<'a>> {
+        let mut found = Attributes::default();
         while self.mark('[')? {
             while !self.mark(']')? {
                 let name = self.name("an attribute or `]`")?;
@@ -170,12 +213,14 @@ impl<'a> Parser<'a, '_> {
                 }
                 let (at, value) = (self.at, self.name("a value")?);
                 if of_edges && self.draft.is_weight(&name) {
-                    setting = Some(draft::weight(at, &value)?);
+                    found.weight = Some(self.draft.weight_attribute(at, &value)?);
+                } else if name == "key" {
+                    found.key = Some(value);
                 }
                 while self.mark(',')? || self.mark(';')? {}
             }
         }
-        Ok(setting)
+        Ok(found)
     }
 
     fn optional_name(&mut self) -> Parsed<Option<Cow<'a, str>>> {

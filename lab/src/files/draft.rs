@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::error::{Flaw, Parsed, ReadError, counted, excerpt};
 use super::network_file::NetworkFile;
+use super::python;
 
 /// A file may list each link in both directions.
 const MAX_LISTED_LINKS: u64 = 2 * MAX_LINKS as u64;
@@ -35,6 +36,8 @@ pub(super) struct Draft {
     postponed: Vec<Postponed>,
     listed: usize,
     weighted: usize,
+    /// Where a weight is first left empty.
+    blank_weight: Option<usize>,
     loops: usize,
     chosen_weight: Option<String>,
     attribute_names: Vec<String>,
@@ -62,6 +65,25 @@ impl Draft {
             self.attribute_names.push(name.to_owned());
         }
         name.chars().flat_map(char::to_lowercase).eq(chosen.chars().flat_map(char::to_lowercase))
+    }
+
+    /// The weight that `text` spells, or none if it is empty, which only a file without weights may be.
+    pub fn weight(&mut self, at: usize, text: &str) -> Parsed<Option<f64>> {
+        if ["", "null", "None"].contains(&text.trim()) {
+            self.blank_weight.get_or_insert(at);
+            return Ok(None);
+        }
+        number(at, text).map(Some)
+    }
+
+    /// Like [`weight`](Self::weight), in the formats where igraph writes `NaN` for an attribute that a link lacks.
+    pub fn weight_attribute(&mut self, at: usize, text: &str) -> Parsed<Option<f64>> {
+        if text.trim() == "NaN" { Ok(None) } else { self.weight(at, text) }
+    }
+
+    pub fn refuse_blank_weight(&self) -> Parsed<()> {
+        let cause = "this link's weight is empty or null, but other links have one; fill it in, or remove the link";
+        self.blank_weight.filter(|_| self.weighted > 0).map_or(Ok(()), |at| Err(Flaw::new(at, cause)))
     }
 
     pub fn nodes(&self) -> usize {
@@ -232,16 +254,12 @@ fn canonical(key: &str) -> Cow<'_, str> {
     if key.is_ascii() { key.into() } else { key.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect() }
 }
 
-/// The weight that `text` spells, or none if it is blank.
-pub(super) fn weight(at: usize, text: &str) -> Parsed<Option<f64>> {
-    match text.trim().parse::<f64>() {
-        Ok(weight) if weight.is_finite() => Ok(Some(weight)),
-        Err(_) if text.trim().is_empty() => Ok(None),
-        _ => Err(bad_weight(at, text)),
-    }
+/// The weight that `text` spells.
+pub(super) fn number(at: usize, text: &str) -> Parsed<f64> {
+    python::plain(text).parse().ok().filter(|weight: &f64| weight.is_finite()).ok_or_else(|| bad_weight(at, text))
 }
 
-pub(super) fn bad_weight(at: usize, text: &str) -> Flaw {
+fn bad_weight(at: usize, text: &str) -> Flaw {
     let text = excerpt(text.trim());
     Flaw::new(at, format!("the weight {text} is not a finite number; write it like 1234.5, with no unit or grouping"))
 }

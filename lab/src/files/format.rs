@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::dot_tokens::{Token, Tokens};
-use super::error::{Flaw, Parsed};
 
 /// The format of a network file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,22 +37,19 @@ impl Format {
         })
     }
 
-    pub(super) fn of_text(text: &str) -> Parsed<Format> {
+    pub(super) fn of_text(text: &str) -> Format {
         let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         let first = lines.clone().next().unwrap_or("");
-        for (mark, name) in [("*vertices", "Pajek"), ("*network", "Pajek"), ("%%matrixmarket", "Matrix Market")] {
-            if first.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark)) {
-                return Err(Flaw::new(0, format!("{name} files are not read; save the network as GraphML or CSV")));
-            }
-        }
         let problem = lines.find(|line| !line.starts_with(['c', '#', '%'])).unwrap_or("");
         let problem: Vec<&str> = problem.split_whitespace().take(4).collect();
-        Ok(match problem[..] {
-            _ if first.starts_with("<?") || first.starts_with("<!") || first.starts_with("<graphml") => Format::GraphMl,
+        match problem[..] {
+            _ if ["<?", "<!", "<graph", "<gexf", "<gxl"].iter().any(|start| first.starts_with(start)) => {
+                Format::GraphMl
+            }
             _ if first.starts_with('{') => Format::NodeLink,
             ["p", kind, _, _] if kind.starts_with(char::is_alphabetic) => Format::Dimacs,
             _ => Format::of_opening(text).unwrap_or(Format::EdgeList),
-        })
+        }
     }
 
     /// GML opens with `graph [`, and DOT with `graph {` or `graph NAME {`. DOT's tokens serve for both.

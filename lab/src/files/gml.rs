@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::draft::{self, Draft};
+use super::draft::Draft;
 use super::error::{Flaw, MAX_NESTING, Parsed, excerpt, offset};
 
 enum Value<'a> {
@@ -68,16 +68,23 @@ fn node(at: usize, scanner: &mut Scanner<'_>, draft: &mut Draft) -> Parsed<()> {
 
 fn edge(at: usize, scanner: &mut Scanner<'_>, draft: &mut Draft) -> Parsed<()> {
     let (mut source, mut target, mut weight) = (None, None, None);
-    while let Some((at, key, value)) = scanner.attribute()? {
+    while let Some((at, key, value)) = scanner.pair()? {
+        let Value::Text(value) = value else {
+            if draft.is_weight(key) {
+                return Err(Flaw::new(at, "this weight is a list; make it one number"));
+            }
+            scanner.skip_list()?;
+            continue;
+        };
         match key.to_ascii_lowercase().as_str() {
             "source" => set_once(at, key, &mut source, value)?,
             "target" => set_once(at, key, &mut target, value)?,
-            _ if draft.is_weight(key) => weight = draft::weight(at, &value)?,
+            _ if draft.is_weight(key) => set_once(at, key, &mut weight, draft.weight_attribute(at, &value)?)?,
             _ => {}
         }
     }
     match (source, target) {
-        (Some(source), Some(target)) => draft.link_declared(at, [&source, &target], weight),
+        (Some(source), Some(target)) => draft.link_declared(at, [&source, &target], weight.flatten()),
         _ => Err(Flaw::new(at, "this edge lacks an end; give it a source and a target")),
     }
 }
@@ -108,8 +115,8 @@ impl<'a> Scanner<'a> {
             }
             "" | "]" => return Err(Flaw::new(at, format!("the key {} has no value; give it one", excerpt(key)))),
             token => Value::Text(match token.strip_prefix('"').and_then(|token| token.strip_suffix('"')) {
-                // Many writers leave a bare & in a string, which then stands for itself.
-                Some(string) => quick_xml::escape::unescape(string).unwrap_or(string.into()),
+                // GML takes its entities from HTML. Many writers leave a bare &, which then stands for itself.
+                Some(string) => html_escape::decode_html_entities(string),
                 None => token.into(),
             }),
         };

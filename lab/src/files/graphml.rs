@@ -3,9 +3,10 @@
 
 use std::collections::HashMap;
 
+use encoding_rs::Encoding;
 use quick_xml::events::{BytesStart, Event};
 
-use super::draft::{self, Draft};
+use super::draft::Draft;
 use super::error::{Flaw, MAX_NESTING, Parsed, excerpt};
 
 /// What the `data` of a key is to us.
@@ -39,6 +40,12 @@ struct Document<'d> {
     open: Vec<(usize, Element)>,
 }
 
+/// The encoding that an XML declaration names. One that can be read as ASCII is not UTF-16, whatever it says.
+pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let Event::Decl(declaration) = quick_xml::Reader::from_reader(bytes).read_event().ok()? else { return None };
+    Encoding::for_label(&declaration.encoding()?.ok()?).map(Encoding::output_encoding)
+}
+
 pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
     let mut reader = quick_xml::Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
@@ -52,7 +59,7 @@ pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
             Event::CData(text) => document.text(&String::from_utf8_lossy(&text)),
             Event::GeneralRef(name) => {
                 let reference = format!("&{};", String::from_utf8_lossy(&name));
-                document.text(&quick_xml::escape::unescape(&reference).unwrap_or(reference.as_str().into()));
+                document.text(&html_escape::decode_html_entities(&reference));
             }
             Event::Eof => break,
             _ => {}
@@ -134,7 +141,7 @@ impl Document<'_> {
             let found = found.map_err(|error| not_xml(at, error))?;
             let name = String::from_utf8_lossy(found.key.as_ref());
             if !["id", "source", "target"].contains(&&*name) && self.draft.is_weight(&name) {
-                return draft::weight(at, &String::from_utf8_lossy(&found.value));
+                return self.draft.weight_attribute(at, &String::from_utf8_lossy(&found.value));
             }
         }
         Ok(None)
@@ -151,11 +158,11 @@ impl Document<'_> {
         let mut owners = self.open.iter_mut().rev().map(|(_, element)| element);
         match (element, owners.find(|element| !matches!(element, Element::Other | Element::Value(..)))) {
             (Element::Edge { ends: [from, to], weight }, _) => self.draft.link_declared(at, [&from, &to], weight)?,
-            (Element::Value(Meaning::Weight, text), Some(Element::Key(_))) => {
-                self.default_weight = draft::weight(at, &text)?;
+            (Element::Value(Meaning::Weight, text), Some(Element::Key(_))) if !text.trim().is_empty() => {
+                self.default_weight = self.draft.weight_attribute(at, &text)?;
             }
             (Element::Value(Meaning::Weight, text), Some(Element::Edge { weight, .. })) => {
-                *weight = draft::weight(at, &text)?.or(*weight);
+                *weight = self.draft.weight_attribute(at, &text)?.or(*weight);
             }
             (Element::Value(Meaning::Label, text), Some(Element::Node(position))) => self.draft.label(*position, &text),
             _ => {}

@@ -18,11 +18,13 @@ mod dot;
 mod dot_tokens;
 mod draft;
 mod error;
+mod foreign;
 mod format;
 mod gml;
 mod graphml;
 mod network_file;
 mod node_link;
+mod python;
 mod reader;
 mod table;
 

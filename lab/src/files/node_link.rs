@@ -7,18 +7,28 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::draft::{self, Draft};
+use super::draft::Draft;
 use super::error::{Flaw, MAX_NESTING, Parsed, excerpt, offset};
+use super::foreign;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 
 pub(super) fn read(text: &str, draft: &mut Draft) -> Parsed<()> {
     refuse_deep_nesting(text)?;
     let whole: &RawValue = serde_json::from_str(text).map_err(|error| not_json(text, &error))?;
+    if whole.get().starts_with('[') {
+        return Err(foreign::refusal(offset(text, whole.get()), foreign::ARRAYS));
+    }
     let top: Object<'_> = parse(text, whole, "an object with \"nodes\" and \"links\"")?;
+    let is_keyed_by_node =
+        top.len() > 1 && field(&top, &["nodes"]).is_none() && top.values().all(|value| value.get().starts_with('['));
     let links = match (field(&top, &["links"]), field(&top, &["edges"])) {
         (Some(links), None) | (None, Some(links)) => links,
         (Some(_), Some(edges)) => return Err(flaw(text, edges, "there are both \"links\" and \"edges\"; keep one")),
+        (None, None) if top.contains_key("adjacency") || is_keyed_by_node => {
+            return Err(foreign::refusal(0, "JSON adjacency list"));
+        }
+        (None, None) if top.contains_key("elements") => return Err(foreign::refusal(0, "Cytoscape JSON")),
         (None, None) => return Err(flaw(text, whole, "there is no list of \"links\" or \"edges\"; add one")),
     };
     let nodes = field(&top, &["nodes"]).map(|nodes| parse::<Vec<&RawValue>>(text, nodes, "a list of nodes"));
@@ -53,9 +63,9 @@ fn link(text: &str, raw: &RawValue, by_index: &[String], draft: &mut Draft) -> P
     let nested = field(&fields, &["attributes"]).and_then(|nested| Object::deserialize(nested).ok());
     let mut weight = None;
     for (name, value) in nested.iter().flatten().chain(&fields) {
-        if !["source", "target"].contains(&name.as_str()) && draft.is_weight(name) && value.get() != "null" {
+        if !["source", "target"].contains(&name.as_str()) && draft.is_weight(name) {
             let spelled = String::deserialize(*value).unwrap_or_else(|_| value.get().to_owned());
-            weight = draft::weight(offset(text, value.get()), &spelled)?;
+            weight = draft.weight(offset(text, value.get()), &spelled)?;
         }
     }
     draft.link_declared(offset(text, raw.get()), [&source, &target], weight)
@@ -92,7 +102,7 @@ fn not_json(text: &str, error: &serde_json::Error) -> Flaw {
     let rest = line.get(error.column().saturating_sub(1)..).unwrap_or("");
     // Python writes these, though JSON has no such numbers.
     if let Some(word) = ["NaN", "Infinity"].iter().find(|word| rest.starts_with(**word)) {
-        return Flaw::new(at, format!("{word} is not a finite number, and not JSON; write a number or null"));
+        return Flaw::new(at, format!("{word} is not a finite number, and not JSON; write a number"));
     }
     let cause = error.to_string();
     let cause = if error.is_eof() { "the file is cut short" } else { cause.split(" at line").next().unwrap_or("") };

@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::error::{Flaw, MAX_FILE_BYTES, Parsed, ReadError};
 use super::format::Format;
 use super::network_file::NetworkFile;
-use super::{dimacs, dot, gml, graphml, node_link, table};
+use super::{dimacs, dot, foreign, gml, graphml, node_link, table};
 
 /// Reads network files.
 #[derive(Clone, Debug, Default)]
@@ -43,17 +43,20 @@ impl Reader {
         if file.metadata()?.len() > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
+        if self.format.is_none() {
+            foreign::refuse_path(path.as_ref()).map_err(|flaw| flaw.located_in(""))?;
+        }
         let mut bytes = Vec::new();
         file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?; // A pipe has no length to check beforehand.
         Reader { format: self.format.or(Format::of_path(path.as_ref())), ..self.clone() }.parse(&bytes)
     }
 
-    /// Reads a file's content: UTF-8, or UTF-16 with a byte-order mark.
+    /// Reads a file's content: UTF-8, UTF-16 with a byte-order mark, or what an XML declaration names.
     pub fn parse(&self, bytes: &[u8]) -> Result<NetworkFile, ReadError> {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        let (text, _, undecodable) = encoding_rs::UTF_8.decode(bytes);
+        let (text, _, undecodable) = graphml::declared_encoding(bytes).unwrap_or(encoding_rs::UTF_8).decode(bytes);
         let text = if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")) } else { text };
         if let Some(at) = text.find(|c| c == '\0' || (undecodable && c == char::REPLACEMENT_CHARACTER)) {
             let cause = "there is a NUL, or a byte that is not UTF-8; unpack the file, or save it as UTF-8 text";
@@ -67,7 +70,7 @@ impl Reader {
 
     fn draft(&self, text: &str) -> Parsed<Draft> {
         let mut draft = Draft::new(self.weight.as_deref());
-        match self.format.map_or_else(|| Format::of_text(text), Ok)? {
+        match self.format.unwrap_or_else(|| Format::of_text(text)) {
             Format::GraphMl => graphml::read(text, &mut draft),
             Format::Gml => gml::read(text, &mut draft),
             Format::Dot => dot::read(text, &mut draft),
@@ -77,6 +80,7 @@ impl Reader {
             Format::EdgeList => table::read(text, false, &mut draft),
         }?;
         draft.link_postponed()?;
+        draft.refuse_blank_weight()?;
         Ok(draft)
     }
 }

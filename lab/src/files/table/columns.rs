@@ -1,6 +1,11 @@
 //! Decides what a table's columns mean.
 
+use std::ops::Range;
+
+use itertools::Itertools;
+
 use super::decimals::is_number;
+use super::frames;
 use super::header::{Opening, bare_name, usual_width};
 use super::rows::Row;
 use crate::files::draft::Draft;
@@ -26,28 +31,32 @@ impl Columns {
         let named = named.or_else(|| others.find(|&column| !wanted.is_empty() && bare_name(&names[column]) == wanted));
         let numbered = draft.chosen_weight().and_then(|name| name.parse::<usize>().ok()?.checked_sub(1));
         let chosen = named.or(numbered);
-        let ends = opening.named_ends.unwrap_or(match chosen {
-            Some(0) => [1, 2],
-            Some(1) => [0, 2],
-            _ => [0, 1],
-        });
+        let first_two = |from: usize| (from..).filter(|&column| Some(column) != chosen).take(2).collect_array();
+        let index = frames::index_columns(opening);
+        // A column that looks like row numbers is an end after all if no two others are left.
+        let index = (1..=index).rev().find(|&index| first_two(index).is_some_and(|[_, to]| to < width)).unwrap_or(0);
+        let ends = opening.named_ends.or_else(|| first_two(index)).unwrap_or([0, 1]);
         let weight = match chosen {
-            None if draft.chosen_weight().is_none() => implied_weight(opening, ends, width, draft),
+            None if draft.chosen_weight().is_none() => implied_weight(opening, ends, index..width, draft),
             _ => chosen,
         };
+        if let Some(empty) = named.filter(|&column| opening.body.iter().all(|row| row.cell(column).is_empty())) {
+            draft.remark(format!("column {} is empty, so every link has the weight 1", excerpt(&names[empty])));
+        }
         let is_whole = |row: &Row<'_>| ends.iter().all(|&column| whole_number(row.cell(column)).is_some());
         let width = if names.is_empty() { width.max(3) } else { width };
         Columns { ends, weight, width, whole_ends: opening.body.iter().all(is_whole) }
     }
 }
 
-/// With no column named for it, the weight is the third column, or the only one left if the third is an end.
-fn implied_weight(opening: &Opening<'_>, ends: [usize; 2], width: usize, draft: &mut Draft) -> Option<usize> {
+/// With no column named for it, the weight is the third of `columns`, or else the only one left.
+fn implied_weight(opening: &Opening<'_>, ends: [usize; 2], columns: Range<usize>, draft: &mut Draft) -> Option<usize> {
     let name = |column| opening.header.as_ref().map(|header| header.cell(column));
     let is_index = |column| name(column).is_some_and(|name| ["", "key", "index"].contains(&&*bare_name(name)));
-    let spare: Vec<usize> = (0..width).filter(|&column| !ends.contains(&column) && !is_index(column)).collect();
+    let (third, width) = (columns.start + 2, columns.end);
+    let spare: Vec<usize> = columns.filter(|&column| !ends.contains(&column) && !is_index(column)).collect();
     let column = match spare[..] {
-        _ if !ends.contains(&2) => 2,
+        _ if !ends.contains(&third) && !is_index(third) => third,
         [only] => only,
         [] => return None,
         _ => {

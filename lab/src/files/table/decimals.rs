@@ -3,6 +3,7 @@
 use super::rows::Separator;
 use crate::files::draft::{self, Draft};
 use crate::files::error::{Flaw, Parsed, excerpt, line_at};
+use crate::files::python;
 
 /// The first cell of a column that has one kind of mark.
 struct Sighting {
@@ -24,12 +25,13 @@ pub(super) fn is_number(cell: &str) -> bool {
 }
 
 fn plain(cell: &str) -> String {
-    cell.replace(',', ".").replace('\u{2212}', "-")
+    python::plain(cell).replace(',', ".").replace('\u{2212}', "-")
 }
 
 impl Decimals {
-    pub fn weight(&mut self, at: usize, cell: &str) -> Parsed<Option<f64>> {
-        let weight = draft::weight(at, cell).or_else(|flaw| draft::weight(at, &plain(cell)).map_err(|_| flaw))?;
+    pub fn weight(&mut self, at: usize, cell: &str, draft: &mut Draft) -> Parsed<Option<f64>> {
+        let weight =
+            draft.weight(at, cell).or_else(|flaw| draft::number(at, &plain(cell)).map(Some).map_err(|_| flaw))?;
         if let Some((whole, fraction)) = cell.trim_start_matches(['+', '-', '\u{2212}']).split_once(['.', ',']) {
             let is_group = fraction.len() == 3 && fraction.bytes().all(|byte| byte.is_ascii_digit());
             let first = if cell.contains(',') { &mut self.comma } else { &mut self.point };

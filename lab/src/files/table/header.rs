@@ -2,6 +2,7 @@
 
 use super::decimals::is_number;
 use super::rows::{Row, Rows, Separator};
+use crate::files::python;
 
 /// How many rows are looked at to learn a table's layout.
 const SAMPLE: usize = 500;
@@ -30,6 +31,8 @@ pub(super) struct Opening<'a> {
     /// The columns of the two ends, if the header names them.
     pub named_ends: Option<[usize; 2]>,
     pub body: Vec<Row<'a>>,
+    /// Whether `body` runs to the end of the table.
+    pub is_whole: bool,
     /// All the rows after the header, of which `body` is the first few.
     pub rows: Rows<'a>,
 }
@@ -38,6 +41,7 @@ impl<'a> Opening<'a> {
     pub fn of(text: &'a str, is_csv: bool) -> Opening<'a> {
         let (separator, start) = separator(text, is_csv);
         let mut body = sample(text, start, separator);
+        let is_whole = body.len() < SAMPLE;
         let named = named_header(&body);
         let skipped = named.map_or_else(|| misfits(&body), |(index, _)| index + 1);
         let mut preamble: Vec<Row<'a>> = body.drain(..skipped).collect();
@@ -46,20 +50,7 @@ impl<'a> Opening<'a> {
         let header = if named.is_some() { preamble.pop() } else { preamble.pop_if(is_header) };
         let mut rows = Rows::new(text, start, separator);
         rows.by_ref().take(skipped).for_each(drop);
-        Opening { separator, preamble, header, named_ends: named.map(|(_, ends)| ends), body, rows }
-    }
-
-    /// Whether the columns are named after the rows, or the table is a square with zeros down its diagonal.
-    pub fn is_matrix(&self) -> bool {
-        let mut rows = self.body.iter().enumerate();
-        let is_square = self.body.len() > 2 && usual_width(&self.body) == self.body.len();
-        match &self.header {
-            Some(header) => {
-                self.body.len() > 1
-                    && rows.all(|(index, row)| row.cell(0) == header.cell(index + 1) && !row.cell(0).is_empty())
-            }
-            None => is_square && rows.all(|(index, row)| row.cell(index).parse() == Ok(0.0)),
-        }
+        Opening { separator, preamble, header, named_ends: named.map(|(_, ends)| ends), body, is_whole, rows }
     }
 }
 
@@ -84,7 +75,10 @@ fn separator(text: &str, is_csv: bool) -> (Separator, usize) {
             _ if is_number(row.cell(2)) || row.cell(2).starts_with('{') => 4,
             _ => 2,
         };
-        (named_header(&rows).is_some() && !(blanks && is_csv), rows.iter().map(likeness).sum::<usize>())
+        // The header over a column of row numbers begins with an empty cell.
+        let has_corner =
+            matches!(&rows[..], [header, next, ..] if header.cell(0).is_empty() && next.cell(0).parse::<u64>().is_ok());
+        ((has_corner || named_header(&rows).is_some()) && !(blanks && is_csv), rows.iter().map(likeness).sum::<usize>())
     };
     // Of equals the last wins: commas also occur in numbers and names, and blanks occur anywhere.
     let candidates = [',', '|', ';', '\t'].map(Separator::Mark);
@@ -110,7 +104,8 @@ fn named_header(rows: &[Row<'_>]) -> Option<(usize, [usize; 2])> {
         let says_node = |row: &Row<'_>| row.cell(ends[0]).to_lowercase().starts_with("node");
         let alone_says_node = rows.len() > index + 1 && says_node(row) && !rows[index + 1..].iter().any(says_node);
         let is_plain = rank < END_NAMES.len() - 4 || alone_says_node || (0..row.cells.len()).any(numbers_below);
-        let is_link = row.cells.iter().any(|cell| is_number(cell)) || recurs(rows, index, ends);
+        let is_link =
+            row.cells.iter().any(|cell| is_number(cell) || python::is_dictionary(cell)) || recurs(rows, index, ends);
         (is_plain && !is_link).then_some((index, ends))
     })
 }

@@ -5,32 +5,38 @@
 
 mod columns;
 mod decimals;
+mod frames;
 mod header;
+mod lookalikes;
 mod rows;
 
 use self::columns::{Columns, whole_number};
 use self::decimals::Decimals;
 use self::header::Opening;
 use self::rows::Row;
-use super::draft::{self, Draft};
+use super::draft::Draft;
 use super::error::{Flaw, Parsed, counted, excerpt, line_at};
+use super::{foreign, python};
 
 pub(super) fn read(text: &str, is_csv: bool, draft: &mut Draft) -> Parsed<()> {
-    let opening = Opening::of(text, is_csv);
-    if opening.is_matrix() {
-        return Err(Flaw::new(opening.body[0].at, "this is an adjacency matrix; list one link a row instead"));
-    }
+    foreign::refuse_text(text)?;
+    let mut opening = Opening::of(text, is_csv);
+    frames::settle_header(text, &mut opening);
+    lookalikes::refuse(&opening)?;
+    frames::doubt_numbers(text, &opening, draft)?;
     let sizes = read_preamble(text, &opening, draft)?;
     let columns = Columns::of(&opening, draft);
     if let Some(header) = opening.header.as_ref().filter(|_| opening.named_ends.is_none()) {
         let (line, [from, to]) = (line_at(text, header.at), columns.ends.map(|column| excerpt(header.cell(column))));
         draft.remark(format!("line {line}: took the columns {from} and {to} for the links' ends"));
     }
+    // A numbered header can be spelled just like a link.
+    let header = opening.header.as_ref().filter(|header| whole_number(header.cell(0)).is_none());
     let mut decimals = Decimals::default();
     for row in opening.rows.clone() {
         let row = row?;
         // Tables that were joined end to end repeat their header.
-        let is_header = opening.header.as_ref().is_some_and(|header| header.cells == row.cells);
+        let is_header = header.is_some_and(|header| header.cells == row.cells);
         if !is_header && !is_comment(&row) {
             link(&row, &columns, &mut decimals, draft)?;
         }
@@ -69,18 +75,18 @@ fn link(row: &Row<'_>, columns: &Columns, decimals: &mut Decimals, draft: &mut D
             None => draft.node(row.at, cell),
         }
     });
-    let weight = match row.cell(2).strip_prefix('{').and_then(|cell| cell.strip_suffix('}')) {
-        Some(entries) if columns.weight.is_none_or(|column| column == 2) => dictionary_weight(row.at, entries, draft)?,
-        _ => decimals.weight(row.at, columns.weight.map_or("", |column| row.cell(column)))?,
+    let cell = columns.weight.map(|column| row.cell(column));
+    let weight = match cell.unwrap_or(row.cell(2)).strip_prefix('{').and_then(|cell| cell.strip_suffix('}')) {
+        Some(entries) => dictionary_weight(row.at, entries, draft)?,
+        None => cell.map_or(Ok(None), |cell| decimals.weight(row.at, cell, draft))?,
     };
     draft.link(row.at, from?, to?, weight)
 }
 
 /// The weight among entries like `'weight': 2, 'colour': 'red'`.
 fn dictionary_weight(at: usize, entries: &str, draft: &mut Draft) -> Parsed<Option<f64>> {
-    let mut entries = entries.split(',').filter_map(|entry| entry.split_once(':'));
-    let weight = entries.find(|(name, _)| draft.is_weight(name.trim_matches([' ', '\'', '"'])));
-    weight.map_or(Ok(None), |(_, value)| draft::weight(at, value.trim_matches([' ', '\'', '"'])))
+    let weight = python::entries(entries).find(|(name, _)| draft.is_weight(name));
+    weight.map_or(Ok(None), |(_, value)| draft.weight(at, value))
 }
 
 /// The numbers of nodes and links, which some lists give first.

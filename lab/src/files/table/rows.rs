@@ -1,14 +1,17 @@
 //! Splits a table into rows and cells.
 //!
-//! Unlike a plain CSV parser this also splits at runs of blanks, sees a quote that follows a space, and refuses a quote
-//! that is never closed, which would otherwise swallow the rest of the file.
+//! Unlike a plain CSV parser this also splits at runs of blanks, keeps a tuple whole, sees a quote that follows a
+//! space, and refuses a quote that is never closed, which would otherwise swallow the rest of the file.
 
 use std::borrow::Cow;
 
 use crate::files::error::{Flaw, Parsed, offset};
+use crate::files::python;
 
 /// The most columns that a table can have.
 const MAX_COLUMNS: usize = 16_384;
+/// What may stand between a link's ends.
+const ARROWS: [&str; 10] = ["-", "--", "---", "->", "-->", "<->", "<-->", "=>", "→", "↔"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Separator {
@@ -35,12 +38,14 @@ pub(super) struct Rows<'a> {
     text: &'a str,
     rest: &'a str,
     separator: Separator,
+    /// This row has a bracket that never closes, so its others are plain text too.
+    is_unbalanced: bool,
 }
 
 impl<'a> Rows<'a> {
     /// The rows of `text` from the offset `at`.
     pub fn new(text: &'a str, at: usize, separator: Separator) -> Rows<'a> {
-        Rows { text, rest: &text[at..], separator }
+        Rows { text, rest: &text[at..], separator, is_unbalanced: false }
     }
 
     fn row(&mut self) -> Parsed<Row<'a>> {
@@ -49,6 +54,7 @@ impl<'a> Rows<'a> {
         let marked = self.rest.starts_with(['#', '%']);
         let is_prose = |rest: &str| rest.trim_start_matches(['#', '%']).starts_with(char::is_whitespace);
         let mut cells = Vec::new();
+        self.is_unbalanced = false;
         if !(marked && (self.separator == Separator::Blanks || is_prose(self.rest))) {
             loop {
                 cells.push(self.cell()?);
@@ -64,7 +70,7 @@ impl<'a> Rows<'a> {
         }
         self.rest = &self.rest[self.rest.find('\n').map_or(self.rest.len(), |end| end + 1)..];
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        if self.separator == Separator::Blanks && cells.len() > 2 && ["-", "--", "->", "<->"].contains(&&*cells[1]) {
+        if self.separator == Separator::Blanks && cells.len() > 2 && ARROWS.contains(&&*cells[1]) {
             cells.remove(1);
         }
         Ok(Row { at, cells, marked })
@@ -75,7 +81,7 @@ impl<'a> Rows<'a> {
         let at = offset(self.text, self.rest);
         let separator = self.separator;
         // NetworkX writes a link's attributes as a Python dictionary, which runs to the end of the line.
-        let is_dictionary = self.rest.starts_with("{'");
+        let is_dictionary = python::is_dictionary(self.rest);
         let ends_cell = |c: char| match separator {
             _ if is_dictionary => c == '\n',
             Separator::Mark(mark) => c == mark || c == '\n',
@@ -97,7 +103,7 @@ impl<'a> Rows<'a> {
             let cell = inner[..end].trim();
             if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() }
         } else {
-            let (cell, rest) = self.rest.split_at(self.rest.find(ends_cell).unwrap_or(self.rest.len()));
+            let (cell, rest) = self.rest.split_at(self.bare_length(ends_cell));
             self.rest = rest;
             cell.trim().into()
         };
@@ -106,6 +112,22 @@ impl<'a> Rows<'a> {
             return Err(stray_quote(at));
         }
         Ok(cell)
+    }
+
+    /// The length of a cell without quotes. Round brackets protect what they hold, as in the tuple `(0, 1)`.
+    fn bare_length(&mut self, ends_cell: impl Fn(char) -> bool) -> usize {
+        let mut length = 0;
+        loop {
+            let rest = &self.rest[length..];
+            length += rest.find(|c| ends_cell(c) || (c == '(' && !self.is_unbalanced)).unwrap_or(rest.len());
+            if self.is_unbalanced || !self.rest[length..].starts_with('(') {
+                return length;
+            }
+            match python::bracketed_length(&self.rest[length..]) {
+                Some(bracketed) => length += bracketed,
+                None => self.is_unbalanced = true,
+            }
+        }
     }
 
     fn skip_padding(&mut self) {

@@ -9,7 +9,7 @@ use super::SAMPLES;
 
 const FORMATS: [Format; 7] =
     [Format::GraphMl, Format::Gml, Format::Dot, Format::NodeLink, Format::Csv, Format::EdgeList, Format::Dimacs];
-const SHARDS: [&str; 30] = [
+const SHARDS: [&str; 36] = [
     "",
     "\"",
     "'",
@@ -40,6 +40,12 @@ const SHARDS: [&str; 30] = [
     "99999999999999999999",
     "nan",
     "sep=",
+    "(",
+    ")",
+    "{'",
+    ":",
+    "1",
+    "# ",
 ];
 
 fn damage(sample: &str, cuts: &[(Index, usize, &str)], kept: Option<Index>) -> Vec<u8> {

@@ -1,5 +1,6 @@
 mod damaged;
 mod formats;
+mod other_tools;
 mod published;
 mod refusals;
 mod tables;
@@ -30,6 +31,19 @@ fn links(file: &NetworkFile) -> String {
     let network = file.network().unwrap();
     let links = file.links().iter().map(|l| format!("{}-{}:{}", network.name(l.from), network.name(l.to), l.weight));
     links.collect::<Vec<_>>().join(" ")
+}
+
+fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    let bytes = bytes.as_ref();
+    Reader::new().parse(bytes).expect_err(&String::from_utf8_lossy(bytes)).to_string()
+}
+
+#[track_caller]
+fn assert_refused(cases: &[(&str, usize, &str)]) {
+    for (text, line, cause) in cases {
+        let error = refusal(text);
+        assert!(error.starts_with(&format!("line {line}: ")) && error.contains(cause), "{error}, in:\n{text}");
+    }
 }
 
 #[track_caller]

@@ -2,12 +2,7 @@
 
 use rootmesh_lab::files::{MAX_FILE_BYTES, MAX_NESTING, ReadError, Reader};
 
-use super::SAMPLES;
-
-fn refusal(bytes: impl AsRef<[u8]>) -> String {
-    let bytes = bytes.as_ref();
-    Reader::new().parse(bytes).expect_err(&String::from_utf8_lossy(bytes)).to_string()
-}
+use super::{SAMPLES, assert_refused, refusal};
 
 #[test]
 fn a_malformed_file_gets_its_line_and_cause() {
@@ -47,10 +42,7 @@ fn a_malformed_file_gets_its_line_and_cause() {
         ("0 1 1\n1 0 1\n1 1 0", 1, "adjacency matrix"),
         ("*Vertices 2\n1 \"a\"", 1, "Pajek"),
     ];
-    for (text, line, cause) in cases {
-        let error = refusal(text);
-        assert!(error.starts_with(&format!("line {line}: ")) && error.contains(cause), "{error}, in:\n{text}");
-    }
+    assert_refused(&cases);
     assert!(refusal(b"a b\nb K\xf6ln").starts_with("line 2: there is a NUL, or a byte that is not UTF-8"));
     for text in ["", " \n", "source,target\n", "graph {}", "# nothing\n"] {
         assert!(refusal(text).contains("no nodes or links"), "{text}");
@@ -61,7 +53,8 @@ fn a_malformed_file_gets_its_line_and_cause() {
 fn a_weight_that_is_not_finite_is_refused_in_every_format() {
     for sample in SAMPLES {
         let line = 1 + sample.lines().position(|line| line.contains("2.5")).unwrap();
-        for weight in ["NaN", "Infinity", "1e999"] {
+        let nan = if sample.contains("graph") { "nan" } else { "NaN" }; // `NaN` is igraph's word for no weight.
+        for weight in [nan, "Infinity", "1e999"] {
             let error = refusal(sample.replace("2.5", weight));
             assert!(error.starts_with(&format!("line {line}: ")) && error.contains("not a finite number"), "{error}");
         }

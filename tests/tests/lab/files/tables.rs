@@ -51,7 +51,6 @@ fn a_link_that_looks_like_a_header_is_still_a_link() {
         ("u v\nv w", "u-v:1 v-w:1"),
         ("a b", "a-b:1"),
         ("node1 node2\nnode2 node3", "node1-node2:1 node2-node3:1"),
-        ("a b\na c 2\nb c 3", "a-b:1 a-c:2 b-c:3"),
         ("source x\nx target\nsource target", "source-x:1 x-target:1 source-target:1"),
         ("source target 5", "source-target:5"),
         ("hub 1\n1 2\n2 3", "hub-1:1 1-2:1 2-3:1"),
@@ -78,7 +77,8 @@ fn each_guess_is_remarked_on() {
             "from,to,type\na,b,Directed",
             "column \"type\" holds text such as \"Directed\", so every link has the weight 1",
         ),
-        ("from,to,weight\na,b,2\nb,c,", "gave the weight 1 to 1 link with none"),
+        ("a b {'weight': 2}\nb c {}", "gave the weight 1 to 1 link with none"),
+        ("from,to,weight\na,b,", "column \"weight\" is empty"),
         ("a;b;1.250", "line 1: read the point in \"1.250\" as a decimal point"),
     ];
     for (text, expected) in cases {
