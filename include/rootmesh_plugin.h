@@ -9,7 +9,7 @@
  *            functions. Your tables, and all that they point to, must last as long as the process.
  * Unwinding  No exception or longjmp may leave one of your functions.
  * Growth     Each table begins with its size and only ever grows at its end. The host takes entries past the end of
- *            yours to be null. Before using an entry added after ABI 1, compare its offset with the host's `size`.
+ *            yours to be null. Before calling `lose` or a later entry, compare its offset with the host's `size`.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0 */
 #ifndef ROOTMESH_PLUGIN_H
@@ -53,6 +53,14 @@ enum {
     ROOTMESH_PLUGIN_WINNER_SMALLEST_INITIATOR = 2,
     ROOTMESH_PLUGIN_WINNER_LARGEST = 3,
     ROOTMESH_PLUGIN_WINNER_LARGEST_INITIATOR = 4
+};
+
+/* What else an algorithm declares. Join them with `|`. */
+enum {
+    ROOTMESH_PLUGIN_MAY_LOSE = 1,         /* A processor may end as lost. Otherwise each must name the leader. */
+    ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS = 2, /* It calls `link_key`, and so learns its neighbours' ids. */
+    ROOTMESH_PLUGIN_MINIMUM_TREE = 4,     /* Its `tree_ports` make a minimum spanning tree. */
+    ROOTMESH_PLUGIN_CENTRALIZED = 8       /* It takes exactly one initiator. */
 };
 
 /* The family of a network. Take one that you do not know for a graph. */
@@ -121,7 +129,7 @@ struct rootmesh_plugin_host {
     bool (*decide)(rootmesh_plugin_node *node, uint64_t leader);
     /* Returns whether this processor has decided, and if so stores for whom, unless `leader` is null. */
     bool (*leader)(rootmesh_plugin_node *node, uint64_t *leader);
-    /* The key of the link on `port`. */
+    /* The key of the link on `port`. The algorithm must declare ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS. */
     rootmesh_plugin_link_key (*link_key)(rootmesh_plugin_node *node, uint32_t port);
     /* Ends the run, once this call returns, with an error that names this processor and gives `reason`. */
     void (*fail)(rootmesh_plugin_node *node, const char *reason);
@@ -132,6 +140,13 @@ struct rootmesh_plugin_host {
     /* Whether the host keeps log lines of this level, and how to give it one. Both work on any thread at any time. */
     bool (*log_enabled)(uint32_t level);
     void (*log)(uint32_t level, const char *text);
+    /* Records that this processor does not lead, and returns whether that is news here. It may still learn who does. */
+    bool (*lose)(rootmesh_plugin_node *node);
+    /* From `sketch` only: a few words about the state; the group, such as a fragment, whose colour the processor takes;
+     * and what it takes a link to be. The viewer has styles for "branch", "core", "rejected" and "testing". */
+    void (*label)(rootmesh_plugin_node *node, const char *text);
+    void (*group)(rootmesh_plugin_node *node, const char *name);
+    void (*mark)(rootmesh_plugin_node *node, uint32_t port, const char *mark);
 };
 
 /* One algorithm. */
@@ -141,10 +156,10 @@ typedef struct rootmesh_plugin_algorithm {
     const char *formula; /* The bound as people read it, in N nodes, E links and k initiators. May be null. */
     uint32_t needs;      /* ROOTMESH_PLUGIN_NEEDS_ */
     uint32_t winner;     /* ROOTMESH_PLUGIN_WINNER_ */
-    uint32_t fifo;       /* 1 if links must keep the order of messages, otherwise 0. */
+    uint32_t fifo;       /* 1 if links must keep the order of messages. With 0, the checker tries every order. */
     uint32_t kind_count;
     /* The name of each kind of message, read when one is first sent. The kind "announce" only spreads the result, and
-     * is counted apart from the algorithm's own messages. */
+     * is counted apart from the algorithm's own messages, up to one for each of the sender's ports. */
     const char *const *kinds;
     const void *data; /* Yours. It comes back in each node and reply. */
 
@@ -169,12 +184,20 @@ typedef struct rootmesh_plugin_algorithm {
     uint64_t (*bound)(const rootmesh_plugin_scale *scale, rootmesh_plugin_reply *reply);
     /* How many messages it has put aside for later. A correct run ends with none. */
     size_t (*put_aside)(const void *state, rootmesh_plugin_reply *reply);
-    /* Writes its ports on the spanning tree, each a uint32_t, and returns true; or returns false if it builds none. */
+    /* Writes its ports on the spanning tree, each a uint32_t, and returns true; or returns false if it builds none.
+     * The port towards the leader must be among them. The host holds each run to it. */
     bool (*tree_ports)(const void *state, rootmesh_plugin_reply *reply);
     /* Writes the state as JSON, for traces. By default they show the bytes of `write_state`. */
     void (*describe_state)(const void *state, rootmesh_plugin_reply *reply);
     /* Writes a message as JSON, for traces. By default they show its 64-bit words, or else its bytes. */
     void (*describe_message)(uint32_t kind, const void *message, size_t length, rootmesh_plugin_reply *reply);
+    uint32_t declares; /* ROOTMESH_PLUGIN_MAY_LOSE and the like, or 0. */
+    /* Tells the viewer how to draw the processor, through `label`, `group` and `mark`. It is called after each step of
+     * a traced run, and may not send or decide. */
+    void (*sketch)(const void *state, rootmesh_plugin_node *node);
+    /* Writes the order of ids that costs the most messages and returns true, or returns false if none is known. That is
+     * 1 to k, each a uint64_t, for the initiators from the smallest id to the largest. They take the first positions. */
+    bool (*worst_order)(const rootmesh_plugin_scale *scale, rootmesh_plugin_reply *reply);
 } rootmesh_plugin_algorithm;
 
 /* What one library holds. */

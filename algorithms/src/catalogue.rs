@@ -6,7 +6,10 @@ use once_cell::sync::Lazy;
 use rootmesh_core::election::{Algorithm, ElectionError, Network};
 
 use crate::traversal::{Complete, DepthFirst, Hypercube, Ring, Tarry, Torus};
-use crate::{ChangRoberts, Echo, Extinction, Franklin, Ghs, HirschbergSinclair, Kkm, LeLann, Peterson, Tree, TreeLean};
+use crate::{
+    ChangRoberts, Echo, Extinction, Franklin, Ghs, HirschbergSinclair, Kkm, LeLann, Peterson, SingleWave, TourWave,
+    Tree, TreeLean,
+};
 
 static BUILT_IN: Lazy<Catalogue> = Lazy::new(|| Catalogue {
     algorithms: vec![
@@ -20,12 +23,23 @@ static BUILT_IN: Lazy<Catalogue> = Lazy::new(|| Catalogue {
         Arc::new(Extinction::<Echo>::new()),
         Arc::new(Ghs),
         Arc::new(Kkm::new()),
+        Arc::new(SingleWave::<Echo>::new()),
     ],
 });
 
-/// Every catalogue finds these by name, but lists them only as `kkm`.
-static KKM_BY_TRAVERSAL: Lazy<[Arc<dyn Algorithm>; 6]> = Lazy::new(|| {
-    [
+/// Every catalogue finds these by name, but lists none of them.
+static VARIANTS: Lazy<Vec<Arc<dyn Algorithm>>> = Lazy::new(|| {
+    vec![
+        Arc::new(SingleWave::<TourWave<Ring>>::new()),
+        Arc::new(SingleWave::<TourWave<Hypercube>>::new()),
+        Arc::new(SingleWave::<TourWave<Complete>>::new()),
+        Arc::new(SingleWave::<TourWave<Tarry>>::new()),
+        Arc::new(SingleWave::<TourWave<DepthFirst>>::new()),
+        Arc::new(Extinction::<TourWave<Ring>>::new()),
+        Arc::new(Extinction::<TourWave<Hypercube>>::new()),
+        Arc::new(Extinction::<TourWave<Complete>>::new()),
+        Arc::new(Extinction::<TourWave<Tarry>>::new()),
+        Arc::new(Extinction::<TourWave<DepthFirst>>::new()),
         Arc::new(Kkm::over::<Ring>()),
         Arc::new(Kkm::over::<Torus>()),
         Arc::new(Kkm::over::<Hypercube>()),
@@ -65,19 +79,37 @@ fn name_of(algorithm: &Arc<dyn Algorithm>) -> String {
     algorithm.declaration().name.into_owned()
 }
 
+/// The name that the algorithm with this lower-case name or alias declares.
+fn spelled_out(name: &str) -> String {
+    match name {
+        "dolev-klawe-rodeh" => "peterson".to_owned(),
+        "extinction" => "echo-extinction".to_owned(),
+        _ => name.strip_prefix("extinction:").map_or_else(|| name.to_owned(), |wave| format!("{wave}-extinction")),
+    }
+}
+
 impl Catalogue {
     /// The algorithms of this crate.
     pub fn built_in() -> &'static Catalogue {
         &BUILT_IN
     }
 
-    /// The algorithm called `name`, in any letter case. `kkm:ring`, `kkm:torus`, `kkm:hypercube`, `kkm:complete`,
-    /// `kkm:tarry` and `kkm:dfs` are `kkm` held to one traversal.
+    /// The algorithm called `name`, in any letter case. Beside those that it lists, a catalogue knows:
+    ///
+    /// - the tours `ring`, `hypercube`, `complete`, `tarry` and `dfs`, each as a wave from one initiator, like `echo`;
+    /// - `extinction:WAVE` or `WAVE-extinction`, for each of those waves;
+    /// - `kkm:TRAVERSAL`, for each of those tours and `torus`;
+    /// - `dolev-klawe-rodeh`, which is `peterson`.
     pub fn get(&self, name: &str) -> Result<Arc<dyn Algorithm>, CatalogueError> {
-        let found = self.iter().chain(&*KKM_BY_TRAVERSAL).find(|known| name_of(known).eq_ignore_ascii_case(name));
-        found.cloned().ok_or_else(|| {
-            let meant = if name.to_lowercase().starts_with("kkm:") { &KKM_BY_TRAVERSAL[..] } else { &self.algorithms };
-            CatalogueError::Unknown { name: name.to_owned(), known: meant.iter().map(name_of).collect() }
+        let all = || self.iter().chain(&*VARIANTS);
+        let find = |name: &str| all().find(|known| name_of(known).eq_ignore_ascii_case(name));
+        let full_name = spelled_out(&name.to_ascii_lowercase());
+        find(name).or_else(|| find(&full_name)).cloned().ok_or_else(|| {
+            let known = match ["kkm:", "-extinction"].into_iter().find(|family| full_name.contains(family)) {
+                Some(family) => all().map(name_of).filter(|known| known.contains(family)).collect(),
+                None => self.iter().map(name_of).collect(),
+            };
+            CatalogueError::Unknown { name: name.to_owned(), known }
         })
     }
 
@@ -85,14 +117,17 @@ impl Catalogue {
     pub fn get_for(&self, name: &str, network: &Network) -> Result<Arc<dyn Algorithm>, CatalogueError> {
         let algorithm = self.get(name)?;
         let Err(objection) = algorithm.declaration().fits(network) else { return Ok(algorithm) };
-        let fitting = self.iter().filter(|other| other.declaration().fits(network).is_ok());
+        let fitting = self.iter().filter(|other| {
+            let profile = other.declaration();
+            !profile.centralized && profile.fits(network).is_ok()
+        });
         Err(CatalogueError::Unfit { objection: objection.into(), fitting: fitting.map(name_of).collect() })
     }
 
-    /// Adds an algorithm under the name that it declares.
+    /// Adds an algorithm under the name that it declares, which no listed one may have.
     pub fn add(&mut self, algorithm: Arc<dyn Algorithm>) -> Result<(), CatalogueError> {
         let name = name_of(&algorithm);
-        if self.get(&name).is_ok() {
+        if self.iter().any(|known| name_of(known).eq_ignore_ascii_case(&name)) {
             return Err(CatalogueError::Taken { name });
         }
         self.algorithms.push(algorithm);

@@ -7,7 +7,7 @@ use std::cmp::Ordering::{Equal, Greater};
 use rootmesh_core::election::{Context, Needs, Network, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
-use crate::announce;
+use crate::{announce, worst};
 
 /// Each initiator's token travels until it meets a smaller initiator. The one that comes home has won.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,6 +37,10 @@ impl Protocol for ChangRoberts {
 
     fn bound(&self, Scale { nodes: n, initiators: k, .. }: Scale) -> Option<u64> {
         Some(k * n - k * k.saturating_sub(1) / 2)
+    }
+
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        Some(worst::rising(scale.initiators))
     }
 
     fn time_bound(&self, network: &Network) -> Option<u64> {

@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Winner};
+use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Sketch, Winner};
 use serde::{Deserialize, Serialize};
 
 use crate::announce;
@@ -122,5 +122,9 @@ impl<W: Wave> Processor for State<W> {
             }
             Message::Announce { leader } => self.announce(Some(from), leader, node),
         }
+    }
+
+    fn sketch(&self, _site: &Site, sketch: &mut Sketch) {
+        sketch.group = self.tag.map(|tag| tag.to_string());
     }
 }

@@ -6,8 +6,8 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
-use crate::announce;
 use crate::logarithm::lg;
+use crate::{announce, worst};
 
 /// In each round an active processor hears from the nearest active one on each side, and stays if it beats both.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +42,10 @@ impl Protocol for Franklin {
 
     fn bound(&self, Scale { nodes: n, initiators: k, .. }: Scale) -> Option<u64> {
         Some(2 * n * lg(k) + 2 * n)
+    }
+
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        Some(worst::halving(scale.initiators))
     }
 }
 

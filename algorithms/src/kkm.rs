@@ -4,7 +4,7 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::marker::PhantomData;
 
-use rootmesh_core::election::{Context, Port, Processor, Profile, Protocol, Scale, Site};
+use rootmesh_core::election::{Context, Port, Processor, Profile, Protocol, Scale, Site, Sketch};
 use serde::{Deserialize, Serialize};
 
 use crate::logarithm::lg;
@@ -74,7 +74,9 @@ impl<T: Traversal> Protocol for Kkm<T> {
 
     fn profile(&self) -> Profile {
         let name = if T::NAME == Best::NAME { "kkm".to_owned() } else { format!("kkm:{}", T::NAME) };
-        Profile::new(name, T::NEEDS).needs_fifo().formula("(F + N) lg k + T")
+        let mut profile = Profile::new(name, T::NEEDS);
+        profile.knows_neighbours = T::KNOWS_NEIGHBOURS;
+        profile.needs_fifo().formula("(F + N) lg k + T")
     }
 
     fn processor(&self, _site: &Site) -> State<T> {
@@ -137,5 +139,11 @@ impl<T: Traversal> Processor for State<T> {
             }
             (Equal, _) => claim.waiting = true,
         }
+    }
+
+    fn sketch(&self, _site: &Site, sketch: &mut Sketch) {
+        let Some(Claim { level, owner, waiting, .. }) = self.claim else { return };
+        sketch.label = Some(format!("level {level}{}", if waiting { ", waiting" } else { "" }));
+        sketch.group = Some(owner.to_string());
     }
 }

@@ -4,7 +4,7 @@
 use rootmesh_core::election::{Context, Needs, Network, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
-use crate::announce;
+use crate::{announce, worst};
 
 /// Every initiator's token goes all the way round. When its own is back, an initiator has seen all the others.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +35,11 @@ impl Protocol for LeLann {
 
     fn bound(&self, scale: Scale) -> Option<u64> {
         Some(scale.initiators * scale.nodes)
+    }
+
+    /// Every order costs the same.
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        Some(worst::rising(scale.initiators))
     }
 
     fn time_bound(&self, network: &Network) -> Option<u64> {

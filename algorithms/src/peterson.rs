@@ -4,9 +4,9 @@
 use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
-use crate::announce;
 use crate::held::Held;
 use crate::logarithm::lg;
+use crate::{announce, worst};
 
 /// Franklin's rounds on a one-way ring: an active processor stands in for the active one before it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,6 +47,10 @@ impl Protocol for Peterson {
 
     fn bound(&self, Scale { nodes: n, initiators: k, .. }: Scale) -> Option<u64> {
         Some(2 * n * lg(k) + n)
+    }
+
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        Some(worst::halving(scale.initiators))
     }
 }
 

@@ -29,7 +29,9 @@ impl<T: Tour> Wave for TourWave<T> {
     type Message = Token;
 
     fn profile() -> Profile {
-        Profile::new(T::NAME, T::NEEDS).formula("T")
+        let mut profile = Profile::new(T::NAME, T::NEEDS);
+        profile.knows_neighbours = T::KNOWS_NEIGHBOURS;
+        profile.formula("T")
     }
 
     fn messages(scale: Scale) -> Option<u64> {

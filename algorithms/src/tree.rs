@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use rootmesh_core::election::{Context, Needs, Network, Port, Processor, Profile, Protocol, Scale, Site, Winner};
 use serde::{Deserialize, Serialize};
 
+use crate::worst;
+
 /// All wake up. Tokens then carry the smallest id in from the leaves until they meet, and back out.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tree;
@@ -52,6 +54,11 @@ impl Protocol for Tree {
 
     fn bound(&self, scale: Scale) -> Option<u64> {
         Some((4 * scale.nodes).saturating_sub(4))
+    }
+
+    /// Every order costs the same.
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        Some(worst::rising(scale.initiators))
     }
 
     fn time_bound(&self, network: &Network) -> Option<u64> {

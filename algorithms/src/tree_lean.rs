@@ -4,6 +4,7 @@
 use rootmesh_core::election::{Needs, Network, Profile, Protocol, Scale, Site, Winner};
 
 use crate::tree::{State, Waking, diameter};
+use crate::worst;
 
 /// [`Tree`](crate::Tree), but a leaf sends no `wakeup`, and nobody sends one back to where it was woken from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,6 +23,11 @@ impl Protocol for TreeLean {
 
     fn bound(&self, scale: Scale) -> Option<u64> {
         Some((3 * scale.nodes + scale.initiators).saturating_sub(4))
+    }
+
+    /// If all start, every order costs the same.
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        (scale.initiators == scale.nodes).then(|| worst::rising(scale.initiators))
     }
 
     fn time_bound(&self, network: &Network) -> Option<u64> {

@@ -21,7 +21,7 @@ fn folder_with_cities() -> Folder {
 fn every_listed_algorithm_elects_on_both_runners() {
     let folder = Folder::new();
     let listed = folder.json("algorithms")["algorithms"].as_array().unwrap().clone();
-    assert_eq!(listed.len(), 10);
+    assert_eq!(listed.len(), 11);
     for algorithm in listed {
         let name = algorithm["name"].as_str().unwrap();
         assert!(folder.run(0, "algorithms").0.contains(name));
@@ -42,6 +42,7 @@ fn the_json_has_every_field() {
             "algorithm": "chang-roberts", "runner": "sim", "seed": 4, "nodes": 3, "links": 3,
             "leader": 2, "leader_name": "2", "messages": 5, "announcements": 3,
             "messages_by_kind": { "token": 5, "announce": 3 }, "bound": 6, "time": 6.0,
+            "largest_message_bytes": 2,
         })
     );
 }

@@ -7,5 +7,6 @@
 
 pub mod check;
 pub mod files;
+mod other_ids;
 pub mod sweep;
 pub mod view;

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use rootmesh_core::election::{self, Needs, Winner};
+use rootmesh_core::election::{self, Needs, Profile, Winner};
 
 pub const ABI: u32 = 1;
 pub const MAX_MESSAGE: usize = election::MAX_MESSAGE_BYTES - 8;
@@ -15,6 +15,11 @@ pub const NEEDS: [Needs; 7] =
 /// Likewise.
 pub const WINNERS: [Winner; 5] =
     [Winner::Any, Winner::Smallest, Winner::SmallestInitiator, Winner::Largest, Winner::LargestInitiator];
+
+/// The parts of a profile that `declares` holds. A part's bit in the header is its index here.
+pub fn declarations(profile: &mut Profile) -> [&mut bool; 4] {
+    [&mut profile.may_lose, &mut profile.knows_neighbours, &mut profile.minimum_tree, &mut profile.centralized]
+}
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -72,10 +77,22 @@ pub struct Scale {
     pub shape: Shape,
 }
 
+impl From<election::Scale> for Scale {
+    fn from(election::Scale { nodes, links, initiators, shape, .. }: election::Scale) -> Scale {
+        Scale { size: size_of::<Scale>(), nodes, links, initiators, shape: shape.into() }
+    }
+}
+
+impl From<&Scale> for election::Scale {
+    fn from(scale: &Scale) -> election::Scale {
+        election::Scale::new(scale.nodes, scale.links, scale.initiators, scale.shape.into())
+    }
+}
+
 #[repr(C)]
 pub struct Node {
     pub size: usize,
-    pub host: &'static Host,
+    pub host: *const Host,
     pub data: *const c_void,
     pub id: u64,
     pub degree: u32,
@@ -85,10 +102,11 @@ pub struct Node {
 #[repr(C)]
 pub struct Reply {
     pub size: usize,
-    pub host: &'static Host,
+    pub host: *const Host,
     pub data: *const c_void,
 }
 
+/// An older host's table is shorter, so a plugin makes no reference to the whole of it.
 #[repr(C)]
 pub struct Host {
     pub size: usize,
@@ -101,9 +119,13 @@ pub struct Host {
     pub fail_reply: unsafe extern "C" fn(*mut Reply, *const c_char),
     pub log_enabled: extern "C" fn(u32) -> bool,
     pub log: unsafe extern "C" fn(u32, *const c_char),
+    pub lose: unsafe extern "C" fn(*mut Node) -> bool,
+    pub label: unsafe extern "C" fn(*mut Node, *const c_char),
+    pub group: unsafe extern "C" fn(*mut Node, *const c_char),
+    pub mark: unsafe extern "C" fn(*mut Node, u32, *const c_char),
 }
 
-pub type Entry = unsafe extern "C" fn(&'static Host) -> *const Table;
+pub type Entry = unsafe extern "C" fn(*const Host) -> *const Table;
 pub type Create = unsafe extern "C" fn(*mut Node) -> *mut c_void;
 pub type Destroy = unsafe extern "C" fn(*mut c_void);
 pub type Start = unsafe extern "C" fn(*mut c_void, *mut Node);
@@ -133,6 +155,9 @@ pub struct Algorithm {
     pub tree_ports: Option<Query<bool>>,
     pub describe_state: Option<Query<()>>,
     pub describe_message: Option<unsafe extern "C" fn(u32, *const u8, usize, *mut Reply)>,
+    pub declares: u32,
+    pub sketch: Option<unsafe extern "C" fn(*const c_void, *mut Node)>,
+    pub worst_order: Option<unsafe extern "C" fn(*const Scale, *mut Reply) -> bool>,
 }
 
 // SAFETY: the header requires that a table lasts for good and can be used from many threads at once.

@@ -72,6 +72,10 @@ impl Edges {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (Port, Mark)> {
+        (0..).map(Port).zip(self.marks.iter().copied())
+    }
+
     pub fn branches(&self) -> impl Iterator<Item = Port> {
         (0..self.marks.len() as u32).map(Port).filter(|&port| self.mark(port) == Mark::Branch)
     }

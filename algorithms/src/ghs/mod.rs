@@ -3,7 +3,7 @@
 
 mod edges;
 
-use rootmesh_core::election::{Context, LinkKey, Needs, Port, Processor, Profile, Protocol, Scale, Site};
+use rootmesh_core::election::{Context, LinkKey, Needs, Port, Processor, Profile, Protocol, Scale, Site, Sketch};
 use serde::{Deserialize, Serialize};
 
 use self::edges::{Edges, Mark};
@@ -66,7 +66,7 @@ impl Protocol for Ghs {
     type Processor = State;
 
     fn profile(&self) -> Profile {
-        Profile::new("ghs", Needs::Any).needs_fifo().formula("2E + 5N lg N")
+        Profile::new("ghs", Needs::Any).needs_fifo().knows_neighbours().minimum_tree().formula("2E + 5N lg N")
     }
 
     fn processor(&self, site: &Site) -> State {
@@ -231,5 +231,23 @@ impl Processor for State {
 
     fn tree_ports(&self) -> Option<Vec<Port>> {
         Some(self.marks.branches().collect())
+    }
+
+    fn sketch(&self, site: &Site, sketch: &mut Sketch) {
+        let Name { smaller, larger } = self.name;
+        let phase = if self.phase == Phase::Find { "find" } else { "found" };
+        sketch.label = Some(format!("level {}, {phase}", self.level));
+        sketch.group = Some(if self.level == 0 { smaller.to_string() } else { format!("{smaller}-{larger}") });
+        // Each end of the core has the other as its parent.
+        let core = self.parent.filter(|_| [smaller, larger].contains(&site.id()));
+        for (port, mark) in self.marks.iter() {
+            match mark {
+                Mark::Branch if Some(port) == core => sketch.mark(port, "core"),
+                Mark::Branch => sketch.mark(port, "branch"),
+                Mark::Rejected => sketch.mark(port, "rejected"),
+                Mark::Basic if Some(port) == self.testing => sketch.mark(port, "testing"),
+                Mark::Basic => {}
+            }
+        }
     }
 }

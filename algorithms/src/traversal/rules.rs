@@ -11,6 +11,9 @@ pub trait Traversal: Clone + Serialize + Send + 'static {
     /// The network that it needs.
     const NEEDS: Needs;
 
+    /// Whether it reads its links' keys, which hold its neighbours' ids.
+    const KNOWS_NEIGHBOURS: bool = false;
+
     /// T, the moves of one whole traversal.
     fn moves(scale: Scale) -> u64;
 

@@ -51,8 +51,8 @@ pub(super) fn orders(network: &Network, every_order: bool) -> impl Iterator<Item
 }
 
 /// Every non-empty set of positions. The small ones come first, since their counterexamples are the shortest.
-pub(super) fn initiator_sets(nodes: usize) -> impl Iterator<Item = Vec<bool>> {
-    (0..nodes).powerset().skip(1).map(move |positions| {
+pub(super) fn initiator_sets(nodes: usize, centralized: bool) -> impl Iterator<Item = Vec<bool>> {
+    (0..nodes).powerset().skip(1).take(if centralized { nodes } else { usize::MAX }).map(move |positions| {
         let mut starts = vec![false; nodes];
         positions.into_iter().for_each(|position| starts[position] = true);
         starts

@@ -118,8 +118,8 @@ impl Checker {
         for network in orders(network, self.every_order) {
             let network = network?;
             let sets: Box<dyn Iterator<Item = _>> = match self.every_initiator_set {
-                true => Box::new(initiator_sets(network.nodes())),
-                false => Box::new([self.options.initiators_on(&network)?].into_iter()),
+                true => Box::new(initiator_sets(network.nodes(), profile.centralized)),
+                false => Box::new([self.options.initiators_of(&profile, &network)?].into_iter()),
             };
             for initiators in sets {
                 cases += 1;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rootmesh_core::election::{ElectionError, Trace, TraceEnd, TraceHeader, TraceStep, is_announcement};
+use rootmesh_core::internal::Milestones;
 
 use super::cases::Case;
 use super::run::{Event, Halt, Run};
@@ -32,9 +33,15 @@ impl Counterexample {
             (violation, steps) = trimmed(case, &events).ok_or_else(impure)?;
         }
         let mut header = TraceHeader::new(&case.profile.name, "check", case.network, &case.initiators);
-        header.fifo = case.fifo;
-        let trace = Trace::new(header, steps, TraceEnd::violated(violation.to_string()));
-        Ok(Counterexample { violation, trace })
+        (header.fifo, header.may_lose) = (case.fifo, case.profile.may_lose);
+        let mut milestones = Milestones::new(&header, case.bound);
+        steps.iter().for_each(|step| milestones.note(step));
+        let end = TraceEnd::violated(violation.to_string()).at(match &violation {
+            Violation::Election(ElectionError::Fault { .. }) | Violation::Cycle { .. } => milestones.last(),
+            Violation::Election(error) => milestones.step_of(error),
+            Violation::Bound { .. } => milestones.past_bound(),
+        });
+        Ok(Counterexample { violation, trace: Trace::new(header, steps, end) })
     }
 
     /// Each step in plain words.

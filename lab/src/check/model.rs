@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rootmesh_core::election::{Needs, Port, judge};
+use rootmesh_core::election::{Needs, Port};
 
 use super::cases::Case;
 use super::locals::{Effect, Locals};
@@ -113,9 +113,9 @@ impl<'a> Model<'a> {
 
     /// Whether the current state, which is silent, is a right ending.
     pub fn ends_well(&self) -> bool {
-        let Case { network, profile, initiators, .. } = self.case;
+        let Case { network, profile, initiators, bound, .. } = self.case;
         let endings: Vec<_> = (0..network.nodes()).map(|node| self.locals.ending(self.local(node)).clone()).collect();
-        judge(network, profile.winner, initiators, &endings).is_ok()
+        profile.judge(network, initiators, *bound, &endings).is_ok()
     }
 
     pub fn is_silent(&self) -> bool {

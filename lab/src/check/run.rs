@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rootmesh_core::election::{
-    ElectionError, Ending, Fault, Port, Sent, Stepper, TraceSend, TraceStep, is_announcement, judge,
+    ElectionError, Ending, Fault, Port, Sent, Stepper, TraceSend, TraceStep, is_announcement,
 };
 use serde_json::Value;
 
@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
         let Case { network, profile, initiators, bound, .. } = self.case;
         let wrong = if self.nodes.iter().all(|node| node.inbox.is_empty() && !node.must_start) {
             let endings: Vec<Ending> = self.nodes.iter().map(|node| node.ending.clone()).collect();
-            judge(network, profile.winner, initiators, &endings).err().map(Violation::from)
+            profile.judge(network, initiators, *bound, &endings).err().map(Violation::from)
         } else {
             self.cycle()
         };
@@ -156,6 +156,7 @@ impl<'a> Run<'a> {
         };
         let (state, ending) = (stepper.state_bytes()?, stepper.ending()?);
         (step.state, step.leader) = (shown(stepper.describe_state()), ending.leader);
+        (step.lost, step.sketch) = (ending.lost, stepper.sketch(site).unwrap_or_default());
         for Sent { port, kind, bytes, .. } in sent {
             let (to, arrival) = self.case.network.far_end(*node, port);
             let mut send = TraceSend::new(port, to, kind, shown(stepper.describe_message(&bytes)));

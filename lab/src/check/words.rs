@@ -25,7 +25,13 @@ pub(super) fn setting(header: &TraceHeader) -> String {
 
 /// One sentence for each step of a trace that the checker made.
 pub(super) fn steps(trace: &Trace) -> Vec<String> {
-    let mut teller = Teller { header: &trace.header, sends: vec![], flying: HashMap::new(), decided: BTreeSet::new() };
+    let mut teller = Teller {
+        header: &trace.header,
+        sends: vec![],
+        flying: HashMap::new(),
+        decided: BTreeSet::new(),
+        lost: BTreeSet::new(),
+    };
     trace.steps.iter().map(|step| teller.tell(step)).collect()
 }
 
@@ -36,12 +42,16 @@ struct Teller<'a> {
     /// The messages on their way, by sender and port.
     flying: HashMap<(usize, Port), BTreeSet<u64>>,
     decided: BTreeSet<usize>,
+    lost: BTreeSet<usize>,
 }
 
 impl<'a> Teller<'a> {
     fn tell(&mut self, step: &'a TraceStep) -> String {
         let node = &self.header.nodes[step.node];
         let mut deeds = vec![step.received.map_or_else(|| "starts".to_owned(), |number| self.receipt(number))];
+        if step.lost && self.lost.insert(step.node) {
+            deeds.push("has lost".into());
+        }
         if let Some(leader) = step.leader.filter(|_| self.decided.insert(step.node)) {
             deeds.push(if leader == node.id {
                 "becomes the leader".into()

@@ -14,6 +14,8 @@ pub enum SweepError {
     Nothing { missing: &'static str },
     #[error("{text:?} is no family; pick ring, path, star, tree, complete, torus, hypercube, random or random:DEGREE")]
     UnknownFamily { text: String },
+    #[error("there is no order named {text:?}; pick ascending, descending, random or worst")]
+    UnknownPlacing { text: String },
     #[error("no hypercube has {nodes} nodes; give powers of two as sizes")]
     NoHypercube { nodes: u64 },
     #[error("{trials} trials is past the limit of {MAX_RUNS}; ask for fewer")]

@@ -12,11 +12,14 @@
 
 mod error;
 mod family;
+mod placing;
 mod plot;
 mod report;
 mod runs;
+mod totals;
 
 pub use error::{MAX_RUNS, SweepError};
 pub use family::Family;
+pub use placing::Placing;
 pub use report::{Report, Row};
 pub use runs::Sweep;

@@ -22,7 +22,7 @@ pub struct Report {
 pub struct Row {
     /// The algorithm's name.
     pub algorithm: String,
-    /// `random`, `ascending`, `descending` or `every`.
+    /// `random`, `ascending`, `descending`, `worst` or `every`.
     pub order: String,
     /// N.
     pub nodes: u64,
@@ -40,7 +40,8 @@ pub struct Row {
     pub bound: Option<u64>,
     /// The number of runs that broke their bound on messages or on time.
     pub runs_over_bound: u64,
-    /// For an algorithm on a one-way ring, N·H_N: its mean over all orders of the ids cannot be lower.
+    /// For an algorithm on a one-way ring, N·H_N: its mean over all orders of the ids cannot be lower. That holds only if
+    /// all start and none knows its neighbours.
     pub lower_bound: Option<f64>,
     /// E + N log₂ N: how the worst case must grow, up to a constant factor, if nodes do not know the network.
     pub lower_bound_shape: f64,
@@ -50,6 +51,12 @@ pub struct Row {
     pub max_time: f64,
     /// The declared bound on that time. Where it differs between the runs' networks, the largest.
     pub time_bound: Option<u64>,
+    /// k.
+    pub initiators: u64,
+    /// The size of the largest message in any run.
+    pub largest_message_bytes: u64,
+    /// Whether the algorithm knows its neighbours' ids, so that neither lower bound holds for it.
+    pub knows_neighbours: bool,
 }
 
 impl Report {

@@ -4,33 +4,42 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{panic, thread};
 
-use rootmesh_core::election::{Algorithm, Delays, Election, Generator, Needs, Options, Order};
+use itertools::Itertools;
+use rootmesh_core::election::{Algorithm, Delays, ElectionError, Generator, Needs, Network, Options, Order, Scale};
 
 use super::error::{MAX_RUNS, SweepError};
 use super::family::Family;
+use super::placing::Placing;
 use super::report::{Report, Row};
+use super::totals::Totals;
+use crate::other_ids::{SPREADS, other_ids};
 
-/// What to measure. Every processor starts, and links keep the order of messages.
+/// Rows of up to this many nodes, and those of the smallest size, are tried with other ids too. An error lists as many.
+const SMALL: u64 = 256;
+
+/// What to measure. By default every processor starts. Links keep the order of messages.
 #[derive(Clone, Debug)]
 pub struct Sweep {
     family: Family,
     sizes: Vec<u64>,
-    placings: Vec<Placing>,
+    placings: Vec<Ids>,
     trials: u64,
     seed: u64,
     delays: Delays,
+    initiators: Option<Vec<u64>>,
+    random_weights: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Placing {
-    Trials(Order),
+enum Ids {
+    Trials(Placing),
     Every,
 }
 
 /// The runs behind one row.
 struct Batch<'a> {
     algorithm: &'a dyn Algorithm,
-    placing: Placing,
+    placing: Ids,
     generator: Generator,
     nodes: u64,
     /// Where its row goes in the report, which is not the order of running.
@@ -39,28 +48,23 @@ struct Batch<'a> {
     runs: u64,
 }
 
-/// Messages are whole and times are multiples of 1/64, so these sums are exact, whichever thread took which run.
-#[derive(Clone, Copy)]
-struct Totals {
-    links: u64,
-    fewest: u64,
-    most: u64,
-    messages: u64,
-    bound: Option<u64>,
-    over_bound: u64,
-    time: f64,
-    longest: f64,
-    time_bound: Option<u64>,
-}
-
 impl Sweep {
     /// A sweep over these numbers of nodes, with 20 trials of random ids and random delays at each.
     pub fn new(family: Family, sizes: impl IntoIterator<Item = u64>) -> Sweep {
         let mut sizes: Vec<u64> = sizes.into_iter().collect();
         sizes.sort_unstable();
         sizes.dedup();
-        let placings = vec![Placing::Trials(Order::Random)];
-        Sweep { family, sizes, placings, trials: 20, seed: 0, delays: Delays::Random }
+        let placings = vec![Ids::Trials(Order::Random.into())];
+        Sweep {
+            family,
+            sizes,
+            placings,
+            trials: 20,
+            seed: 0,
+            delays: Delays::Random,
+            initiators: None,
+            random_weights: false,
+        }
     }
 
     /// Sets the number of runs for each row. They have consecutive seeds.
@@ -70,9 +74,9 @@ impl Sweep {
     }
 
     /// Measures each of these placings of the ids in rows of its own.
-    pub fn orders(mut self, orders: impl IntoIterator<Item = Order>) -> Sweep {
+    pub fn orders(mut self, orders: impl IntoIterator<Item = impl Into<Placing>>) -> Sweep {
         self.placings.clear();
-        for placing in orders.into_iter().map(Placing::Trials) {
+        for placing in orders.into_iter().map(|order| Ids::Trials(order.into())) {
             self.placings.extend((!self.placings.contains(&placing)).then_some(placing));
         }
         self
@@ -80,7 +84,7 @@ impl Sweep {
 
     /// Runs every order of the ids once, in place of trials. On a ring, one rotation stands for all.
     pub fn every_order(mut self) -> Sweep {
-        self.placings = vec![Placing::Every];
+        self.placings = vec![Ids::Every];
         self
     }
 
@@ -93,6 +97,18 @@ impl Sweep {
     /// Sets the links' delays.
     pub fn delays(mut self, delays: Delays) -> Sweep {
         self.delays = delays;
+        self
+    }
+
+    /// Only the processors with these ids start. Every size must have them.
+    pub fn initiators(mut self, ids: impl IntoIterator<Item = u64>) -> Sweep {
+        self.initiators = Some(ids.into_iter().collect());
+        self
+    }
+
+    /// Gives the links of each run distinct weights, shuffled by its seed. By default every weight is 1.
+    pub fn random_weights(mut self, random_weights: bool) -> Sweep {
+        self.random_weights = random_weights;
         self
     }
 
@@ -170,12 +186,12 @@ impl Sweep {
         Ok(batches)
     }
 
-    fn runs(&self, placing: Placing, nodes: u64) -> Result<u64, SweepError> {
+    fn runs(&self, placing: Ids, nodes: u64) -> Result<u64, SweepError> {
         match placing {
-            Placing::Trials(_) if self.trials == 0 => Err(SweepError::Nothing { missing: "trial" }),
-            Placing::Trials(_) if self.trials > MAX_RUNS => Err(SweepError::TooManyTrials { trials: self.trials }),
-            Placing::Trials(_) => Ok(self.trials),
-            Placing::Every => (1..=nodes - u64::from(self.family == Family::Ring))
+            Ids::Trials(_) if self.trials == 0 => Err(SweepError::Nothing { missing: "trial" }),
+            Ids::Trials(_) if self.trials > MAX_RUNS => Err(SweepError::TooManyTrials { trials: self.trials }),
+            Ids::Trials(_) => Ok(self.trials),
+            Ids::Every => (1..=nodes - u64::from(self.family == Family::Ring))
                 .try_fold(1, |orders, factor| Some(orders * factor).filter(|&orders| orders <= MAX_RUNS))
                 .ok_or(SweepError::TooManyOrders { nodes }),
         }
@@ -183,27 +199,31 @@ impl Sweep {
 
     fn measure(&self, batch: &Batch<'_>, run: u64) -> Result<Totals, SweepError> {
         let (ids, seed) = match batch.placing {
-            Placing::Trials(order) => {
+            Ids::Trials(placing) => {
                 let seed = self.seed.wrapping_add(run);
-                (order.ids(batch.nodes as usize, seed), seed)
+                (placing.initial_order().ids(batch.nodes as usize, seed), seed)
             }
-            Placing::Every => (nth_order(batch.nodes, run), self.seed),
+            Ids::Every => (nth_order(batch.nodes, run), self.seed),
         };
-        let network = batch.generator.build_with_ids(ids, seed)?;
-        match batch.algorithm.elect(&network, &Options::new().delays(self.delays).seed(seed)) {
-            Ok(election) => Ok(Totals::of(&election, network.links() as u64, batch.algorithm.time_bound_on(&network))),
-            Err(cause) if cause.is_refusal() => Err(SweepError::Refused { network: batch.generator, cause }),
-            Err(cause) => Err(SweepError::Failed {
-                algorithm: batch.algorithm.declaration().name.into_owned(),
-                network: batch.generator,
-                ids: match batch.placing {
-                    Placing::Trials(order) => format!("in {order} order"),
-                    Placing::Every => network.ids().iter().map(u64::to_string).collect::<Vec<_>>().join(","),
-                },
-                seed,
-                cause: Box::new(cause),
-            }),
+        let refused = |cause| SweepError::Refused { network: batch.generator, cause };
+        let options = Options::new().delays(self.delays).seed(seed);
+        let options = self.initiators.iter().fold(options, |options, ids| options.initiators(ids.iter().copied()));
+        let mut network = batch.generator.build_with_ids(ids, seed)?;
+        if self.random_weights {
+            network = network.with_random_weights(seed);
         }
+        if batch.placing == Ids::Trials(Placing::Worst) {
+            network = batch.algorithm.worst_case(network, &options).map_err(refused)?;
+        }
+        let initiators = options.initiators_of(&batch.algorithm.declaration(), &network).map_err(refused)?;
+        let election = batch.algorithm.elect(&network, &options).map_err(|cause| match batch.placing {
+            Ids::Trials(placing) => batch.failure(format!("in {placing} order"), seed, cause),
+            Ids::Every => batch.failure(network.ids().iter().join(","), seed, cause),
+        })?;
+        if run == 0 && batch.nodes <= SMALL.max(self.sizes[0]) {
+            batch.try_other_ids(&network, &initiators, &options, seed)?;
+        }
+        Ok(Totals::of(&election, Scale::of(&network, &initiators), batch.algorithm.time_bound_on(&network)))
     }
 }
 
@@ -219,13 +239,46 @@ fn nth_order(nodes: u64, mut number: u64) -> Vec<u64> {
 }
 
 impl Batch<'_> {
+    /// Runs the election again with ids other than 1..=N. Those runs are judged, but not measured.
+    fn try_other_ids(
+        &self,
+        network: &Network,
+        starts: &[bool],
+        options: &Options,
+        seed: u64,
+    ) -> Result<(), SweepError> {
+        for spread in SPREADS {
+            let other = network.clone().with_ids(other_ids(network.ids(), spread))?;
+            let initiators = || other.ids().iter().zip(starts).filter_map(|(&id, &starts)| starts.then_some(id));
+            if let Err(cause) = self.algorithm.elect(&other, &options.clone().initiators(initiators())) {
+                let ids = match (self.nodes <= SMALL, starts.contains(&false)) {
+                    (true, true) => format!("{} (initiators {})", other.ids().iter().join(","), initiators().join(",")),
+                    (true, false) => other.ids().iter().join(","),
+                    (false, _) => format!("other than 1 to {}, which a size up to {SMALL} would list,", self.nodes),
+                };
+                return Err(self.failure(ids, seed, cause));
+            }
+        }
+        Ok(())
+    }
+
+    fn failure(&self, ids: String, seed: u64, cause: ElectionError) -> SweepError {
+        if cause.is_refusal() {
+            return SweepError::Refused { network: self.generator, cause };
+        }
+        let algorithm = self.algorithm.declaration().name.into_owned();
+        SweepError::Failed { algorithm, network: self.generator, ids, seed, cause: Box::new(cause) }
+    }
+
     fn row(&self, totals: Totals) -> Row {
         let (profile, n) = (self.algorithm.declaration(), self.nodes as f64);
+        let is_bound_below =
+            profile.needs == Needs::OneWayRing && totals.initiators == self.nodes && !profile.knows_neighbours;
         Row {
             algorithm: profile.name.into_owned(),
             order: match self.placing {
-                Placing::Trials(order) => order.to_string(),
-                Placing::Every => "every".to_owned(),
+                Ids::Trials(order) => order.to_string(),
+                Ids::Every => "every".to_owned(),
             },
             nodes: self.nodes,
             links: totals.links,
@@ -235,11 +288,14 @@ impl Batch<'_> {
             max_messages: totals.most,
             bound: totals.bound,
             runs_over_bound: totals.over_bound,
-            lower_bound: (profile.needs == Needs::OneWayRing).then(|| n_harmonic(self.nodes)),
+            lower_bound: is_bound_below.then(|| n_harmonic(self.nodes)),
             lower_bound_shape: totals.links as f64 + n * n.log2(),
             mean_time: totals.time / self.runs as f64,
             max_time: totals.longest,
             time_bound: totals.time_bound,
+            initiators: totals.initiators,
+            largest_message_bytes: totals.largest_message,
+            knows_neighbours: profile.knows_neighbours,
         }
     }
 }
@@ -249,37 +305,4 @@ impl Batch<'_> {
 fn n_harmonic(nodes: u64) -> f64 {
     let scale = if nodes <= 12 { (1..=nodes).product::<u64>() as f64 } else { 1.0 };
     (1..=nodes).rev().map(|j| nodes as f64 * scale / j as f64).sum::<f64>() / scale
-}
-
-impl Totals {
-    const NONE: Totals = Totals {
-        links: 0,
-        fewest: u64::MAX,
-        most: 0,
-        messages: 0,
-        bound: None,
-        over_bound: 0,
-        time: 0.0,
-        longest: 0.0,
-        time_bound: None,
-    };
-
-    fn of(election: &Election, links: u64, time_bound: Option<u64>) -> Totals {
-        let (messages, bound, time) = (election.messages, election.bound, election.time.unwrap_or(0.0));
-        let is_late = time_bound.is_some_and(|bound| time > bound as f64);
-        let over_bound = (is_late || bound.is_some_and(|bound| messages > bound)).into();
-        Totals { links, fewest: messages, most: messages, messages, bound, over_bound, time, longest: time, time_bound }
-    }
-
-    fn add(&mut self, other: Totals) {
-        self.links = self.links.max(other.links);
-        self.fewest = self.fewest.min(other.fewest);
-        self.most = self.most.max(other.most);
-        self.messages += other.messages;
-        self.bound = self.bound.max(other.bound);
-        self.over_bound += other.over_bound;
-        self.time += other.time;
-        self.longest = self.longest.max(other.longest);
-        self.time_bound = self.time_bound.max(other.time_bound);
-    }
 }

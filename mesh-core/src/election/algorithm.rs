@@ -10,6 +10,7 @@ use super::options::{Options, Plan, Runner};
 use super::profile::{Profile, Scale};
 use super::protocol::Protocol;
 use super::recorder::Recorder;
+use super::running::Rules;
 use super::site::Site;
 use super::stepper::Stepper;
 use super::{simulator, threads};
@@ -24,6 +25,9 @@ pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
 
     /// The longest that it takes on `network`, in units of the longest link delay, if it declares that.
     fn time_bound_on(&self, network: &Network) -> Option<u64>;
+
+    /// `network`, with its ids placed so that a run with the initiators of `options` costs the most messages.
+    fn worst_case(&self, network: Network, options: &Options) -> Result<Network, ElectionError>;
 
     /// Runs one whole election and judges it.
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError>;
@@ -51,6 +55,24 @@ impl<P: Protocol> Algorithm for P {
         self.time_bound(network)
     }
 
+    fn worst_case(&self, network: Network, options: &Options) -> Result<Network, ElectionError> {
+        let profile = self.profile();
+        profile.fits(&network)?;
+        let initiators = options.initiators_of(&profile, &network)?;
+        let ids_where = |wanted: bool| {
+            let all = network.ids().iter().zip(&initiators);
+            Vec::from_iter(all.filter(|&(_, &starts)| starts == wanted).map(|(&id, _)| id))
+        };
+        let (mut starting, others) = (ids_where(true), ids_where(false));
+        starting.sort_unstable();
+        // Ranks that are not 1 to k, each once, make no network, and so are no order.
+        let id_of = |rank: u64| starting.get(usize::try_from(rank).ok()?.checked_sub(1)?).copied();
+        let ranks = self.worst_order(Scale::of(&network, &initiators));
+        let first: Option<Vec<u64>> = ranks.and_then(|ranks| ranks.into_iter().map(id_of).collect());
+        let placed = first.and_then(|first| network.with_ids(first.into_iter().chain(others)).ok());
+        placed.ok_or_else(|| ElectionError::NoWorstOrder { algorithm: profile.name.into() })
+    }
+
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
         let plan = Plan::new(self, network, options)?;
         let run = |recorder: Option<&Recorder<'_>>| match plan.runner {
@@ -64,7 +86,8 @@ impl<P: Protocol> Algorithm for P {
     }
 
     fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault> {
-        Stepper::new(self.profile().needs, || self.processor(&site))
+        let rules = Rules::of(&self.profile());
+        Stepper::new(rules, || self.processor(&rules.site(site)))
     }
 }
 
@@ -81,6 +104,10 @@ impl Algorithm for Arc<dyn Algorithm> {
 
     fn time_bound_on(&self, network: &Network) -> Option<u64> {
         (**self).time_bound_on(network)
+    }
+
+    fn worst_case(&self, network: Network, options: &Options) -> Result<Network, ElectionError> {
+        (**self).worst_case(network, options)
     }
 
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {

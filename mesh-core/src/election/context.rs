@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use super::error::Fault;
 use super::site::{Port, Site};
+use super::standing::Standing;
 
 /// The largest message, in its canonical bytes.
 pub const MAX_MESSAGE_BYTES: usize = 4096;
@@ -14,15 +15,15 @@ const MAX_SENDS_PER_STEP: usize = 1 << 24;
 /// A processor's view of the world during one step. It derefs to the [`Site`], for `id`, `ports` and the like.
 pub struct Context<'a, M> {
     site: Site<'a>,
-    leader: &'a mut Option<u64>,
+    standing: &'a mut Standing,
     outbox: &'a mut Vec<(Port, M)>,
     pub(super) fault: Option<Box<Fault>>,
 }
 
 impl<'a, M> Context<'a, M> {
     #[inline(always)]
-    pub(super) fn new(site: Site<'a>, leader: &'a mut Option<u64>, outbox: &'a mut Vec<(Port, M)>) -> Self {
-        Context { site, leader, outbox, fault: None }
+    pub(super) fn new(site: Site<'a>, standing: &'a mut Standing, outbox: &'a mut Vec<(Port, M)>) -> Self {
+        Context { site, standing, outbox, fault: None }
     }
 
     /// Sends `message` on `port`.
@@ -36,18 +37,19 @@ impl<'a, M> Context<'a, M> {
     /// Records who leads, and returns whether that is news here. Naming another leader later is a fault.
     #[inline]
     pub fn decide(&mut self, leader: u64) -> bool {
-        match self.leader.replace(leader) {
-            Some(first) if first != leader => self.record(Fault::DecidedTwice { first, second: leader }),
-            Some(_) => {}
-            None => return true,
-        }
-        false
+        self.standing.decide(self.site.id(), leader).unwrap_or_else(|fault| self.record(fault))
+    }
+
+    /// Records that this processor does not lead, and returns whether that is news here. It may still learn who does,
+    /// and must unless its algorithm declares [`may_lose`](super::Profile::may_lose()). To lead as well is a fault.
+    pub fn lose(&mut self) -> bool {
+        self.standing.lose(self.site.id()).unwrap_or_else(|fault| self.record(fault))
     }
 
     /// The leader that this processor has decided for.
     #[inline]
     pub fn leader(&self) -> Option<u64> {
-        *self.leader
+        self.standing.leader()
     }
 
     /// Ends the run with an error that names this processor and gives `reason`.
@@ -56,8 +58,9 @@ impl<'a, M> Context<'a, M> {
     }
 
     #[cold]
-    fn record(&mut self, fault: Fault) {
+    fn record(&mut self, fault: Fault) -> bool {
         self.fault.get_or_insert_with(|| Box::new(fault));
+        false
     }
 }
 

@@ -58,10 +58,29 @@ pub enum Fault {
     MessageTooLarge { bytes: usize },
     #[error("decided twice, for {first} and then for {second}")]
     DecidedTwice { first: u64, second: u64 },
+    #[error("both took the lead and gave itself up as lost")]
+    LedAndLost,
     #[error("has a state or message that serde cannot encode and decode: {cause}")]
     Encoding { cause: String },
     #[error("{reason}")]
     Failed { reason: String },
+}
+
+/// What is wrong with the spanning tree that an algorithm reports. Nodes go by their names.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each variant's message is its documentation.
+pub enum TreeFlaw {
+    #[error("the algorithm declares a minimum one, but no node reports its ports")]
+    Missing,
+    #[error("node {node:?} reports port {port}, which it does not have")]
+    NoSuchPort { node: String, port: Port },
+    #[error("no chain of parents leads from node {node:?} to the leader")]
+    NoWayToLeader { node: String },
+    #[error("the link from {from:?} to {to:?} closes a cycle")]
+    Cycle { from: String, to: String },
+    #[error("it is not a minimum one, as the link from {from:?} to {to:?} could replace a heavier one")]
+    NotMinimum { from: String, to: String },
 }
 
 /// Why an election was refused, or what its algorithm did wrong. Nodes go by their names.
@@ -97,6 +116,19 @@ pub enum ElectionError {
     PutAside { node: String, messages: usize },
     #[error("{leader} won, but the algorithm declares that the winner is {declared}")]
     WrongWinner { leader: u64, declared: u64 },
+    #[error("the run fell silent, but node {node:?} had neither lost nor learned the leader")]
+    NeitherLostNorTold { node: String },
+    #[error("the spanning tree is wrong: {flaw}")]
+    WrongTree { flaw: TreeFlaw },
+    #[error(
+        "nodes {first:?} and {second:?} both sent `announce` before they had decided, and so outside the declared \
+         bound; give another kind to messages that do not spread the result"
+    )]
+    EarlyAnnouncements { first: String, second: String },
+    #[error("{algorithm} takes exactly one initiator, but has {initiators}; name one")]
+    SeveralInitiators { algorithm: String, initiators: usize },
+    #[error("no worst order of the ids is known for {algorithm} on this network; pick another order")]
+    NoWorstOrder { algorithm: String },
 }
 
 impl ElectionError {
@@ -108,6 +140,8 @@ impl ElectionError {
             WrongNetwork { .. }
                 | UnknownInitiator { .. }
                 | NoInitiator
+                | SeveralInitiators { .. }
+                | NoWorstOrder { .. }
                 | TooManyThreads { .. }
                 | ThreadRefused { .. }
                 | TraceUnwritten { .. }

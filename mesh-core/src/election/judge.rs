@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::error::ElectionError;
+use super::error::{ElectionError, TreeFlaw};
 use super::network::Network;
 use super::options::Plan;
-use super::profile::Winner;
+use super::profile::{Profile, Winner};
 use super::protocol::Processor;
 use super::running::Running;
-use super::site::{LinkKeys, Port};
+use super::site::Port;
+use super::spanning_tree::{Branches, SpanningTree};
 use super::tally::{Tally, is_announcement};
 
 /// How a processor stands at the end of a run.
@@ -19,6 +20,10 @@ use super::tally::{Tally, is_announcement};
 pub struct Ending {
     /// The leader that it has decided for.
     pub leader: Option<u64>,
+    /// Whether it knows that it does not lead, but not who does.
+    pub lost: bool,
+    /// Whether it sent an announcement before it had decided or lost.
+    pub announced_undecided: bool,
     /// See [`Processor::put_aside`].
     pub put_aside: usize,
     /// See [`Processor::tree_ports`].
@@ -27,11 +32,21 @@ pub struct Ending {
 
 impl Ending {
     pub(super) fn of<P: Processor>(running: &Running<P>) -> Ending {
-        Ending { leader: running.leader, put_aside: running.state.put_aside(), tree_ports: running.state.tree_ports() }
+        let Running { state, standing } = running;
+        Ending {
+            leader: standing.leader(),
+            lost: standing.has_lost(),
+            announced_undecided: standing.announced_undecided,
+            put_aside: state.put_aside(),
+            tree_ports: state.tree_ports(),
+        }
     }
 }
 
 /// The position of the leader of a run that has fallen silent, or what is wrong with the run.
+///
+/// This is the election problem alone: `winner` leads, and every other processor names it or has lost.
+/// [`Profile::judge`] also holds the run to all that its algorithm declares.
 ///
 /// `initiators` and `endings` have one entry for each position of `network`.
 pub fn judge(
@@ -51,7 +66,7 @@ pub fn judge(
     }
     let position = first.ok_or(ElectionError::NoLeader)?;
     let leader = ids[position];
-    if let Some(other) = endings.iter().position(|ending| ending.leader != Some(leader)) {
+    if let Some(other) = endings.iter().position(|ending| ending.leader != Some(leader) && !ending.lost) {
         let node = network.name(other);
         return Err(match endings[other].leader {
             Some(named) => ElectionError::Disagreement { node, named, leader },
@@ -64,37 +79,50 @@ pub fn judge(
     }
 }
 
-/// The tree that an algorithm built on its way to a leader.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct SpanningTree {
-    /// Its links as the ids of their ends, the smaller first, lightest link first.
-    pub links: Vec<(u64, u64)>,
-    /// The sum of their weights.
-    #[serde(deserialize_with = "sum_of_weights")]
-    pub weight: f64,
-}
-
-/// Finite weights can add up to infinity, which JSON writes as null.
-fn sum_of_weights<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or(f64::INFINITY))
-}
-
-impl SpanningTree {
-    fn of(network: &Network, endings: &[Ending]) -> Option<SpanningTree> {
-        let mut keys = Vec::new();
-        for (position, ending) in endings.iter().enumerate() {
-            let ports = ending.tree_ports.as_ref()?.iter().filter(|port| port.0 < network.degree(position));
-            keys.extend(ports.map(|&port| network.link_key(position, port)));
+impl Profile {
+    /// As [`judge`], and holds the run to this profile and to the tree that it reports, which is returned too.
+    ///
+    /// `bound` is the declared one, if any. The host counts the messages; this sees that none hide as announcements.
+    pub fn judge(
+        &self,
+        network: &Network,
+        initiators: &[bool],
+        bound: Option<u64>,
+        endings: &[Ending],
+    ) -> Result<(usize, Option<SpanningTree>), ElectionError> {
+        let leader = judge(network, self.winner, initiators, endings).map_err(|error| match error {
+            ElectionError::Undecided { node } if self.may_lose => ElectionError::NeitherLostNorTold { node },
+            error => error,
+        })?;
+        if let Some(position) = endings.iter().position(|ending| ending.lost && !self.may_lose) {
+            return Err(ElectionError::Undecided { node: network.name(position) });
         }
-        keys.sort_unstable();
-        keys.dedup();
-        let links = keys.iter().map(|key| (key.smaller, key.larger)).collect();
-        Some(SpanningTree { links, weight: keys.iter().fold(0.0, |sum, key| sum + key.weight) })
+        // The one that finds the result may wait for its announcement to come back before it decides.
+        let mut early = (0..endings.len()).filter(|&position| endings[position].announced_undecided);
+        if let (Some(_), Some(first), Some(second)) = (bound, early.next(), early.next()) {
+            return Err(ElectionError::EarlyAnnouncements { first: network.name(first), second: network.name(second) });
+        }
+        let tree = self.tree(network, leader, endings).map_err(|flaw| ElectionError::WrongTree { flaw })?;
+        Ok((leader, tree))
+    }
+
+    fn tree(&self, network: &Network, leader: usize, endings: &[Ending]) -> Result<Option<SpanningTree>, TreeFlaw> {
+        if endings.iter().all(|ending| ending.tree_ports.is_none()) {
+            return if self.minimum_tree { Err(TreeFlaw::Missing) } else { Ok(None) };
+        }
+        let reported = |position: usize| match self.predates_declarations && position == leader {
+            true => &[],
+            false => endings[position].tree_ports.as_deref().unwrap_or_default(),
+        };
+        let branches = Branches::of(network, leader, reported)?;
+        if self.minimum_tree {
+            branches.refuse_heavier_than_minimum(network)?;
+        }
+        Ok(Some(branches.tree()))
     }
 }
 
-/// A correct run: it fell silent, and every processor names the same leader.
+/// A correct run: it fell silent, with one leader, as its algorithm promises. It may have broken its bound.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Election {
@@ -108,6 +136,8 @@ pub struct Election {
     pub announcements: u64,
     /// All messages, announcements included, by kind.
     pub messages_by_kind: BTreeMap<String, u64>,
+    /// The size of the largest message. That of a Rust algorithm is measured in its canonical bytes, kind included.
+    pub largest_message_bytes: u64,
     /// The declared bound on `messages`.
     pub bound: Option<u64>,
     /// In the simulator, when the last message arrived, in units of the longest link delay.
@@ -118,13 +148,19 @@ pub struct Election {
 }
 
 impl Election {
+    /// How the run broke its declared bound, in plain words, if it did.
+    pub fn broken_bound(&self) -> Option<String> {
+        let bound = self.bound.filter(|&bound| self.messages > bound)?;
+        Some(format!("the run sends {} messages of its own, but the declared bound is {bound}", self.messages))
+    }
+
     pub(super) fn judged(
         plan: &Plan<'_>,
         endings: &[Ending],
         tally: &Tally,
         time: Option<f64>,
     ) -> Result<Election, ElectionError> {
-        let position = judge(plan.network, plan.profile.winner, &plan.initiators, endings)?;
+        let (position, tree) = plan.profile.judge(plan.network, &plan.initiators, plan.bound, endings)?;
         let messages_by_kind = tally.by_kind();
         let total = |announcing: bool| {
             messages_by_kind.iter().filter(|(kind, _)| is_announcement(kind) == announcing).map(|(_, n)| n).sum()
@@ -136,7 +172,8 @@ impl Election {
             announcements: total(true),
             bound: plan.bound,
             time,
-            tree: SpanningTree::of(plan.network, endings),
+            tree,
+            largest_message_bytes: tally.largest as u64,
             messages_by_kind,
         })
     }

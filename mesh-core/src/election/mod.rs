@@ -64,6 +64,9 @@ mod recorder;
 mod running;
 mod simulator;
 mod site;
+mod sketch;
+mod spanning_tree;
+mod standing;
 mod stepper;
 mod tally;
 mod threads;
@@ -72,19 +75,23 @@ mod wheel;
 
 pub use algorithm::Algorithm;
 pub use context::{Context, MAX_MESSAGE_BYTES};
-pub use error::{ElectionError, Fault, NetworkError};
+pub use error::{ElectionError, Fault, NetworkError, TreeFlaw};
 pub use generator::{Generator, Order};
-pub use judge::{Election, Ending, SpanningTree, judge};
+pub use judge::{Election, Ending, judge};
 pub use network::{Link, MAX_LINKS, MAX_PROCESSORS, Network};
 pub use options::{Delays, MAX_THREADS, Options, Runner};
 pub(crate) use poll::{Poll, Turn};
 pub use profile::{Needs, Profile, Scale, Winner};
 pub use protocol::{Processor, Protocol};
 #[doc(hidden)]
-pub use running::Running;
+pub use running::{Rules, Running};
 pub use site::{LinkKey, LinkKeys, Port, Shape, Site};
+pub use sketch::{PortMark, Sketch};
+pub use spanning_tree::SpanningTree;
 pub use stepper::{Sent, Stepper};
 pub use tally::is_announcement;
+#[doc(hidden)]
+pub use trace::Milestones;
 pub use trace::{
     TRACE_VERSION, Trace, TraceEnd, TraceError, TraceHeader, TraceLink, TraceNode, TraceSend, TraceStep, TraceWriter,
 };

@@ -11,6 +11,7 @@ use super::error::{ElectionError, Fault};
 use super::network::Network;
 use super::profile::{Profile, Scale};
 use super::protocol::Protocol;
+use super::running::Rules;
 
 /// The most processors that run on threads.
 pub const MAX_THREADS: usize = 10_000;
@@ -137,12 +138,26 @@ impl Options {
         let starts = network.ids().iter().map(|id| missing.remove(id)).collect();
         missing.first().map_or(Ok(starts), |&id| Err(ElectionError::UnknownInitiator { id }))
     }
+
+    /// As [`initiators_on`](Self::initiators_on), for an algorithm that may be [centralized](Profile::centralized()).
+    pub fn initiators_of(&self, profile: &Profile, network: &Network) -> Result<Vec<bool>, ElectionError> {
+        match self.initiators.as_ref().map(BTreeSet::len) {
+            None if profile.centralized => {
+                Options::new().initiators(network.ids().iter().copied().min()).initiators_on(network)
+            }
+            Some(initiators @ 2..) if profile.centralized => {
+                Err(ElectionError::SeveralInitiators { algorithm: profile.name.to_string(), initiators })
+            }
+            _ => self.initiators_on(network),
+        }
+    }
 }
 
 /// A run that has been found fit to begin.
 pub(super) struct Plan<'a> {
     pub network: &'a Network,
     pub profile: Profile,
+    pub rules: Rules,
     pub initiators: Vec<bool>,
     pub bound: Option<u64>,
     pub max_messages: u64,
@@ -156,7 +171,7 @@ impl<'a> Plan<'a> {
     pub fn new(protocol: &impl Protocol, network: &'a Network, options: &Options) -> Result<Self, ElectionError> {
         let profile = protocol.profile();
         profile.fits(network)?;
-        let initiators = options.initiators_on(network)?;
+        let initiators = options.initiators_of(&profile, network)?;
         let scale = Scale::of(network, &initiators);
         let bound = protocol.bound(scale);
         let max_messages = options.max_messages.unwrap_or_else(|| message_budget(scale, bound));
@@ -166,7 +181,18 @@ impl<'a> Plan<'a> {
             return Err(ElectionError::TooManyThreads { nodes: network.nodes() });
         }
         let (delays, seed, fifo) = (options.delays.unwrap_or_default(), options.seed, !options.unordered);
-        Ok(Plan { network, profile, initiators, bound, max_messages, runner, delays, seed, fifo })
+        Ok(Plan {
+            network,
+            rules: Rules::of(&profile),
+            profile,
+            initiators,
+            bound,
+            max_messages,
+            runner,
+            delays,
+            seed,
+            fifo,
+        })
     }
 
     #[cold]

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use super::algorithm::Algorithm;
 use super::error::{ElectionError, Fault, NetworkError};
 use super::generator::Generator;
-use super::judge::{Ending, judge};
+use super::judge::Ending;
 use super::network::{Link, Network};
-use super::options::message_budget;
+use super::options::{Options, message_budget};
 use super::profile::{Needs, Profile, Scale};
 use super::site::Port;
 use super::stepper::{Sent, Stepper};
@@ -21,11 +21,12 @@ struct Progress {
     messages: u64,
 }
 
-/// One run, in which every processor starts.
+/// One run, in which every processor starts unless the algorithm is centralized.
 pub(crate) struct Poll {
     algorithm: Arc<dyn Algorithm>,
     profile: Profile,
     pub network: Network,
+    initiators: Vec<bool>,
     progress: Mutex<Progress>,
 }
 
@@ -53,7 +54,8 @@ impl Poll {
             }
         }?;
         let progress = Progress { processors: (0..nodes).map(|_| None).collect(), unfinished: nodes, messages: 0 };
-        Ok(Poll { algorithm, profile, network, progress: Mutex::new(progress) })
+        let initiators = Options::new().initiators_of(&profile, &network).expect("the default initiators exist");
+        Ok(Poll { algorithm, profile, network, initiators, progress: Mutex::new(progress) })
     }
 
     /// Takes one step at `position`: its start, which comes first, if `arrival` is `None`. One position takes one step
@@ -65,7 +67,8 @@ impl Poll {
         let mut processor = earlier.map_or_else(|| self.algorithm.stepper(site), Ok).map_err(blame)?;
         let sent = match arrival {
             Some((from, message)) => processor.receive(site, from, message),
-            None => processor.start(site),
+            None if self.initiators[position] => processor.start(site),
+            None => Ok(Vec::new()),
         };
         let sent = sent.map_err(blame)?;
 
@@ -95,7 +98,7 @@ impl Poll {
     fn judge(&self, processors: Vec<Option<Stepper>>) -> Result<u64, ElectionError> {
         let ending = |(position, processor): (usize, &Stepper)| processor.ending().map_err(|e| self.blame(position, e));
         let endings: Vec<Ending> = processors.iter().flatten().enumerate().map(ending).collect::<Result<_, _>>()?;
-        let position = judge(&self.network, self.profile.winner, &vec![true; endings.len()], &endings)?;
+        let (position, _) = self.profile.judge(&self.network, &self.initiators, None, &endings)?;
         Ok(self.network.ids()[position])
     }
 

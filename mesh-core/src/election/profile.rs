@@ -128,6 +128,19 @@ pub struct Profile {
     /// Its bound as people read it, in N nodes, E links and k initiators.
     #[serde(rename = "bound")]
     pub formula: Option<Cow<'static, str>>,
+    /// Whether a processor may end as lost. Otherwise each must name the leader.
+    pub may_lose: bool,
+    /// Whether it reads its links' keys, which hold its neighbours' ids.
+    pub knows_neighbours: bool,
+    /// Whether the spanning tree that it reports is a minimum one.
+    pub minimum_tree: bool,
+    /// Whether it takes exactly one initiator.
+    pub centralized: bool,
+    /// Set for a plugin whose table ends before `declares`. It may read its links' keys, and its leader may report a
+    /// parent, which is ignored: its header forbade neither.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub predates_declarations: bool,
     /// Whether its states can be copied and compared, as the checker needs. Only a plugin in C may lack that.
     #[serde(skip)]
     pub checkable: bool,
@@ -136,13 +149,46 @@ pub struct Profile {
 impl Profile {
     /// An algorithm that takes messages in any order, and promises no particular winner.
     pub fn new(name: impl Into<Cow<'static, str>>, needs: Needs) -> Profile {
-        Profile { name: name.into(), needs, fifo: false, winner: Winner::Any, formula: None, checkable: true }
+        Profile {
+            name: name.into(),
+            needs,
+            fifo: false,
+            winner: Winner::Any,
+            formula: None,
+            may_lose: false,
+            knows_neighbours: false,
+            minimum_tree: false,
+            centralized: false,
+            predates_declarations: false,
+            checkable: true,
+        }
     }
 
     /// Declares that links must keep the order of messages.
     pub fn needs_fifo(mut self) -> Profile {
         self.fifo = true;
         self
+    }
+
+    /// Declares that a processor may end as [lost](super::Context::lose), without learning who won.
+    pub fn may_lose(self) -> Profile {
+        Profile { may_lose: true, ..self }
+    }
+
+    /// Declares that it calls [`Site::link_key`](super::Site::link_key), which otherwise is a fault. The lower bounds
+    /// on messages do not hold for an algorithm that knows its neighbours' ids.
+    pub fn knows_neighbours(self) -> Profile {
+        Profile { knows_neighbours: true, ..self }
+    }
+
+    /// Declares that its [`tree_ports`](super::Processor::tree_ports) make a minimum spanning tree.
+    pub fn minimum_tree(self) -> Profile {
+        Profile { minimum_tree: true, ..self }
+    }
+
+    /// Declares that it takes exactly one initiator. Unless one is named, that is the smallest id.
+    pub fn centralized(self) -> Profile {
+        Profile { centralized: true, ..self }
     }
 
     /// Declares who wins.

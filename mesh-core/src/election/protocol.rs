@@ -7,6 +7,7 @@ use super::context::Context;
 use super::network::Network;
 use super::profile::{Profile, Scale};
 use super::site::{Port, Site};
+use super::sketch::Sketch;
 
 /// An algorithm as its author writes it. Every `Protocol` is an [`Algorithm`](super::Algorithm).
 pub trait Protocol: Send + Sync + 'static {
@@ -28,6 +29,12 @@ pub trait Protocol: Send + Sync + 'static {
     fn time_bound(&self, _network: &Network) -> Option<u64> {
         None
     }
+
+    /// The order of ids that costs it the most messages, if one is known: the numbers 1 to k, for the initiators from
+    /// the smallest id to the largest. They take the first k positions in that order.
+    fn worst_order(&self, _scale: Scale) -> Option<Vec<u64>> {
+        None
+    }
 }
 
 /// One processor's state and rules. It is pure: the same state and event always give the same step.
@@ -44,7 +51,7 @@ pub trait Processor: Clone + Serialize + Send + 'static {
     fn receive(&mut self, from: Port, message: Self::Message, node: &mut Context<Self::Message>);
 
     /// What a message is counted as: by default, the name of its variant. Hosts show it in lower case, and count the
-    /// kind `announce` apart from the algorithm's own messages.
+    /// kind `announce` apart from the algorithm's own messages, up to one for each of the sender's ports.
     #[inline]
     fn kind(message: &Self::Message) -> &'static str {
         serde_variant::to_variant_name(message).unwrap_or("message")
@@ -55,9 +62,20 @@ pub trait Processor: Clone + Serialize + Send + 'static {
         0
     }
 
-    /// Its ports on the spanning tree, if the algorithm builds one.
+    /// Its ports on the spanning tree, if the algorithm builds one: that towards the leader, and if it likes those
+    /// towards its children. Hosts hold a run to it.
     fn tree_ports(&self) -> Option<Vec<Port>> {
         None
+    }
+
+    /// Labels its state and marks its links, for the viewer. It is called after each step, and only in a traced run.
+    fn sketch(&self, _site: &Site, _sketch: &mut Sketch) {}
+
+    /// The size of a message, for reports. A plugin leaves out what its host adds.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn size(message: &Self::Message) -> usize {
+        postcard::serialize_with_flavor(message, postcard::ser_flavors::Size::default()).unwrap_or(0)
     }
 
     /// Where a plugin keeps the real state, for the simulator to prefetch. It is never read through.

@@ -12,12 +12,12 @@ use super::options::{Plan, Runner, TraceSink};
 use super::protocol::Processor;
 use super::running::Running;
 use super::site::Port;
-use super::trace::{TraceEnd, TraceHeader, TraceSend, TraceStep, TraceWriter};
+use super::trace::{Milestones, TraceEnd, TraceHeader, TraceSend, TraceStep, TraceWriter};
 
 /// A step is recorded before its messages leave, so on threads too every receipt is written after its send.
 pub(super) struct Recorder<'a> {
     plan: &'a Plan<'a>,
-    writer: Mutex<TraceWriter<TraceSink>>,
+    written: Mutex<(TraceWriter<TraceSink>, Milestones)>,
 }
 
 impl<'a> Recorder<'a> {
@@ -26,7 +26,9 @@ impl<'a> Recorder<'a> {
         if plan.runner == Runner::Simulator {
             (header.seed, header.fifo) = (Some(plan.seed), plan.fifo);
         }
-        Ok(Recorder { plan, writer: Mutex::new(TraceWriter::new(out, &header).map_err(unwritten)?) })
+        header.may_lose = plan.profile.may_lose;
+        let writer = TraceWriter::new(out, &header).map_err(unwritten)?;
+        Ok(Recorder { plan, written: Mutex::new((writer, Milestones::new(&header, plan.bound))) })
     }
 
     /// Completes `step` and writes it. Returns the number of its first message. The caller catches panics.
@@ -37,26 +39,39 @@ impl<'a> Recorder<'a> {
         running: &Running<P>,
         outbox: &[(Port, P::Message)],
     ) -> Result<u64, ElectionError> {
+        // The runner counts the messages after this, so a copy counts them here.
+        let (site, mut standing) = (self.plan.network.site(step.node), running.standing);
         let send = |(port, message): &(Port, P::Message)| {
-            TraceSend::new(*port, self.plan.network.far_end(step.node, *port).0, P::kind(message), shown(message))
+            let kind = standing.count(P::kind(message), site.degree());
+            TraceSend::new(*port, self.plan.network.far_end(step.node, *port).0, kind, shown(message))
         };
         step.sent = outbox.iter().map(send).collect();
-        (step.state, step.leader) = (shown(&running.state), running.leader);
-        self.writer.lock().step(step).map(|numbers| numbers.start).map_err(unwritten)
+        (step.state, step.sketch) = (shown(&running.state), running.sketch(site));
+        (step.leader, step.lost) = (standing.leader(), standing.has_lost());
+        let (writer, milestones) = &mut *self.written.lock();
+        milestones.note(&step);
+        writer.step(step).map(|numbers| numbers.start).map_err(unwritten)
     }
 
     /// Writes a step that broke the rules. If that fails, the fault is still the better error to report.
     pub fn faulty_step(&self, step: TraceStep) {
-        let _ = self.writer.lock().step(step);
+        let (writer, milestones) = &mut *self.written.lock();
+        milestones.note(&step);
+        milestones.note_fault();
+        let _ = writer.step(step);
     }
 
     pub fn end(self, result: Result<Election, ElectionError>) -> Result<Election, ElectionError> {
+        let (writer, milestones) = self.written.into_inner();
         let end = match &result {
-            Ok(election) => TraceEnd::elected(election.leader, election.tree.clone()),
+            Ok(election) => match election.broken_bound() {
+                Some(violation) => TraceEnd::violated(violation).at(milestones.past_bound()),
+                None => TraceEnd::elected(election.leader, election.tree.clone()),
+            },
             Err(error) if error.is_refusal() => return result,
-            Err(violation) => TraceEnd::violated(violation.to_string()),
+            Err(violation) => TraceEnd::violated(violation.to_string()).at(milestones.step_of(violation)),
         };
-        self.writer.into_inner().end(&end).map_err(unwritten).and(result)
+        writer.end(&end).map_err(unwritten).and(result)
     }
 }
 

@@ -4,23 +4,54 @@ use serde::Serialize;
 
 use super::context::{Context, MAX_MESSAGE_BYTES};
 use super::error::Fault;
-use super::profile::Needs;
+use super::profile::{Needs, Profile};
 use super::protocol::Processor;
 use super::site::{Port, Site};
+use super::sketch::Sketch;
+use super::standing::Standing;
 
-/// A processor with the leader that it has decided for.
+/// What an algorithm's profile allows each of its steps.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    one_way: bool,
+    may_read_keys: bool,
+}
+
+impl Rules {
+    /// The rules of an algorithm with that profile.
+    pub fn of(profile: &Profile) -> Rules {
+        let may_read_keys = profile.knows_neighbours || profile.predates_declarations;
+        Rules { one_way: profile.needs == Needs::OneWayRing, may_read_keys }
+    }
+
+    /// What the algorithm may know of `site`.
+    #[inline(always)]
+    pub fn site(self, site: Site<'_>) -> Site<'_> {
+        if self.may_read_keys { site } else { site.without_keys() }
+    }
+}
+
+/// A processor with what it has decided.
 #[derive(Clone, Serialize)]
 pub struct Running<P> {
     /// The author's state.
     pub state: P,
-    /// Whom it has decided for.
-    pub leader: Option<u64>,
+    /// What its host keeps.
+    pub standing: Standing,
 }
 
 impl<P: Processor> Running<P> {
     /// A processor that has not decided.
     pub fn new(state: P) -> Self {
-        Running { state, leader: None }
+        Running { state, standing: Standing::default() }
+    }
+
+    /// How to draw it now. The caller catches panics.
+    pub(super) fn sketch(&self, site: Site<'_>) -> Sketch {
+        let mut sketch = Sketch::default();
+        self.state.sketch(&site, &mut sketch);
+        sketch.tidy(site.degree());
+        sketch
     }
 
     /// Takes one step: the start if `arrival` is `None`. Its sends go to `outbox`, which must be empty.
@@ -29,11 +60,11 @@ impl<P: Processor> Running<P> {
     pub fn step(
         &mut self,
         site: Site<'_>,
-        needs: Needs,
+        rules: Rules,
         arrival: Option<(Port, P::Message)>,
         outbox: &mut Vec<(Port, P::Message)>,
     ) -> Result<(), Box<Fault>> {
-        let mut node = Context::new(site, &mut self.leader, outbox);
+        let mut node = Context::new(rules.site(site), &mut self.standing, outbox);
         match arrival {
             Some((from, message)) => self.state.receive(from, message, &mut node),
             None => self.state.start(&mut node),
@@ -45,7 +76,7 @@ impl<P: Processor> Running<P> {
             if port.0 >= site.degree() {
                 return Err(Fault::BadPort { port, degree: site.degree() }.into());
             }
-            if needs == Needs::OneWayRing && port != Port::NEXT {
+            if rules.one_way && port != Port::NEXT {
                 return Err(Fault::WrongWay { port }.into());
             }
             refuse_oversized(message)?;

@@ -100,7 +100,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
     ) -> Self {
         let processor = |position| {
             culprit.position = position;
-            Running::new(protocol.processor(&plan.network.site(position)))
+            Running::new(protocol.processor(&plan.rules.site(plan.network.site(position))))
         };
         let ordered_ports = if plan.fifo && plan.delays == Delays::Random { 2 * plan.network.links() } else { 0 };
         Simulation {
@@ -177,7 +177,8 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             culprit.step.insert(TraceStep::new(position, received)).time = Some(self.time());
         }
         let running = &mut self.processors[position];
-        if let Err(fault) = running.step(network.site(position), plan.profile.needs, arrival, &mut self.outbox) {
+        let site = network.site(position);
+        if let Err(fault) = running.step(site, plan.rules, arrival, &mut self.outbox) {
             return Err(plan.blame(position, *fault));
         }
         if TRACED > 0
@@ -186,7 +187,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             recorder.step(step, running, &self.outbox)?;
         }
         for (port, message) in self.outbox.drain(..) {
-            self.tally.add(P::kind(&message), 1);
+            self.tally.count(running.standing.count(P::kind(&message), site.degree()), P::size(&message));
             let delay = self.links.delay(network.slot(position, port), self.wheel.now());
             let (to, port) = network.far_end(position, port);
             self.wheel.push(delay, Delivery { to: to as u32, port, message, number: [self.sent; TRACED] });

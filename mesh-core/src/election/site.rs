@@ -94,6 +94,14 @@ pub trait LinkKeys {
     fn link_key(&self, position: usize, port: Port) -> LinkKey;
 }
 
+struct Undeclared;
+
+impl LinkKeys for Undeclared {
+    fn link_key(&self, _position: usize, _port: Port) -> LinkKey {
+        panic!("read a link's key, which holds its neighbour's id; declare `knows_neighbours` in its profile")
+    }
+}
+
 /// A processor's id and ports. It does not know the network's size.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
@@ -135,10 +143,17 @@ impl<'a> Site<'a> {
         self.shape
     }
 
+    /// The same site, but asking for a link's key is a fault.
+    #[inline(always)]
+    pub(super) fn without_keys(self) -> Self {
+        Site { keys: &Undeclared, ..self }
+    }
+
     /// The key of the link on `port`.
     ///
     /// # Panics
-    /// If the processor has no such port.
+    /// If the processor has no such port, or its algorithm does not declare
+    /// [`knows_neighbours`](super::Profile::knows_neighbours()).
     pub fn link_key(&self, port: Port) -> LinkKey {
         assert!(port.0 < self.degree, "asked for the key of port {port}, but has {} ports", self.degree);
         self.keys.link_key(self.position, port)

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::error::Fault;
 use super::judge::Ending;
-use super::profile::Needs;
 use super::protocol::Processor;
 use super::recorder::shown;
-use super::running::Running;
+use super::running::{Rules, Running};
 use super::site::{Port, Site};
+use super::sketch::Sketch;
 use crate::panics;
 
 /// A message that a step sent.
@@ -23,14 +23,16 @@ pub struct Sent {
     pub kind: &'static str,
     /// Its canonical bytes.
     pub bytes: Vec<u8>,
+    /// Its size in reports, which leaves out what the host adds to a plugin's message.
+    pub size: usize,
 }
 
 /// One processor of any algorithm. A panic in the algorithm comes back as a [`Fault`].
 pub struct Stepper(Box<dyn Erased>);
 
 impl Stepper {
-    pub(super) fn new<P: Processor>(needs: Needs, make: impl FnOnce() -> P) -> Result<Stepper, Fault> {
-        guarded(|| Ok(Stepper(Box::new(Typed { running: Running::new(make()), needs }))))
+    pub(super) fn new<P: Processor>(rules: Rules, make: impl FnOnce() -> P) -> Result<Stepper, Fault> {
+        guarded(|| Ok(Stepper(Box::new(Typed { running: Running::new(make()), rules }))))
     }
 
     /// Starts the processor as an initiator.
@@ -68,6 +70,11 @@ impl Stepper {
         guarded(|| self.0.describe_state())
     }
 
+    /// How to draw it now.
+    pub fn sketch(&self, site: Site<'_>) -> Result<Sketch, Fault> {
+        guarded(|| Ok(self.0.sketch(site)))
+    }
+
     /// A message of its algorithm, for people to read.
     pub fn describe_message(&self, message: &[u8]) -> Result<Value, Fault> {
         guarded(|| self.0.describe_message(message))
@@ -78,6 +85,7 @@ trait Erased: Send {
     fn step(&mut self, site: Site<'_>, arrival: Option<(Port, &[u8])>) -> Result<Vec<Sent>, Fault>;
     fn leader(&self) -> Option<u64>;
     fn ending(&self) -> Ending;
+    fn sketch(&self, site: Site<'_>) -> Sketch;
     fn duplicate(&self) -> Box<dyn Erased>;
     fn state_bytes(&self) -> Result<Vec<u8>, Fault>;
     fn describe_state(&self) -> Result<Value, Fault>;
@@ -87,26 +95,31 @@ trait Erased: Send {
 #[derive(Clone)]
 struct Typed<P> {
     running: Running<P>,
-    needs: Needs,
+    rules: Rules,
 }
 
 impl<P: Processor> Erased for Typed<P> {
     fn step(&mut self, site: Site<'_>, arrival: Option<(Port, &[u8])>) -> Result<Vec<Sent>, Fault> {
         let arrival = arrival.map(|(from, bytes)| postcard::from_bytes(bytes).map(|message| (from, message)));
         let mut outbox = Vec::new();
-        self.running.step(site, self.needs, arrival.transpose().map_err(encoding)?, &mut outbox).map_err(|e| *e)?;
+        self.running.step(site, self.rules, arrival.transpose().map_err(encoding)?, &mut outbox).map_err(|e| *e)?;
         let encode = |(port, message): (Port, P::Message)| {
-            Ok(Sent { port, kind: P::kind(&message), bytes: postcard::to_stdvec(&message).map_err(encoding)? })
+            let kind = self.running.standing.count(P::kind(&message), site.degree());
+            Ok(Sent { port, kind, bytes: postcard::to_stdvec(&message).map_err(encoding)?, size: P::size(&message) })
         };
         outbox.into_iter().map(encode).collect()
     }
 
     fn leader(&self) -> Option<u64> {
-        self.running.leader
+        self.running.standing.leader()
     }
 
     fn ending(&self) -> Ending {
         Ending::of(&self.running)
+    }
+
+    fn sketch(&self, site: Site<'_>) -> Sketch {
+        self.running.sketch(site)
     }
 
     fn duplicate(&self) -> Box<dyn Erased> {

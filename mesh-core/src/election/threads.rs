@@ -89,13 +89,13 @@ impl<M> Run<'_, M> {
     {
         let network = self.plan.network;
         let site = network.site(position);
-        let mut running = Running::new(protocol.processor(&site));
+        let mut running = Running::new(protocol.processor(&self.plan.rules.site(site)));
         let (mut outbox, mut tally, mut unreported) = (Vec::new(), Tally::default(), 0);
         let start = self.plan.initiators[position].then_some(None);
         let arrivals = inbox.iter().take_while(|delivery| delivery.is_some() && self.failure.get().is_none());
         for delivery in start.into_iter().chain(arrivals) {
             let (arrival, received) = delivery.map(|(port, message, number)| ((port, message), number)).unzip();
-            let stepped = guarded(|| running.step(site, self.plan.profile.needs, arrival, &mut outbox).map_err(|e| *e));
+            let stepped = guarded(|| running.step(site, self.plan.rules, arrival, &mut outbox).map_err(|e| *e));
             let first_number = match (stepped, self.recorder) {
                 (Ok(()), None) => 0,
                 (Ok(()), Some(recorder)) => {
@@ -115,7 +115,8 @@ impl<M> Run<'_, M> {
             self.count_step(outbox.len());
             unreported += outbox.len() as u64;
             for (number, (port, message)) in (first_number..).zip(outbox.drain(..)) {
-                tally.add(P::Processor::kind(&message), 1);
+                let kind = running.standing.count(P::Processor::kind(&message), site.degree());
+                tally.count(kind, P::Processor::size(&message));
                 let (to, arrival) = network.far_end(position, port);
                 // An inbox closes only after the run has failed.
                 let _ = self.inboxes[to].send(Some((arrival, message, number)));

@@ -4,10 +4,11 @@
 //! returned, and a node or reply is live and carries that table's `data`.
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 use std::ptr;
 
-use rootmesh_core::election::{Fault, LinkKey, LinkKeys, Needs, Port, Processor, Protocol, Scale, Site};
-use rootmesh_core::internal::{Running, catch};
+use rootmesh_core::election::{Fault, LinkKey, LinkKeys, Port, Processor, Protocol, Site, Sketch};
+use rootmesh_core::internal::{Rules, Running, catch};
 
 use super::kinds::Kinds;
 use super::outbox::{with_encoded, with_outbox};
@@ -19,7 +20,7 @@ type MessageOf<P> = <<P as Protocol>::Processor as Processor>::Message;
 /// The table's `data`.
 struct Exported<P> {
     protocol: P,
-    needs: Needs,
+    rules: Rules,
     kinds: Kinds,
 }
 
@@ -30,8 +31,11 @@ pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
     fn number_in<T: PartialEq>(values: &[T], value: T) -> u32 {
         values.iter().position(|known| *known == value).map_or(u32::MAX, |number| number as u32)
     }
-    let profile = protocol.profile();
-    let exported: &Exported<P> = Box::leak(Box::new(Exported { protocol, needs: profile.needs, kinds: Kinds::new() }));
+    let mut profile = protocol.profile();
+    let declares =
+        abi::declarations(&mut profile).into_iter().rfold(0, |bits, declared| bits << 1 | u32::from(*declared));
+    let exported: &Exported<P> =
+        Box::leak(Box::new(Exported { protocol, rules: Rules::of(&profile), kinds: Kinds::new() }));
     Box::leak(Box::new(abi::Algorithm {
         size: size_of::<abi::Algorithm>(),
         name: lasting(&profile.name),
@@ -53,6 +57,9 @@ pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
         tree_ports: Some(tree_ports::<P>),
         describe_state: Some(describe_state::<P>),
         describe_message: Some(describe_message::<P>),
+        declares,
+        sketch: Some(sketch::<P>),
+        worst_order: Some(worst_order::<P>),
     }))
 }
 
@@ -62,7 +69,7 @@ struct Node(*mut abi::Node);
 impl LinkKeys for Node {
     fn link_key(&self, _position: usize, port: Port) -> LinkKey {
         // SAFETY: the node is live.
-        let abi::LinkKey { weight, smaller, larger } = unsafe { (self.host().link_key)(self.0, port.0) };
+        let abi::LinkKey { weight, smaller, larger } = unsafe { ((*self.host()).link_key)(self.0, port.0) };
         LinkKey { weight, smaller, larger }
     }
 }
@@ -88,7 +95,7 @@ impl Node {
     }
 
     #[inline(always)]
-    fn host(&self) -> &'static abi::Host {
+    fn host(&self) -> *const abi::Host {
         // SAFETY: the node is live.
         unsafe { (*self.0).host }
     }
@@ -100,10 +107,20 @@ impl Node {
         Site::new(id, degree, shape.into(), self, 0)
     }
 
+    /// An older host knows of no losing, and will find that the processor never learned the leader.
+    fn lose(&self) {
+        // SAFETY: the node is live, and the entry is read only if the host's table reaches it.
+        unsafe {
+            if (*self.host()).size > offset_of!(abi::Host, lose) {
+                ((*self.host()).lose)(self.0);
+            }
+        }
+    }
+
     #[inline(always)]
     fn guard<T>(&self, body: impl FnOnce() -> Result<T, Box<Fault>>) -> Option<T> {
         // SAFETY: the node is live, and the reason outlives the call.
-        guarded(body, |reason| unsafe { (self.host().fail)(self.0, reason) })
+        guarded(body, |reason| unsafe { ((*self.host()).fail)(self.0, reason) })
     }
 }
 
@@ -116,9 +133,9 @@ unsafe fn answer<T>(reply: *mut abi::Reply, body: impl FnOnce(&mut Vec<u8>) -> R
     let host = unsafe { (*reply).host };
     let mut bytes = Vec::new();
     // SAFETY: the reply is live, and the reason outlives the call.
-    let result = guarded(|| body(&mut bytes), |reason| unsafe { (host.fail_reply)(reply, reason) });
+    let result = guarded(|| body(&mut bytes), |reason| unsafe { ((*host).fail_reply)(reply, reason) });
     // SAFETY: the reply is live, and the bytes outlive the call.
-    unsafe { (host.write)(reply, bytes.as_ptr(), bytes.len()) };
+    unsafe { ((*host).write)(reply, bytes.as_ptr(), bytes.len()) };
     result
 }
 
@@ -142,8 +159,8 @@ fn boxed<P: Protocol>(running: Option<State<P>>) -> *mut c_void {
 unsafe extern "C" fn create<P: Protocol>(node: *mut abi::Node) -> *mut c_void {
     let node = Node(node);
     // SAFETY: the host's promise.
-    let protocol = &unsafe { node.exported::<P>() }.protocol;
-    boxed::<P>(node.guard(|| Ok(Running::new(protocol.processor(&node.site())))))
+    let Exported { protocol, rules, .. } = unsafe { node.exported::<P>() };
+    boxed::<P>(node.guard(|| Ok(Running::new(protocol.processor(&rules.site(node.site()))))))
 }
 
 unsafe extern "C" fn destroy<P: Protocol>(state: *mut c_void) {
@@ -165,11 +182,14 @@ unsafe fn step<P: Protocol>(state: *mut c_void, node: Node, arrival: Option<(Por
                 Some((from, bytes)) => Some((from, postcard::from_bytes(bytes).map_err(encoding)?)),
                 None => None,
             };
-            let known = running.leader;
-            running.step(node.site(), exported.needs, arrival, outbox)?;
-            if let (None, Some(leader)) = (known, running.leader) {
+            let before = running.standing;
+            running.step(node.site(), exported.rules, arrival, outbox)?;
+            if running.standing.has_lost() && !before.has_lost() {
+                node.lose();
+            }
+            if let (None, Some(leader)) = (before.leader(), running.standing.leader()) {
                 // SAFETY: the node is live.
-                unsafe { (node.host().decide)(node.0, leader) };
+                unsafe { ((*node.host()).decide)(node.0, leader) };
             }
             for (port, message) in outbox.iter() {
                 let too_many =
@@ -177,7 +197,7 @@ unsafe fn step<P: Protocol>(state: *mut c_void, node: Node, arrival: Option<(Por
                 let kind = exported.kinds.number(P::Processor::kind(message)).ok_or_else(too_many)?;
                 with_encoded(message, |bytes| {
                     // SAFETY: the node is live, and the bytes outlive the call.
-                    unsafe { (node.host().send)(node.0, port.0, kind as u32, bytes.as_ptr(), bytes.len()) };
+                    unsafe { ((*node.host()).send)(node.0, port.0, kind as u32, bytes.as_ptr(), bytes.len()) };
                 })
                 .map_err(encoding)?;
             }
@@ -218,9 +238,41 @@ unsafe extern "C" fn write_state<P: Protocol>(state: *const c_void, reply: *mut 
 unsafe extern "C" fn bound<P: Protocol>(scale: *const abi::Scale, reply: *mut abi::Reply) -> u64 {
     // SAFETY: the host's promise, which covers the scale.
     let (scale, exported) = unsafe { (&*scale, &*(*reply).data.cast::<Exported<P>>()) };
-    let scale = Scale::new(scale.nodes, scale.links, scale.initiators, scale.shape.into());
     // SAFETY: the host's promise.
-    unsafe { answer(reply, |_| Ok(exported.protocol.bound(scale))) }.flatten().unwrap_or(abi::NO_BOUND)
+    unsafe { answer(reply, |_| Ok(exported.protocol.bound(scale.into()))) }.flatten().unwrap_or(abi::NO_BOUND)
+}
+
+unsafe extern "C" fn worst_order<P: Protocol>(scale: *const abi::Scale, reply: *mut abi::Reply) -> bool {
+    // SAFETY: the host's promise, which covers the scale.
+    let (scale, exported) = unsafe { (&*scale, &*(*reply).data.cast::<Exported<P>>()) };
+    let write = |bytes: &mut Vec<u8>| {
+        let ranks = exported.protocol.worst_order(scale.into());
+        bytes.extend(ranks.iter().flatten().flat_map(|rank| rank.to_ne_bytes()));
+        Ok(ranks.is_some())
+    };
+    // SAFETY: the host's promise.
+    unsafe { answer(reply, write) }.unwrap_or(false)
+}
+
+unsafe extern "C" fn sketch<P: Protocol>(state: *const c_void, node: *mut abi::Node) {
+    let node = Node(node);
+    // SAFETY: the host's promise. One that calls this entry has the whole of the table that we know.
+    let (running, host) = unsafe { (&*state.cast::<State<P>>(), &*node.host()) };
+    node.guard(|| {
+        let mut sketch = Sketch::default();
+        running.state.sketch(&node.site(), &mut sketch);
+        for (entry, text) in [(host.label, sketch.label), (host.group, sketch.group)] {
+            if let Some(text) = text {
+                // SAFETY: the node is live, and the text outlives the call.
+                unsafe { entry(node.0, c_text(&text).as_ptr()) };
+            }
+        }
+        for mark in sketch.marks {
+            // SAFETY: the node is live, and the text outlives the call.
+            unsafe { (host.mark)(node.0, mark.port.0, c_text(&mark.mark).as_ptr()) };
+        }
+        Ok(())
+    });
 }
 
 unsafe extern "C" fn put_aside<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> usize {

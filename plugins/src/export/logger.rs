@@ -1,20 +1,29 @@
 //! Passes a plugin's log to its host. The plugin has its own copy of the `log` crate, which the host's logger is not in.
 
+use std::ffi::c_char;
+
 use log::{LevelFilter, Log, Metadata, Record};
 
 use super::text::c_text;
-use crate::abi::Host;
 
-pub fn install(host: &'static Host) {
-    if log::set_logger(host).is_ok() {
-        // The host may change its level at any time, so it is asked for each line.
-        log::set_max_level(LevelFilter::Trace);
+/// The host's two entries for its log.
+pub struct HostLog {
+    pub enabled: extern "C" fn(u32) -> bool,
+    pub log: unsafe extern "C" fn(u32, *const c_char),
+}
+
+impl HostLog {
+    pub fn install(self) {
+        if log::set_logger(Box::leak(Box::new(self))).is_ok() {
+            // The host may change its level at any time, so it is asked for each line.
+            log::set_max_level(LevelFilter::Trace);
+        }
     }
 }
 
-impl Log for Host {
+impl Log for HostLog {
     fn enabled(&self, metadata: &Metadata) -> bool {
-        (self.log_enabled)(metadata.level() as u32)
+        (self.enabled)(metadata.level() as u32)
     }
 
     fn log(&self, record: &Record) {

@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 
 use rootmesh_core::internal::catch;
 
+use self::logger::HostLog;
 use self::text::lasting;
 use crate::abi;
 
@@ -36,8 +37,10 @@ macro_rules! export {
 
         const _: () = {
             #[unsafe(no_mangle)]
-            extern "C" fn rootmesh_plugin_v1(host: &'static $crate::abi::Host) -> *const $crate::abi::Table {
-                $crate::export::enter(host, || ::std::vec![$($crate::export::table_of($algorithm)),+])
+            unsafe extern "C" fn rootmesh_plugin_v1(host: *const $crate::abi::Host) -> *const $crate::abi::Table {
+                let algorithms = || ::std::vec![$($crate::export::table_of($algorithm)),+];
+                // SAFETY: the header promises a host's table.
+                unsafe { $crate::export::enter(host, algorithms) }
             }
         };
     };
@@ -51,10 +54,14 @@ unsafe impl Send for Library {}
 unsafe impl Sync for Library {}
 
 /// The body of the entry symbol. Only its first call builds the algorithms.
-pub fn enter(host: &'static abi::Host, algorithms: fn() -> Vec<&'static abi::Algorithm>) -> *const abi::Table {
+///
+/// # Safety
+/// `host` points to a host's table, of this release or another.
+pub unsafe fn enter(host: *const abi::Host, algorithms: fn() -> Vec<&'static abi::Algorithm>) -> *const abi::Table {
     static LIBRARY: OnceLock<Library> = OnceLock::new();
     let library = LIBRARY.get_or_init(|| {
-        logger::install(host);
+        // SAFETY: the caller's promise, and every host has these two entries.
+        unsafe { HostLog { enabled: (*host).log_enabled, log: (*host).log } }.install();
         let (algorithms, refusal) = match catch(algorithms) {
             Ok(algorithms) => (algorithms.leak(), ptr::null()),
             Err(message) => (Default::default(), lasting(&format!("it panicked while loading: {message}"))),

@@ -1,9 +1,10 @@
 //! The functions that a plugin calls. None of them unwinds: a broken rule is noted, and ends the run afterwards.
 
 use std::ffi::c_char;
+use std::sync::atomic::Ordering::Relaxed;
 
 use log::Level;
-use rootmesh_core::election::{Context, Fault, Port, Site};
+use rootmesh_core::election::{Context, Fault, Port, Site, Sketch};
 use rootmesh_core::internal::catch;
 
 use super::message::Message;
@@ -23,6 +24,10 @@ pub static HOST: abi::Host = abi::Host {
     fail_reply: reply::fail,
     log_enabled,
     log,
+    lose,
+    label,
+    group,
+    mark,
 };
 
 /// What a processor can reach during one call.
@@ -31,6 +36,8 @@ pub enum Reach<'a, 'b> {
     Site(&'a Site<'b>),
     /// It takes a step.
     Context(&'a mut Context<'b, Message>),
+    /// It is being drawn.
+    Sketch(&'a Site<'b>, &'a mut Sketch),
 }
 
 /// What the pointer that a plugin gets really points to.
@@ -46,7 +53,7 @@ impl<'b> Reach<'_, 'b> {
     #[inline]
     fn site(&self) -> &Site<'b> {
         match self {
-            Reach::Site(site) => site,
+            Reach::Site(site) | Reach::Sketch(site, _) => site,
             Reach::Context(context) => context,
         }
     }
@@ -78,6 +85,13 @@ impl<'a, 'b> Node<'a, 'b> {
         unsafe { &mut *node.cast() }
     }
 
+    /// Refuses what only a step may do. `deed` says what was done, and `remedy` what to do instead.
+    #[cold]
+    fn refuse_outside_step(&mut self, deed: &str, remedy: &str) -> bool {
+        let entry = if let Reach::Sketch(..) = self.reach { "sketch" } else { "create" };
+        self.refuse(|| format!("{deed} `{entry}`; {remedy} `start`"))
+    }
+
     /// Notes the first failure, and returns false.
     #[cold]
     fn refuse(&mut self, reason: impl FnOnce() -> String) -> bool {
@@ -93,7 +107,7 @@ unsafe extern "C" fn send(node: *mut abi::Node, port: u32, kind: u32, bytes: *co
         return false;
     }
     let Reach::Context(context) = &mut node.reach else {
-        return node.refuse(|| "sent a message from `create`; send it from `start`".to_owned());
+        return node.refuse_outside_step("sent a message from", "send it from");
     };
     let Some(kind) = node.plugin.kind(kind) else {
         return node.refuse(move || format!("sent a message of kind {kind}, which has no name in `kinds`"));
@@ -118,8 +132,44 @@ unsafe extern "C" fn decide(node: *mut abi::Node, leader: u64) -> bool {
     let node = unsafe { Node::behind(node) };
     match &mut node.reach {
         Reach::Context(context) => context.decide(leader),
-        Reach::Site(_) => node.refuse(|| "decided in `create`; decide in `start`".to_owned()),
+        _ => node.refuse_outside_step("decided in", "decide in"),
     }
+}
+
+unsafe extern "C" fn lose(node: *mut abi::Node) -> bool {
+    // SAFETY: the header requires the pointer that the host gave.
+    let node = unsafe { Node::behind(node) };
+    match &mut node.reach {
+        Reach::Context(context) => context.lose(),
+        _ => node.refuse_outside_step("lost in", "lose in"),
+    }
+}
+
+/// # Safety
+/// `node` is the pointer that the host gave, and `text` is null or text.
+unsafe fn draw(node: *mut abi::Node, text: *const c_char, stroke: impl FnOnce(&mut Sketch, String)) {
+    // SAFETY: the caller's promise.
+    let (node, text) = unsafe { (Node::behind(node), abi::text(text)) };
+    match (&mut node.reach, text) {
+        (Reach::Sketch(_, sketch), Some(text)) => stroke(sketch, text),
+        (Reach::Sketch(..), None) => {}
+        _ => _ = node.refuse(|| "called `label`, `group` or `mark` outside `sketch`; call it from there".to_owned()),
+    }
+}
+
+unsafe extern "C" fn label(node: *mut abi::Node, text: *const c_char) {
+    // SAFETY: the header requires the pointer that the host gave, and text.
+    unsafe { draw(node, text, |sketch, text| sketch.label = Some(text)) }
+}
+
+unsafe extern "C" fn group(node: *mut abi::Node, name: *const c_char) {
+    // SAFETY: the header requires the pointer that the host gave, and text.
+    unsafe { draw(node, name, |sketch, name| sketch.group = Some(name)) }
+}
+
+unsafe extern "C" fn mark(node: *mut abi::Node, port: u32, mark: *const c_char) {
+    // SAFETY: the header requires the pointer that the host gave, and text.
+    unsafe { draw(node, mark, |sketch, mark| sketch.mark(Port(port), mark)) }
 }
 
 unsafe extern "C" fn leader(node: *mut abi::Node, leader: *mut u64) -> bool {
@@ -138,6 +188,17 @@ unsafe extern "C" fn link_key(node: *mut abi::Node, port: u32) -> abi::LinkKey {
     let site = *node.reach.site();
     if port >= site.degree() {
         node.refuse(|| format!("asked for the key of port {port}, but has {} ports", site.degree()));
+        return abi::LinkKey::default();
+    }
+    let Plugin { profile, has_read_keys, .. } = node.plugin;
+    if profile.predates_declarations {
+        // Read first, so that threads do not fight over the cache line.
+        if !has_read_keys.load(Relaxed) {
+            has_read_keys.store(true, Relaxed);
+        }
+    } else if !profile.knows_neighbours && !matches!(node.reach, Reach::Sketch(..)) {
+        let remedy = "add ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS to `declares`";
+        node.refuse(|| format!("read a link's key, which holds its neighbour's id; {remedy}"));
         return abi::LinkKey::default();
     }
     let key = site.link_key(Port(port));

@@ -1,6 +1,8 @@
 //! The loaded algorithms, each checked once and kept for good.
 
+use std::mem::offset_of;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::RwLock;
 use rootmesh_core::election::Profile;
@@ -24,6 +26,8 @@ pub struct Plugin {
     pub receive: abi::Receive,
     /// Set if `bound` has failed. That call cannot return an error, so every later run reports it.
     pub failure: OnceLock<String>,
+    /// Stands in for the declaration, in a plugin whose table is too old to make it.
+    pub has_read_keys: AtomicBool,
     address: usize,
     kinds: Box<[OnceLock<Kind>]>,
 }
@@ -66,6 +70,7 @@ impl Plugin {
             start: entries.start.ok_or(missing("`start`"))?,
             receive: entries.receive.ok_or(missing("`receive`"))?,
             failure: OnceLock::new(),
+            has_read_keys: AtomicBool::new(false),
             address: address.addr(),
             kinds: (0..entries.kind_count).map(|_| OnceLock::new()).collect(),
             entries,
@@ -105,7 +110,15 @@ unsafe fn profile_of(entries: &abi::Algorithm) -> Result<Profile, LoadProblem> {
     let unknown = |field, value| LoadProblem::UnknownValue { algorithm: name.clone(), field, value };
     let needs = *abi::NEEDS.get(entries.needs as usize).ok_or_else(|| unknown("needs", entries.needs))?;
     let winner = *abi::WINNERS.get(entries.winner as usize).ok_or_else(|| unknown("winner", entries.winner))?;
-    let mut profile = Profile::new(name, needs).winner(winner);
+    let mut profile = Profile::new(name.clone(), needs).winner(winner);
+    let declarations = abi::declarations(&mut profile);
+    if entries.declares >> declarations.len() != 0 {
+        return Err(unknown("declares", entries.declares));
+    }
+    for (bit, declared) in declarations.into_iter().enumerate() {
+        *declared = entries.declares >> bit & 1 != 0;
+    }
+    profile.predates_declarations = entries.size <= offset_of!(abi::Algorithm, declares);
     profile.fifo = entries.fifo != 0;
     profile.formula = formula.map(Into::into);
     profile.checkable = entries.copy.is_some() && entries.write_state.is_some();

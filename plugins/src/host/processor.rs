@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::Relaxed;
 
-use rootmesh_core::election::{Context, Port, Processor, Profile, Protocol, Scale, Site};
+use rootmesh_core::election::{Context, Port, Processor, Profile, Protocol, Scale, Site, Sketch};
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::json;
 
@@ -35,7 +36,9 @@ impl Protocol for Loaded {
     type Processor = State;
 
     fn profile(&self) -> Profile {
-        self.0.profile.clone()
+        let mut profile = self.0.profile.clone();
+        profile.knows_neighbours |= self.0.has_read_keys.load(Relaxed);
+        profile
     }
 
     fn processor(&self, site: &Site) -> State {
@@ -49,9 +52,9 @@ impl Protocol for Loaded {
         State::made_by("create", plugin, address, failure)
     }
 
-    fn bound(&self, Scale { nodes, links, initiators, shape, .. }: Scale) -> Option<u64> {
+    fn bound(&self, scale: Scale) -> Option<u64> {
         let bound = self.0.entries.bound?;
-        let scale = abi::Scale { size: size_of::<abi::Scale>(), nodes, links, initiators, shape: shape.into() };
+        let scale = abi::Scale::from(scale);
         // SAFETY: the scale and the reply outlive the call.
         match Reply::to(self.0, |reply| unsafe { bound(&scale, reply) }) {
             Ok((bound, _)) => (bound != abi::NO_BOUND).then_some(bound),
@@ -60,6 +63,13 @@ impl Protocol for Loaded {
                 None
             }
         }
+    }
+
+    fn worst_order(&self, scale: Scale) -> Option<Vec<u64>> {
+        let (worst_order, scale) = (self.0.entries.worst_order?, abi::Scale::from(scale));
+        // SAFETY: the scale and the reply outlive the call.
+        let (is_known, ranks) = Reply::to(self.0, |reply| unsafe { worst_order(&scale, reply) }).ok()?;
+        is_known.then(|| ranks.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect())
     }
 }
 
@@ -108,6 +118,20 @@ impl Processor for State {
     #[inline]
     fn kind(message: &Message) -> &'static str {
         &message.kind.name
+    }
+
+    #[inline]
+    fn size(message: &Message) -> usize {
+        message.payload.bytes().len()
+    }
+
+    fn sketch(&self, site: &Site, sketch: &mut Sketch) {
+        let Some(draw) = self.plugin.entries.sketch else { return };
+        // SAFETY: the plugin made the state, and the node outlives the call.
+        let call = |node| unsafe { draw(self.address.as_ptr(), node) };
+        if let Some(reason) = Node::lend(self.plugin, Reach::Sketch(site, sketch), call) {
+            give_up(reason);
+        }
     }
 
     #[inline]

@@ -229,6 +229,10 @@ impl Processor for GhsNode {
     fn put_aside(&self) -> usize {
         self.inner.ending().unwrap().put_aside
     }
+
+    fn tree_ports(&self) -> Option<Vec<Port>> {
+        self.inner.ending().unwrap().tree_ports
+    }
 }
 
 impl Clone for GhsNode {

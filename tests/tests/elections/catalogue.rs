@@ -15,7 +15,7 @@ fn an_unknown_name_gets_the_known_ones() {
     assert_eq!(
         Catalogue::built_in().get("bully").unwrap_err().to_string(),
         "there is no algorithm named \"bully\"; pick one of tree, tree-lean, lelann, chang-roberts, \
-         hirschberg-sinclair, franklin, peterson, echo-extinction, ghs, kkm"
+         hirschberg-sinclair, franklin, peterson, echo-extinction, ghs, kkm, echo"
     );
     assert!(Catalogue::built_in().get("kkm:bfs").unwrap_err().to_string().ends_with("kkm:tarry, kkm:dfs"));
 }

@@ -18,7 +18,8 @@ fn every_trace_replays_step_by_step_to_the_same_states() {
         let networks = ["random:7,12", "tree:7", "ring:7"].map(|text| generate(text, Order::Random, 2));
         let network = networks.iter().find(|network| algorithm.declaration().fits(network).is_ok()).unwrap();
         for runner in RUNNERS {
-            let (election, text) = traced(algorithm, network, Options::new().runner(runner).initiators([2, 3, 6]));
+            let initiators = [2, 3, 6].into_iter().take(if algorithm.declaration().centralized { 1 } else { 3 });
+            let (election, text) = traced(algorithm, network, Options::new().runner(runner).initiators(initiators));
             let (election, trace) = (election.unwrap(), Trace::read(text.as_bytes()).unwrap());
             assert_eq!((trace.end.leader, &trace.end.tree), (Some(election.leader), &election.tree));
 

@@ -91,8 +91,8 @@ fn a_sweep_that_cannot_run_says_why() {
     }
 }
 
-/// Each node greets the next, which breaks its bound of 0, and all name the id 3.
-struct Third(&'static str);
+/// Each node greets the next, and all name the id 3.
+struct Third;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Greeting;
@@ -100,10 +100,7 @@ struct Greeting;
 impl Protocol for Third {
     type Processor = Greeting;
     fn profile(&self) -> Profile {
-        Profile::new(self.0, Needs::OneWayRing)
-    }
-    fn bound(&self, _: Scale) -> Option<u64> {
-        Some(0)
+        Profile::new("third", Needs::OneWayRing)
     }
     fn processor(&self, _: &Site) -> Greeting {
         Greeting
@@ -120,27 +117,46 @@ impl Processor for Greeting {
     }
 }
 
+/// Chang-Roberts under this name, with a bound of 0.
+struct Boastful(&'static str);
+
+impl Protocol for Boastful {
+    type Processor = <ChangRoberts as Protocol>::Processor;
+    fn profile(&self) -> Profile {
+        Profile::new(self.0, Needs::OneWayRing)
+    }
+    fn bound(&self, _: Scale) -> Option<u64> {
+        Some(0)
+    }
+    fn processor(&self, site: &Site) -> Self::Processor {
+        ChangRoberts.processor(site)
+    }
+}
+
 #[test]
 fn a_wrong_algorithm_is_reported_with_its_first_failing_run() {
-    let error = Sweep::new(Family::Ring, [2, 3]).seed(5).run(&[&ChangRoberts, &Third("third")]).unwrap_err();
+    let error = Sweep::new(Family::Ring, [2, 3]).seed(5).run(&[&ChangRoberts, &Third]).unwrap_err();
     assert!(matches!(error, SweepError::Failed { .. }));
     assert!(error.to_string().starts_with("third failed on ring:2, with the ids in random order and the seed 5: "));
-    assert_eq!(Sweep::new(Family::Ring, [3]).trials(6).run(&[&Third("third")]).unwrap().rows[0].runs_over_bound, 6);
+    assert_eq!(
+        Sweep::new(Family::Ring, [3]).trials(6).run(&[&Boastful("boastful")]).unwrap().rows[0].runs_over_bound,
+        6
+    );
 }
 
 #[test]
 fn a_run_that_is_later_than_its_time_bound_is_counted() {
     struct Hasty;
     impl Protocol for Hasty {
-        type Processor = Greeting;
+        type Processor = <ChangRoberts as Protocol>::Processor;
         fn profile(&self) -> Profile {
             Profile::new("hasty", Needs::OneWayRing)
         }
         fn time_bound(&self, network: &Network) -> Option<u64> {
-            Some(network.nodes() as u64 - 3)
+            Some(3 * network.nodes() as u64 - 4)
         }
-        fn processor(&self, _: &Site) -> Greeting {
-            Greeting
+        fn processor(&self, site: &Site) -> Self::Processor {
+            ChangRoberts.processor(site)
         }
     }
     let rows = Sweep::new(Family::Ring, [3, 4]).trials(2).delays(Delays::Unit).run(&[&Hasty]).unwrap().rows;
@@ -149,12 +165,16 @@ fn a_run_that_is_later_than_its_time_bound_is_counted() {
 
 #[test]
 fn a_name_stays_text_in_the_csv_and_the_svg() {
-    let report = Sweep::new(Family::Ring, [4]).trials(1).run(&[&Third("=1,\"<b>&\u{1b}")]).unwrap();
+    let report = Sweep::new(Family::Ring, [4])
+        .trials(1)
+        .orders([Order::Ascending])
+        .run(&[&Boastful("=1,\"<b>&\u{1b}")])
+        .unwrap();
     let mut csv = Vec::new();
     report.write_csv(&mut csv).unwrap();
     let csv = String::from_utf8(csv).unwrap();
     assert!(csv.starts_with("algorithm,order,nodes,links,runs,min_messages,mean_messages,max_messages,bound,"));
-    assert!(csv.contains("\n\"'=1,\"\"<b>&\u{1b}\",random,4,4,1,4,4.0,4,0,"), "{csv}");
+    assert!(csv.contains("\n\"'=1,\"\"<b>&\u{1b}\",ascending,4,4,1,10,10.0,10,0,"), "{csv}");
     let svg = report.svg();
     assert!(svg.contains("=1,&quot;&lt;b&gt;&amp;") && !svg.contains(['\u{1b}']));
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::mem::offset_of;
 use std::process::{Command, Stdio};
 
-use rootmesh_core::election::{Needs, Network, Shape, Trace, Winner};
+use rootmesh_core::election::{Needs, Network, Profile, Shape, Trace, Winner};
 use rootmesh_lab::check::Checker;
 use rootmesh_plugins::abi;
 use rootmesh_tests::plugins::in_repository;
@@ -28,6 +28,25 @@ macro_rules! layout {
 
 fn size_of_field<T, Field>(_: fn(&T) -> &Field) -> usize {
     size_of::<Field>()
+}
+
+/// What the header has gained since it was frozen.
+fn later_facts() -> Vec<String> {
+    let mut facts = layout! {
+        Host "host" "==" { lose label group mark }
+        Algorithm "algorithm" "==" { declares sketch worst_order }
+    };
+    let plain = || Profile::new("plain", Needs::Any);
+    for (name, mut profile) in [
+        ("MAY_LOSE", plain().may_lose()),
+        ("KNOWS_NEIGHBOURS", plain().knows_neighbours()),
+        ("MINIMUM_TREE", plain().minimum_tree()),
+        ("CENTRALIZED", plain().centralized()),
+    ] {
+        let bit = abi::declarations(&mut profile).iter().position(|declared| **declared).unwrap();
+        facts.push(format!("ROOTMESH_PLUGIN_{name} == 1 << {bit}"));
+    }
+    facts
 }
 
 /// What ABI 1 fixes. `GROWN` compares the size of a table in C with its size here.
@@ -70,8 +89,11 @@ fn facts() -> Vec<String> {
 
 #[test]
 fn rust_has_the_layout_and_constants_of_the_header_and_of_the_frozen_one() {
-    let assertions = Vec::from_iter(facts().iter().map(|fact| format!("_Static_assert({fact}, \"{fact}\");")));
-    for (include, grown) in [("include", "-DGROWN==="), ("tests/tests/plugins/c/frozen-v1", "-DGROWN=<=")] {
+    for (include, grown, facts) in [
+        ("include", "-DGROWN===", [facts(), later_facts()].concat()),
+        ("tests/tests/plugins/c/frozen-v1", "-DGROWN=<=", facts()),
+    ] {
+        let assertions = Vec::from_iter(facts.iter().map(|fact| format!("_Static_assert({fact}, \"{fact}\");")));
         let mut compiler = Command::new("cc");
         compiler.args(["-std=c11", "-fsyntax-only", grown, "-x", "c", "-", "-I"]).arg(in_repository(include));
         let mut compiler = compiler.stdin(Stdio::piped()).spawn().unwrap();
@@ -90,7 +112,9 @@ fn a_plugin_built_against_the_frozen_header_works_through_every_entry() {
     let (election, text) = traced(&plugin, &ring, simulated(0));
     let election = election.unwrap();
     assert_eq!((election.leader, election.messages_by_kind["id"], election.bound), (2, 9, Some(109)));
-    assert_eq!(election.tree.unwrap().weight, 3.0);
+    // All three report a parent, and the leader's is no part of the tree.
+    assert_eq!(election.tree.unwrap().links, [(2, 9), (5, 9)]);
+    assert!(plugin.declaration().knows_neighbours, "it read a link's key");
     let first = &Trace::read(text.as_bytes()).unwrap().steps[0];
     assert_eq!((&first.state, &first.sent[0].fields), (&json!({ "smallest": 5 }), &json!({ "of": 5 })));
 

@@ -4,6 +4,9 @@ use super::{End, Link, MAX_LINKS, MAX_PROCESSORS, Network};
 use crate::election::error::NetworkError;
 use crate::election::site::{Port, Shape};
 
+/// Keeps the order of the weights from following that of the ids, which may come from the same seed.
+const WEIGHTS_STREAM: u64 = 0xD1B5_4A32_D192_ED03;
+
 impl Network {
     /// A ring on which each id sends to the one after it, and the last to the first.
     pub fn ring(ids: impl IntoIterator<Item = u64>) -> Result<Network, NetworkError> {
@@ -30,6 +33,19 @@ impl Network {
         }
         self.ids = distinct(ids)?;
         Ok(self)
+    }
+
+    /// The same links with the weights 1 to E, shuffled by `seed`.
+    pub fn with_random_weights(mut self, seed: u64) -> Network {
+        let mut weights = Vec::from_iter(1..=self.links() as u32);
+        fastrand::Rng::with_seed(seed ^ WEIGHTS_STREAM).shuffle(&mut weights);
+        let mut by_slot = vec![0.0; self.ends.len()];
+        for ((link, [from_port, to_port]), weight) in self.each_link_with_ports().zip(weights) {
+            by_slot[self.slot(link.from, from_port)] = weight.into();
+            by_slot[self.slot(link.to, to_port)] = weight.into();
+        }
+        self.weights = by_slot;
+        self
     }
 
     /// Gives the processors names, one for each id, which results and errors then use.

@@ -58,6 +58,9 @@ impl Trace {
                     follow(&step, &network, &mut destinations).map_err(|cause| lines.damaged(cause))?;
                     steps.push(step);
                 }
+                Line::End(TraceEnd { violation_step: Some(step), .. }) if !(1..=steps.len()).contains(&step) => {
+                    return Err(lines.damaged(format!("there is no step {step} to be the violation")));
+                }
                 Line::End(_) if lines.advance()? => {
                     return Err(lines.damaged("it follows the end record; keep one trace in each file"));
                 }
@@ -85,6 +88,9 @@ fn follow(step: &TraceStep, network: &Network, destinations: &mut Vec<Option<usi
         if destination != Some(node) {
             return Err(format!("message {message} is not on its way to position {node}"));
         }
+    }
+    if let Some(mark) = step.sketch.marks.iter().find(|mark| mark.port.0 >= network.degree(node)) {
+        return Err(format!("position {node} has no port {} to mark", mark.port));
     }
     for send in &step.sent {
         if send.message != destinations.len() as u64 {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::election::error::NetworkError;
-use crate::election::judge::SpanningTree;
 use crate::election::network::{Link, Network};
 use crate::election::site::{Port, Shape};
+use crate::election::sketch::Sketch;
+use crate::election::spanning_tree::SpanningTree;
 
 /// The version of the trace format that this library writes and reads.
 pub const TRACE_VERSION: u32 = 1;
@@ -25,6 +26,9 @@ pub struct TraceHeader {
     pub seed: Option<u64>,
     /// Whether links kept the order of messages.
     pub fifo: bool,
+    /// Whether a processor may end as lost. Otherwise each must name the leader.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_lose: bool,
     /// The kind of the network.
     pub shape: Shape,
     /// The processors, by position.
@@ -78,6 +82,7 @@ impl TraceHeader {
             runner: runner.to_owned(),
             seed: None,
             fifo: true,
+            may_lose: false,
             shape: network.shape(),
             nodes: network.ids().iter().zip(initiators).enumerate().map(node).collect(),
             links: network.each_link_with_ports().map(link).collect(),
@@ -109,12 +114,19 @@ pub struct TraceStep {
     pub state: Value,
     /// The id that it has decided for by now.
     pub leader: Option<u64>,
+    /// Whether by now it knows that it does not lead, but not who does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lost: bool,
+    /// How to draw it after the step.
+    #[serde(default, skip_serializing_if = "Sketch::is_empty")]
+    pub sketch: Sketch,
 }
 
 impl TraceStep {
     /// A step with no time, sends, state or leader yet.
     pub fn new(node: usize, received: Option<u64>) -> TraceStep {
-        TraceStep { node, time: None, received, sent: Vec::new(), state: Value::Null, leader: None }
+        let (sent, sketch) = (Vec::new(), Sketch::default());
+        TraceStep { node, time: None, received, sent, state: Value::Null, leader: None, lost: false, sketch }
     }
 }
 
@@ -160,17 +172,25 @@ pub struct TraceEnd {
     pub tree: Option<SpanningTree>,
     /// What was wrong with the run, in plain words.
     pub violation: Option<String>,
+    /// The step that is the violation, counted from 1. It need not be the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violation_step: Option<usize>,
 }
 
 impl TraceEnd {
     /// The end of a correct run.
     pub fn elected(leader: u64, tree: Option<SpanningTree>) -> TraceEnd {
-        TraceEnd { leader: Some(leader), tree, violation: None }
+        TraceEnd { leader: Some(leader), tree, violation: None, violation_step: None }
     }
 
     /// The end of a wrong run.
     pub fn violated(violation: impl Into<String>) -> TraceEnd {
-        TraceEnd { leader: None, tree: None, violation: Some(violation.into()) }
+        TraceEnd { leader: None, tree: None, violation: Some(violation.into()), violation_step: None }
+    }
+
+    /// Says which step is the violation.
+    pub fn at(self, violation_step: Option<usize>) -> TraceEnd {
+        TraceEnd { violation_step, ..self }
     }
 }
 
