@@ -4,9 +4,11 @@ mod commands;
 mod exit;
 mod mesh_options;
 mod output;
+mod process;
 mod serve;
 mod topology;
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,6 +19,7 @@ use rootmesh_algorithms::Catalogue;
 
 use crate::commands::Command;
 use crate::exit::Exit;
+use crate::output::Blocking;
 
 const EXAMPLES: &str = "Examples:
   git ls-files | rootmesh run --chaos -- sha256sum {}
@@ -34,7 +37,7 @@ Exit status: 0 success, 1 the work ran and failed, 2 bad usage or input, 3 a che
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Log more to standard error; repeat for more still. RUST_LOG overrides it
+    /// Log more than warnings to standard error; repeat for more still. RUST_LOG overrides it
     #[arg(short, long, global = true, action = ArgAction::Count)]
     verbose: u8,
 }
@@ -42,11 +45,20 @@ struct Arguments {
 fn main() -> ExitCode {
     let matches = grammar().get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let levels = [LevelFilter::Error, LevelFilter::Info, LevelFilter::Debug];
-    let level = levels.get(usize::from(arguments.verbose)).copied().unwrap_or(LevelFilter::Trace);
-    env_logger::Builder::new().filter_level(level).parse_default_env().init();
-    let outcome = catalogue_with(&matches).and_then(|catalogue| arguments.command.run(&catalogue, grammar));
+    start_logging(arguments.verbose);
+    let outcome = process::run_as_main(|| arguments.command.run(&catalogue_with(&matches)?, grammar));
     outcome.unwrap_or_else(|error| Exit::after(&error)).into()
+}
+
+/// By default the log has warnings, and the error output of handlers.
+fn start_logging(verbosity: u8) {
+    let levels = [LevelFilter::Warn, LevelFilter::Info, LevelFilter::Debug];
+    let level = levels.get(usize::from(verbosity)).copied().unwrap_or(LevelFilter::Trace);
+    let mut logger = env_logger::Builder::new();
+    if !io::stderr().is_terminal() {
+        logger.target(env_logger::Target::Pipe(Box::new(Blocking(io::stderr()))));
+    }
+    logger.filter_level(level).filter_module("rootmesh::handler", LevelFilter::Info).parse_default_env().init();
 }
 
 /// `--plugin` is added at every level. As a global flag, its later uses would replace the earlier ones.

@@ -3,14 +3,49 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 
+use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
+
+/// A standard stream that waits, even if the parent left it non-blocking. That mode is shared with the parent, so it is
+/// not ours to change.
+pub struct Blocking<S>(pub S);
+
+impl<S: AsFd> Blocking<S> {
+    fn when<T>(&mut self, ready: PollFlags, mut act: impl FnMut(&mut S) -> io::Result<T>) -> io::Result<T> {
+        loop {
+            match act(&mut self.0) {
+                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
+                    rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.0, ready)], None))?;
+                }
+                done => return done,
+            }
+        }
+    }
+}
+
+impl<S: AsFd + Read> Read for Blocking<S> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.when(PollFlags::IN, |stream| stream.read(buffer))
+    }
+}
+
+impl<S: AsFd + Write> Write for Blocking<S> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.when(PollFlags::OUT, |stream| stream.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.when(PollFlags::OUT, Write::flush)
+    }
+}
 
 /// Writes one line to standard error.
 pub fn say(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(Blocking(io::stderr().lock()), "{line}");
 }
 
 /// Refuses to write `output`, which the user gave with `flag`, over the file `input`.
@@ -22,14 +57,14 @@ pub fn spare_input(input: &Path, flag: &str, output: &Path) -> anyhow::Result<()
 
 /// Writes one JSON object to standard output.
 pub fn json(value: &impl Serialize) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", serde_json::to_string(value)?)
+    writeln!(Blocking(io::stdout().lock()), "{}", serde_json::to_string(value)?)
 }
 
 /// Writes rows to standard output in aligned columns.
 pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> io::Result<()> {
     let widths: [usize; COLUMNS] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let mut out = io::stdout().lock();
+    let mut out = Blocking(io::stdout().lock());
     for row in rows {
         let line: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
         writeln!(out, "{}", line.trim_end())?;

@@ -28,4 +28,4 @@ mod platform;
 
 pub use mesh::*;
 #[doc(hidden)]
-pub use platform::anchor_main_thread;
+pub use platform::{anchor_main_thread, host};

@@ -11,6 +11,7 @@ use super::error::Error;
 use super::signal::Signal;
 use super::sync::{AtomicBool, AtomicU64, Ordering};
 use crate::panics;
+use crate::platform::without_signals;
 
 /// Whether a thread is in a user's code, from which it may never return.
 #[derive(Default)]
@@ -76,7 +77,7 @@ impl Roster {
         };
         // Holding the lock keeps the thread from signing off before it is on the list.
         let mut state = self.state.lock();
-        match thread::Builder::new().name(name).stack_size(stack_size).spawn(life) {
+        match without_signals(|| thread::Builder::new().name(name).stack_size(stack_size).spawn(life)) {
             Ok(handle) => {
                 state.live.insert(handle.thread().id(), (handle, duty));
                 Ok(())

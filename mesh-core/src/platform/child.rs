@@ -1,21 +1,41 @@
-//! Talks to a child process over its three pipes, on one thread and without ever blocking on just one of them.
+//! Talks to a child process over its three pipes, on one thread and without ever blocking on just one of them, and
+//! sees it and its group to their end.
 
-use std::io::{self, IoSlice, PipeReader, PipeWriter};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::fs::File;
+use std::io::{self, IoSlice};
+use std::os::fd::AsFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustix::buffer::spare_capacity;
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
-use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread, retry_on_intr};
+use rustix::process::{PidfdFlags, Signal, WaitOptions, kill_process, pidfd_open, waitpid};
 
-use super::group::ProcessGroup;
+use super::census::{Errand, Private, census, reap_strays};
+use super::group::{Fate, ProcessGroup};
+use super::launch::{Launch, STARTING};
+use super::leftovers::Leftovers;
+use super::lifeline::Lifeline;
+use super::output::{Errors, Listener, Stream, Watcher};
 
-const READ_BYTES: usize = 16 << 10;
+/// How long what a command leaves behind may do nothing before it is ended.
+pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3);
+/// Less processor time than this within [`IDLE_LIMIT`] is doing nothing.
+const BUSY_TICKS: u64 = 3;
+/// How often a wait looks whether another thread has signalled the child. It is well within the grace.
+const GLANCE: Duration = Duration::from_millis(500);
+/// The kernel tells nobody when a group empties, so we look, and less often as time goes by.
+const FIRST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// Most groups are empty before the pause has grown to this, and cost no walk through `/proc`.
+const SURVEY_PAUSE: Duration = Duration::from_millis(16);
+/// How long a killed group may take to go.
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
-/// Why an exchange ended.
+/// Why a wait for a child ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
     /// The caller had seen enough of the output.
@@ -23,79 +43,76 @@ pub(crate) enum Stop {
     /// The child has exited, and all that it wrote has been read.
     Exited,
     TimeUp,
+    /// Another thread has signalled it.
+    Interrupted,
 }
 
-/// What a child has written to one pipe.
-pub(crate) struct Stream {
-    pipe: Option<PipeReader>,
-    pub bytes: Vec<u8>,
+/// What a child is connected to.
+pub(crate) struct Wiring {
+    /// Whether its input is a pipe from us, and not `/dev/null`.
+    pub has_input: bool,
+    pub errors_kept: usize,
+    pub listener: Option<Listener>,
+    /// None for a child that stays between jobs.
+    pub errand: Option<Errand>,
 }
 
-impl Stream {
-    fn new(pipe: PipeReader) -> io::Result<Stream> {
-        ioctl_fionbio(&pipe, true)?;
-        Ok(Stream { pipe: Some(pipe), bytes: Vec::new() })
-    }
-
-    /// Reads once, and returns how many bytes came.
-    fn read(&mut self) -> io::Result<usize> {
-        let Some(pipe) = &self.pipe else { return Ok(0) };
-        self.bytes.reserve(READ_BYTES);
-        match rustix::io::read(pipe, spare_capacity(&mut self.bytes)) {
-            Ok(0) => self.pipe = None,
-            Ok(bytes) => return Ok(bytes),
-            Err(Errno::AGAIN | Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        Ok(0)
-    }
-
-    /// Reads what is in the pipe now. A grandchild may go on writing, so it does not wait for the end.
-    fn read_rest(&mut self) -> io::Result<()> {
-        let rest = self.pipe.as_ref().map_or(Ok(0), ioctl_fionread)?;
-        self.bytes.reserve(rest as usize);
-        self.read().map(drop)
-    }
-
-    fn keep_last(&mut self, bytes: usize) {
-        self.bytes.drain(..self.bytes.len().saturating_sub(bytes));
-    }
+enum Leader {
+    /// With the descriptor that tells of its exit.
+    Running(Private),
+    /// With its status, unless the host took that.
+    Reaped(Option<ExitStatus>),
+    /// It outlived `SIGKILL`, or could not be sent it.
+    Astray,
 }
 
 pub(crate) struct Child {
-    process: std::process::Child,
-    exit: OwnedFd,
-    input: Option<PipeWriter>,
-    /// Our own copy of the child's end. While it is open, no write raises `SIGPIPE`, which would end a C host.
-    unread_input: PipeReader,
+    leader: Leader,
+    pub group: Arc<ProcessGroup>,
+    _lifeline: Lifeline,
+    /// The child's end and ours. While we hold the first, no write raises `SIGPIPE`, which would end a C host.
+    input: Option<[Private; 2]>,
     written: u64,
     pub output: Stream,
-    /// The last `errors_kept` bytes of its error output.
-    pub errors: Stream,
-    errors_kept: usize,
+    pub errors: Arc<Mutex<Errors>>,
+    /// The inodes of the three pipes.
+    pipes: [Option<u64>; 3],
+    _watcher: Option<Watcher>,
 }
 
 impl Child {
-    /// Starts `command` in a process group of its own. Drop the group before the child.
-    pub fn spawn(mut command: Command, errors_kept: usize) -> io::Result<(Child, ProcessGroup)> {
-        let ((unread_input, input), (output, their_output)) = (io::pipe()?, io::pipe()?);
-        let (errors, their_errors) = io::pipe()?;
-        ioctl_fionbio(&input, true)?;
-        let (output, errors) = (Stream::new(output)?, Stream::new(errors)?);
-        command.stdin(unread_input.try_clone()?).stdout(their_output).stderr(their_errors).process_group(0);
-        let mut group = ProcessGroup::prepare()?;
-        let mut process = command.spawn()?;
-        let pid = Pid::from_child(&process);
-        match group.adopt(pid).and_then(|()| Ok(pidfd_open(pid, PidfdFlags::empty())?)) {
-            Ok(exit) => {
-                let input = Some(input);
-                Ok((Child { process, exit, input, unread_input, written: 0, output, errors, errors_kept }, group))
-            }
+    pub fn spawn(launch: &mut Launch<'_>, wiring: Wiring) -> io::Result<Child> {
+        reap_strays();
+        let input = wiring.has_input.then(Private::pipe).transpose()?;
+        let ([output, their_output], [errors, their_errors]) = (Private::pipe()?, Private::pipe()?);
+        let inode = |pipe: &Private| rustix::fs::fstat(pipe).ok().map(|status| status.st_ino);
+        let pipes = [input.as_ref().and_then(|[end, _]| inode(end)), inode(&output), inode(&errors)];
+        let needs_watcher = wiring.errand.is_none() && wiring.listener.is_some();
+        let (output, lifeline) = (Stream::new(output)?, Lifeline::new()?);
+        let errors = Arc::new(Mutex::new(Errors::new(Stream::new(errors)?, wiring.errors_kept, wiring.listener)));
+        let watcher = needs_watcher.then(|| Watcher::start(Arc::clone(&errors))).transpose()?;
+        // This one keeps a place for the exit's descriptor too: once the child runs, it is too late to fail.
+        let [nothing] = Private::open(|| Ok([File::open("/dev/null")?.into()]))?;
+        let their_input = match &input {
+            Some([theirs, ours]) => ioctl_fionbio(ours, true).map(|()| theirs)?,
+            None => &nothing,
+        };
+
+        let starting = STARTING.read();
+        let pid = launch.start([their_input, &their_output, &their_errors].map(AsFd::as_fd), &lifeline)?;
+        let group = Arc::new(ProcessGroup::new(pid, wiring.errand));
+        drop((starting, their_output, their_errors));
+        let leader = match nothing.replace(|| Ok(pidfd_open(pid, PidfdFlags::empty())?)) {
+            Ok(exit) => Leader::Running(exit),
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::SRCH) => Leader::Reaped(None),
             Err(error) => {
-                drop(group);
-                process.wait().and(Err(error))
+                group.kill();
+                group.forget();
+                let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+                return Err(io::Error::other(format!("cannot watch the child process: {error}")));
             }
-        }
+        };
+        Ok(Child { leader, group, _lifeline: lifeline, input, written: 0, output, errors, pipes, _watcher: watcher })
     }
 
     /// Writes `input` and collects output, until `enough` says so of the output, the child exits or time is up.
@@ -108,37 +125,119 @@ impl Child {
         enough: impl Fn(&[u8]) -> bool,
     ) -> io::Result<Stop> {
         IoSlice::advance_slices(&mut input, 0);
-        loop {
+        while self.is_running() {
             self.write(&mut input)?;
             if last && input.is_empty() {
                 self.input = None;
             }
-            let wait = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if wait == Some(Duration::ZERO) {
+            let wait = deadline.map_or(GLANCE, |deadline| deadline.saturating_duration_since(Instant::now()));
+            if wait.is_zero() {
                 return Ok(Stop::TimeUp);
             }
-            let [exited, has_output, has_errors] = self.wait_for_news(!input.is_empty(), wait)?;
-            if exited {
-                self.output.read_rest()?;
-                self.errors.read_rest()?;
-            }
-            if has_output {
-                self.output.read()?;
-            }
-            if has_errors {
-                self.errors.read()?;
-            }
-            self.errors.keep_last(self.errors_kept);
+            self.take_news(!input.is_empty(), wait.min(GLANCE))?;
             if enough(&self.output.bytes) {
                 return Ok(Stop::Enough);
-            } else if exited {
+            } else if !self.group.is_spared() {
+                return Ok(Stop::Interrupted);
+            }
+        }
+        Ok(Stop::Exited)
+    }
+
+    /// Once the child has exited, collects output until what it left behind has ended too, or has been idle for
+    /// [`IDLE_LIMIT`].
+    pub fn await_leftovers(&mut self, enough: impl Fn(&[u8]) -> bool) -> io::Result<Stop> {
+        self.input = None;
+        let (mut looks, mut busy_at, mut ticks) = (Looks::new(), Instant::now(), 0);
+        loop {
+            let survey = looks.survey_if_due(self);
+            if self.is_gone(survey.as_ref()) && self.output.pipe.is_none() && self.errors_have_ended() {
                 return Ok(Stop::Exited);
+            }
+            match survey {
+                Some(survey) if survey.are_finishing || survey.ticks.abs_diff(ticks) >= BUSY_TICKS => {
+                    (busy_at, ticks) = (Instant::now(), survey.ticks);
+                }
+                Some(_) if busy_at.elapsed() > IDLE_LIMIT => return Ok(Stop::TimeUp),
+                _ => {}
+            }
+            self.take_news(false, looks.pause)?;
+            if enough(&self.output.bytes) {
+                return Ok(Stop::Enough);
+            } else if !self.group.is_spared() {
+                return Ok(Stop::Interrupted);
             }
         }
     }
 
+    /// Ends whatever is left of the group: by `SIGTERM`, and after the grace by `SIGKILL`. Meanwhile output is
+    /// collected up to `max_output` bytes. The error says why a process is still there.
+    pub fn end(&mut self, max_output: usize) -> Result<(), &'static str> {
+        self.input = None;
+        let mut result = Ok(());
+        if !self.is_gone(None) {
+            self.group.terminate();
+            if !matches!(self.group.fate(), Fate::Doomed(time) if self.goes_by(time, max_output)) {
+                result = self.kill(max_output);
+            }
+        }
+        let _ = (self.output.read_rest(), self.errors.lock().flush());
+        self.output.bytes.truncate(max_output);
+        self.group.forget();
+        result
+    }
+
+    fn kill(&mut self, max_output: usize) -> Result<(), &'static str> {
+        self.group.kill();
+        if self.is_running() {
+            // It may have moved to another group.
+            let _ = kill_process(self.group.leader, Signal::KILL);
+        }
+        let time = if self.group.fate() == Fate::Unreachable { Duration::ZERO } else { TIME_TO_DIE };
+        if self.goes_by(Instant::now() + time, max_output) {
+            return Ok(());
+        }
+        if self.is_running() {
+            self.leader = Leader::Astray;
+            census().strays.push(self.group.leader);
+        }
+        // A signal to a group succeeds if it reaches anyone. Now only the others are left.
+        self.group.kill();
+        Err(match self.group.fate() {
+            Fate::Unreachable => "the operation is not permitted, since it runs as another user",
+            _ => "it does not react to SIGKILL, and may be waiting for a device",
+        })
+    }
+
+    fn goes_by(&mut self, deadline: Instant, max_output: usize) -> bool {
+        let mut looks = Looks::new();
+        loop {
+            let wait = deadline.saturating_duration_since(Instant::now());
+            let heard = self.take_news(false, wait.min(looks.pause));
+            self.output.bytes.truncate(max_output);
+            let survey = looks.survey_if_due(self);
+            if self.is_gone(survey.as_ref()) {
+                return true;
+            } else if wait.is_zero() || heard.is_err() {
+                return false;
+            }
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.leader, Leader::Running(_))
+    }
+
+    fn is_gone(&self, survey: Option<&Leftovers>) -> bool {
+        !self.is_running() && (!self.group.has_members() || survey.is_some_and(|survey| survey.are_all_dead))
+    }
+
+    fn errors_have_ended(&self) -> bool {
+        self.errors.lock().stream.pipe.is_none()
+    }
+
     fn write(&mut self, input: &mut &mut [IoSlice<'_>]) -> io::Result<()> {
-        let Some(pipe) = self.input.as_ref().filter(|_| !input.is_empty()) else { return Ok(()) };
+        let Some([_, pipe]) = self.input.as_ref().filter(|_| !input.is_empty()) else { return Ok(()) };
         match rustix::io::writev(pipe, input) {
             Ok(bytes) => {
                 self.written += bytes as u64;
@@ -150,25 +249,39 @@ impl Child {
         }
     }
 
-    /// Whether the child has exited, has output, and has error output. It also returns when there is room to write.
-    fn wait_for_news(&self, writing: bool, wait: Option<Duration>) -> io::Result<[bool; 3]> {
-        // A closed pipe's place is taken by a descriptor on which nothing is asked for.
-        let idle = self.exit.as_fd();
-        let entry = |pipe, events| match pipe {
-            Some(pipe) => PollFd::from_borrowed_fd(pipe, events),
-            None => PollFd::from_borrowed_fd(idle, PollFlags::empty()),
-        };
-        let mut entries = [
-            entry(Some(self.exit.as_fd()), PollFlags::IN),
-            entry(self.output.pipe.as_ref().map(AsFd::as_fd), PollFlags::IN),
-            entry(self.errors.pipe.as_ref().map(AsFd::as_fd), PollFlags::IN),
-            entry(self.input.as_ref().map(AsFd::as_fd), PollFlags::OUT),
-        ];
-        let timeout = wait.and_then(|wait| Timespec::try_from(wait).ok());
-        match poll(&mut entries[..if writing { 4 } else { 3 }], timeout.as_ref()) {
-            Ok(_) | Err(Errno::INTR) => Ok([0, 1, 2].map(|at| !entries[at].revents().is_empty())),
-            Err(error) => Err(error.into()),
+    /// Waits until the child writes, exits or, if we are `writing`, has room for more. It reads and reaps what there is.
+    fn take_news(&mut self, writing: bool, wait: Duration) -> io::Result<()> {
+        let [exited, has_output, has_errors] = self.wait_for_news(writing, wait)?;
+        if exited {
+            let reaped = retry_on_intr(|| waitpid(Some(self.group.leader), WaitOptions::empty()));
+            self.leader =
+                Leader::Reaped(reaped.ok().flatten().map(|(_, status)| ExitStatus::from_raw(status.as_raw())));
+            self.output.read_rest()?;
+            self.errors.lock().read(Stream::read_rest)?;
         }
+        if has_output {
+            self.output.read()?;
+        }
+        if has_errors {
+            self.errors.lock().read(Stream::read)?;
+        }
+        Ok(())
+    }
+
+    fn wait_for_news(&self, writing: bool, wait: Duration) -> io::Result<[bool; 3]> {
+        let errors = self.errors.lock().stream.pipe.clone();
+        let exit = if let Leader::Running(exit) = &self.leader { Some(exit) } else { None };
+        let input = self.input.as_ref().filter(|_| writing).map(|[_, ours]| ours);
+        let sources = [exit, self.output.pipe.as_deref(), errors.as_deref(), input];
+        let events = [PollFlags::IN, PollFlags::IN, PollFlags::IN, PollFlags::OUT];
+        let mut entries = Vec::with_capacity(sources.len());
+        entries.extend(sources.iter().zip(events).filter_map(|(source, event)| Some(PollFd::new((*source)?, event))));
+        match poll(&mut entries, Timespec::try_from(wait).ok().as_ref()) {
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        let mut news = entries.iter().map(|entry| !entry.revents().is_empty());
+        Ok([0, 1, 2].map(|at| sources[at].is_some() && news.next() == Some(true)))
     }
 
     /// The bytes written to the child so far.
@@ -176,26 +289,47 @@ impl Child {
         self.written
     }
 
-    /// The bytes that the child has read so far.
+    /// The bytes that the child has read so far, while its input is open.
     pub fn consumed(&self) -> u64 {
-        self.written - ioctl_fionread(&self.unread_input).unwrap_or(0)
+        self.written - self.input.as_ref().and_then(|[theirs, _]| ioctl_fionread(theirs).ok()).unwrap_or(0)
     }
 
-    /// Reaps a child whose group has been dropped.
-    pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.process.wait().map_err(|error| match Errno::from_io_error(&error) {
-            Some(Errno::CHILD) => io::Error::other(
+    /// How the child ended, after [`Child::end`].
+    pub fn status(&self) -> io::Result<ExitStatus> {
+        match self.leader {
+            Leader::Reaped(Some(status)) => Ok(status),
+            Leader::Reaped(None) => Err(io::Error::other(
                 "the child's exit status is lost; the host must not ignore SIGCHLD, or wait for children not its own",
-            ),
-            _ => error,
-        })
+            )),
+            Leader::Running(_) | Leader::Astray => Err(io::Error::other("the child cannot be killed")),
+        }
     }
 }
 
-impl Drop for Child {
-    fn drop(&mut self) {
-        let _ = self.process.wait();
+/// The pace at which a group is looked at.
+struct Looks {
+    pause: Duration,
+    next: Instant,
+}
+
+impl Looks {
+    fn new() -> Looks {
+        Looks { pause: FIRST_PAUSE, next: Instant::now() + FIRST_PAUSE }
     }
+
+    fn survey_if_due(&mut self, child: &Child) -> Option<Leftovers> {
+        if Instant::now() < self.next {
+            return None;
+        }
+        self.pause = (2 * self.pause).min(LONGEST_PAUSE);
+        self.next = Instant::now() + self.pause;
+        (self.pause >= SURVEY_PAUSE && !child.is_running()).then(|| Leftovers::survey(child.group.leader, child.pipes))
+    }
+}
+
+/// Whether a start failed for want of descriptors or processes, which the end of another child would free.
+pub(crate) fn is_shortage(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE | Errno::AGAIN))
 }
 
 /// The signal that killed a process, and how it ended in words.

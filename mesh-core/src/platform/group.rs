@@ -1,55 +1,86 @@
-//! A child's process group, which dies when it is dropped or when the host does.
-//!
-//! The host holds both ends of a pipe, each set to send `SIGKILL` to the group when the other closes. So the kernel
-//! kills the whole group however the host ends, `kill -9` included. `PR_SET_PDEATHSIG` would spare grandchildren, and
-//! would need a `fork` of the whole host for each child.
+//! A child's process group, which any thread can ask to end. The child's own thread sees to the rest.
 
-use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::AsRawFd;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use parking_lot::Mutex;
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
-/// From the kernel's `asm-generic/fcntl.h`; the `libc` crate lacks it for glibc.
-const F_SETSIG: libc::c_int = 10;
+use super::census::{Errand, census};
+
+/// The time between `SIGTERM` and `SIGKILL`.
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Spared,
+    /// It has been signalled, and gets `SIGKILL` at this time.
+    Doomed(Instant),
+    /// It belongs to another user by now.
+    Unreachable,
+}
+
+struct State {
+    fate: Fate,
+    /// Once it is forgotten, its number may be a stranger's, and gets no more signals.
+    is_known: bool,
+}
 
 pub(crate) struct ProcessGroup {
-    leader: Option<Pid>,
-    lifeline: (PipeReader, PipeWriter),
+    pub(super) leader: Pid,
+    state: Mutex<State>,
 }
 
 impl ProcessGroup {
-    /// Does beforehand all that can be done, so that a new child is loose for as short a time as possible.
-    pub fn prepare() -> io::Result<ProcessGroup> {
-        let group = ProcessGroup { leader: None, lifeline: io::pipe()? };
-        group.control(F_SETSIG, libc::SIGKILL)?;
-        group.control(libc::F_SETFL, libc::O_ASYNC)?;
-        Ok(group)
+    pub(super) fn new(leader: Pid, errand: Option<Errand>) -> ProcessGroup {
+        census().groups.push((leader, errand));
+        ProcessGroup { leader, state: Mutex::new(State { fate: Fate::Spared, is_known: true }) }
     }
 
-    /// Takes charge of the group of `leader`. That child must not be reaped until this is dropped, or the group's
-    /// number could pass to a stranger.
-    pub fn adopt(&mut self, leader: Pid) -> io::Result<()> {
-        self.leader = Some(leader);
-        self.control(libc::F_SETOWN, -leader.as_raw_nonzero().get())
+    pub fn id(&self) -> i32 {
+        self.leader.as_raw_nonzero().get()
     }
 
-    fn control(&self, command: libc::c_int, argument: libc::c_int) -> io::Result<()> {
-        for end in [self.lifeline.0.as_raw_fd(), self.lifeline.1.as_raw_fd()] {
-            // SAFETY: the descriptor is open and ours, and each command used here takes an integer.
-            if unsafe { libc::fcntl(end, command, argument) } == -1 {
-                return Err(io::Error::last_os_error());
-            }
+    pub(super) fn fate(&self) -> Fate {
+        self.state.lock().fate
+    }
+
+    pub fn is_spared(&self) -> bool {
+        self.fate() == Fate::Spared
+    }
+
+    /// Sends `SIGTERM`, once. It never waits.
+    pub fn terminate(&self) {
+        let mut state = self.state.lock();
+        if state.fate == Fate::Spared {
+            state.fate = self.send(&state, Signal::TERM, GRACE);
+            // A stopped process cleans up only once it runs.
+            self.send(&state, Signal::CONT, GRACE);
         }
-        Ok(())
     }
-}
 
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        if let Some(leader) = self.leader {
-            // Either fails only if there is nothing left to kill. The second is for a child that left its group.
-            let _ = kill_process_group(leader, Signal::KILL);
-            let _ = rustix::process::kill_process(leader, Signal::KILL);
+    pub fn kill(&self) {
+        let mut state = self.state.lock();
+        state.fate = self.send(&state, Signal::KILL, Duration::ZERO);
+    }
+
+    fn send(&self, state: &State, signal: Signal, grace: Duration) -> Fate {
+        let is_refused = state.is_known && kill_process_group(self.leader, signal) == Err(Errno::PERM);
+        if is_refused { Fate::Unreachable } else { Fate::Doomed(Instant::now() + grace) }
+    }
+
+    /// Whether it has a process, if only a dead one that awaits its parent. Its number is ours for as long as it has.
+    pub(super) fn has_members(&self) -> bool {
+        let has_members = self.state.lock().is_known && test_kill_process_group(self.leader) != Err(Errno::SRCH);
+        if !has_members {
+            self.forget();
+        }
+        has_members
+    }
+
+    pub(super) fn forget(&self) {
+        if std::mem::take(&mut self.state.lock().is_known) {
+            census().groups.retain(|&(leader, _)| leader != self.leader);
         }
     }
 }

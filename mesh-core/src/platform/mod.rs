@@ -1,4 +1,4 @@
-//! All that depends on the operating system: forks, child processes and standard streams. This is the Linux version,
+//! All that depends on the operating system: forks, signals, child processes and standard streams. This is the Linux version,
 //! which needs a kernel from 5.3 on.
 
 #![allow(unsafe_code)]
@@ -6,14 +6,25 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("Rootmesh runs on Linux only; its `platform` module has no version for this system yet");
 
+mod census;
 mod child;
 mod fork;
 mod group;
+pub mod host;
+mod launch;
+mod leftovers;
+mod lifeline;
 mod main_thread;
+mod output;
+mod signals;
 mod streams;
 
-pub(crate) use child::{Child, Stop, describe_exit};
+pub(crate) use census::{Errand, has_commands, has_rival};
+pub(crate) use child::{Child, IDLE_LIMIT, Stop, Wiring, describe_exit, is_shortage};
 pub(crate) use fork::Generation;
-pub(crate) use group::ProcessGroup;
+pub(crate) use group::{GRACE, ProcessGroup};
+pub(crate) use launch::{Invocation, Launch};
 pub use main_thread::anchor_main_thread;
+pub(crate) use output::Listener;
+pub(crate) use signals::without_signals;
 pub(crate) use streams::take_standard_streams;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rootmesh_algorithms::ChangRoberts;
 use rootmesh_core::{Error, JobError, NodeId};
 use rootmesh_tests::procfs::{status_figure, thread_folders};
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions, setrlimit, waitpid};
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, setrlimit, waitpid};
 
 use crate::support::*;
 
@@ -89,4 +89,18 @@ fn when_the_system_refuses_a_thread_the_caller_hears_and_no_job_is_stranded() {
         let crashes_once = mesh.submit_fn(|job| (job.attempt() == 1).then(|| job.crash("once"))).unwrap();
         assert_eq!(outcome(crashes_once), Ok(None));
     });
+}
+
+#[test]
+fn the_meshs_threads_leave_asynchronous_signals_to_the_host() {
+    let blocked = || {
+        let status = fs::read_to_string("/proc/thread-self/status").unwrap();
+        u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap(), 16).unwrap()
+    };
+    let before = blocked();
+    let mesh = one_worker().start().unwrap();
+    let mask = outcome(mesh.submit_fn(move |_| blocked()).unwrap()).unwrap();
+    let is_blocked = |signal: Signal| mask >> (signal.as_raw() - 1) & 1 == 1;
+    assert_eq!([Signal::TERM, Signal::INT, Signal::CHILD, Signal::SEGV].map(is_blocked), [true, true, true, false]);
+    assert_eq!(blocked(), before);
 }

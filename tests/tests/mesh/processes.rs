@@ -109,3 +109,43 @@ fn a_flood_of_error_output_costs_no_memory_and_nothing_is_left_afterwards() {
         assert_eq!((procfs::children(), procfs::descriptors()), (vec![], descriptors));
     });
 }
+
+#[test]
+fn a_crash_carries_nothing_that_the_child_wrote_for_earlier_jobs() {
+    let mesh = start(unruly()).with(options().attempts(1));
+    ask(&mesh, "print").unwrap();
+    let JobError::Crashed { error_output, .. } = ask(&mesh, "abort").unwrap_err() else { panic!() };
+    assert_eq!(error_output, "last words\n");
+}
+
+#[test]
+fn a_worker_sees_the_hosts_id_key_attempt_and_uid() {
+    let mesh = start(unruly());
+    let neighbour = outcome(mesh.submit_fn(|job| job.uid()).unwrap()).unwrap();
+    assert_eq!(ask(&mesh, "large".repeat(100_000)).unwrap().len(), 500_000);
+    // Within a mesh, uids differ as ids do.
+    let uid = rootmesh_core::JobUid(neighbour.0 ^ 1 ^ 3);
+    assert_eq!(ask(&mesh.with(options().key("k")), "who"), Ok(format!("3 Some(\"k\") 2 {uid}")));
+}
+
+#[test]
+fn a_worker_named_by_relative_paths_restarts_after_the_host_has_moved() {
+    alone(|| {
+        std::env::set_current_dir(std::path::Path::new(env!("CARGO_BIN_EXE_unruly-worker")).parent().unwrap()).unwrap();
+        let [unused, by_argument] = [Program::new("./unruly-worker"), script("./unruly-worker")].map(start);
+        ask(&by_argument, "well").unwrap();
+        std::env::set_current_dir("/").unwrap();
+        assert!(matches!(ask(&by_argument, "exit"), Err(JobError::Crashed { exit_code: Some(7), .. })));
+        assert_eq!([ask(&unused, "well"), ask(&by_argument, "well")], [Ok("well".into()), Ok("well".into())]);
+    });
+}
+
+#[test]
+fn at_shutdown_an_idle_worker_gets_to_end_by_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("trap '' TERM; {}; touch ended", env!("CARGO_BIN_EXE_unruly-worker"));
+    let mesh = start(script(&text).current_dir(folder.path()));
+    ask(&mesh, "well").unwrap();
+    mesh.shutdown();
+    assert!(folder.path().join("ended").exists());
+}

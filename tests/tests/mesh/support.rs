@@ -139,7 +139,19 @@ pub fn alone(test: impl FnOnce()) {
     if is_alone() {
         return test();
     }
-    let output = rerun().output().unwrap();
+    assert_passes(rerun());
+}
+
+/// Like [`rerun`], in the state that a shell's `script` leaves.
+pub fn rerun_after(script: &str) -> Command {
+    let (test, mut shell) = (rerun(), Command::new("sh"));
+    shell.args(["-c", &format!("{script}; exec \"$@\""), "sh"]).arg(test.get_program()).args(test.get_args());
+    shell.env("ROOTMESH_TEST_ALONE", "1");
+    shell
+}
+
+pub fn assert_passes(mut rerun: Command) {
+    let output = rerun.output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && said.contains("1 passed"), "{said}");
 }

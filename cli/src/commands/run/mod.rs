@@ -3,6 +3,8 @@
 mod chaos;
 mod lines;
 mod pipeline;
+mod report;
+mod scripts;
 mod summary;
 mod template;
 
@@ -14,8 +16,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use rootmesh_algorithms::Catalogue;
-use rootmesh_core::{JobOptions, Mesh};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use rootmesh_core::{JobOptions, Mesh, host};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use self::chaos::Chaos;
@@ -24,6 +26,10 @@ use self::template::Template;
 use crate::exit::Exit;
 use crate::mesh_options::MeshOptions;
 use crate::output::say;
+use crate::process;
+
+/// Enough for the pipes of the most workers that a mesh can have.
+const OPEN_FILES: u64 = 8 * rootmesh_core::MAX_WORKERS as u64;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,7 +39,7 @@ pub struct Arguments {
     /// Keep crashing nodes, the leader among them. A command may then run more than once for a line
     #[arg(long)]
     chaos: bool,
-    /// Kill a command that has run for this long, such as 30s or 5m, and fail its line
+    /// End a command that has run for this long, such as 30s or 5m, and fail its line
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     timeout: Option<Duration>,
     /// How often to try a line whose command is killed by a signal
@@ -51,6 +57,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
     let template = Template::new(&arguments.command)?;
+    // If the limit stays low, commands wait for each other's descriptors.
+    let _ = host::allow_open_files(OPEN_FILES);
+    process::share_ctrl_z()?;
     let mesh = arguments.mesh.read()?.builder(catalogue)?.shutdown_timeout(Duration::ZERO).start()?;
     let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let stats_file = arguments.stats.as_ref().map(create).transpose()?;
@@ -75,6 +84,10 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     if let Some(mut file) = stats_file {
         writeln!(file, "{:#}", summary::stats(totals, &counters)).context("cannot write the stats")?;
     }
+    if totals.was_cut_off {
+        say("error: the reader of the output has gone, so the run stopped early");
+        return Ok(Exit::Failed);
+    }
     say(history.summarise(totals, &counters));
     Ok(if totals.failed == 0 { Exit::Success } else { Exit::Failed })
 }
@@ -92,15 +105,16 @@ impl Interrupts {
     }
 }
 
-/// Children have process groups of their own, so the terminal's Ctrl-C does not reach them. This kills and reaps them,
+/// Children have process groups of their own, so the terminal's Ctrl-C does not reach them. This ends and reaps them,
 /// and then dies of the signal as the shell expects.
 fn stop_on_signals(mesh: &Mesh) -> anyhow::Result<Interrupts> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let unless_ignored = [SIGHUP, SIGQUIT].into_iter().filter(|&signal| !host::is_ignored(signal));
+    let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(unless_ignored))?;
     let (handle, mesh) = (signals.handle(), mesh.clone());
     let thread = thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             mesh.shutdown();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            process::die_of(signal);
         }
     });
     Ok(Interrupts { handle, thread })

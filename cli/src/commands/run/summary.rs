@@ -59,7 +59,7 @@ impl History {
     }
 
     /// Call it once the mesh has shut down.
-    pub fn summarise(self, Totals { jobs, failed }: Totals, counters: &Counters) -> String {
+    pub fn summarise(self, Totals { jobs, failed, .. }: Totals, counters: &Counters) -> String {
         let (crashed, leaders) = self.0.join().unwrap_or_default();
         let mut text = format!("jobs:    {} succeeded, {failed} failed", jobs - failed);
         if counters.retried > 0 {
@@ -74,7 +74,7 @@ impl History {
     }
 }
 
-pub fn stats(Totals { jobs, failed }: Totals, counters: &Counters) -> Value {
+pub fn stats(Totals { jobs, failed, .. }: Totals, counters: &Counters) -> Value {
     json!({
         "jobs": jobs,
         "succeeded": jobs - failed,

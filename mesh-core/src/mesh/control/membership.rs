@@ -75,7 +75,10 @@ impl Shared {
             Ok(deaths.collect::<Vec<_>>())
         })?;
         for (node, order) in dead {
-            node.life.kill_children(None);
+            node.life.terminate_children(None);
+            if why != Departure::ShutDown {
+                node.life.kill_idle_children();
+            }
             node.order(order);
             self.timer.set_after(self.settings.resend_after, Alarm::Resend(node.holder()), None);
             node.nudge_workers();

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::mesh::error::JobError;
 use crate::mesh::intake::Phase;
+use crate::mesh::job::Life;
 use crate::mesh::observe::Departure;
 use crate::mesh::shared::{Shared, ShutdownReport};
 use crate::mesh::timer::Alarm;
@@ -35,6 +36,7 @@ impl Shared {
     pub(super) fn tear_down(&self) {
         let cut_short = self.intake.close().filter(|job| self.abort(job, JobError::ShutDown)).count() as u64;
         self.change(|registry| registry.closed = true);
+        let nodes: Vec<_> = self.registry.read().nodes().cloned().collect();
         loop {
             let ids: Vec<_> = self.registry.read().nodes().map(|node| node.id).collect();
             // It fails if one of them has gone by itself meanwhile.
@@ -43,6 +45,7 @@ impl Shared {
             }
         }
         self.listeners.end();
+        Life::await_children(nodes.iter().map(|node| &node.life));
         self.roster.wait_for_others(self.settings.abandon_after);
         let _ = self.report.set(ShutdownReport { complete: true, cut_short, abandoned: self.roster.abandoned() });
         self.changed.notify();

@@ -50,6 +50,11 @@ impl Shared {
 
     fn abandon_if_stuck(&self, job: JobId, attempt: Claim) {
         let Some(node) = self.registry.read().living(attempt.holder()).cloned() else { return };
+        if node.life.is_ending_child_of(job) {
+            let pause = self.settings.abandon_after.max(std::time::Duration::from_millis(10));
+            self.timer.set_after(pause, Alarm::Stuck(job, attempt), None);
+            return;
+        }
         let workers = node.workers.lock().clone();
         let number = u64::from(attempt.attempt());
         let stuck = workers

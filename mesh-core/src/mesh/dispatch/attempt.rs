@@ -40,7 +40,8 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
     let timeout =
         job.option(|options| options.timeout).map(|timeout| shared.timer.set_after(timeout, overrun, Some(job)));
 
-    let attempt = Attempt::new(job, claim, &node.life, shared.settings.max_payload, &shared.uids);
+    let name = &shared.handlers.get(job.handler).name;
+    let attempt = Attempt::new(job, claim, &node.life, shared.settings.max_payload, &shared.uids, name);
     let handler = &shared.handlers.get(job.handler).handler;
     let committed = std::cell::Cell::new(false);
     let commit = || {

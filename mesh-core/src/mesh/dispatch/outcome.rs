@@ -82,7 +82,7 @@ impl Shared {
     fn interrupt(&self, job: &JobRef, attempt: Claim) {
         let node = self.registry.read().living(attempt.holder()).cloned();
         if let Some(node) = node {
-            node.life.kill_children(Some(job.id()));
+            node.life.terminate_children(Some(job.id()));
             self.timer.set_after(self.settings.abandon_after, Alarm::Stuck(job.id(), attempt), None);
         }
     }

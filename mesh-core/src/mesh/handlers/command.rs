@@ -2,13 +2,14 @@
 
 use std::io::{self, IoSlice};
 use std::mem::take;
-use std::process::{Command, Output};
+use std::process::{Command, ExitStatus, Output};
 use std::time::Duration;
 
-use super::program::{ERROR_TAIL, Program, TiedChild, report_crash};
+use super::program::Program;
+use super::tied::{ERROR_TAIL, TiedChild, errand_of, log_lines, report_crash};
 use crate::mesh::error::{JobError, on_its_own_lines};
 use crate::mesh::job::Job;
-use crate::platform::{Stop, describe_exit};
+use crate::platform::{IDLE_LIMIT, Launch, Stop, Wiring, describe_exit};
 
 /// How much of its error output [`Job::run_command`] returns.
 const ERRORS_KEPT: usize = 1 << 20;
@@ -16,43 +17,83 @@ const ERRORS_KEPT: usize = 1 << 20;
 impl Job<'_> {
     /// Runs `command` with `input` on its standard input, and returns its output and the last MiB of its error output.
     ///
-    /// The child gets a process group of its own, which is killed when the child exits, the job is cancelled or times
-    /// out, its node dies or the host ends. If a signal kills the child, this attempt counts as crashed, whatever the
-    /// job's code goes on to return.
+    /// The child gets a process group of its own, no terminal and no descriptor but its three streams. When the job is
+    /// cancelled or times out, or its node dies, the group gets `SIGTERM`, and two seconds later `SIGKILL`. It dies
+    /// with the host. What the child leaves running is waited for until it has been idle for three seconds. If a signal
+    /// kills the child, this attempt counts as crashed, whatever the job's code goes on to return.
     ///
     /// # Errors
-    /// If the command cannot be started, or its output is larger than `max_payload`.
+    /// If the command cannot be started or killed, or its output is larger than `max_payload`.
     pub fn run_command(&self, command: Command, input: &[u8]) -> io::Result<Output> {
-        run_to_end(self, TiedChild::spawn(command, self, ERRORS_KEPT)?, input)
+        let mut tied = TiedChild::spawn(Launch::Command(command.into()), self, || wiring(self, true, ERRORS_KEPT))?;
+        let status = run_to_end(self, &mut tied, input)?;
+        let [stdout, stderr] = written_by(&mut tied);
+        Ok(Output { status, stdout, stderr })
+    }
+
+    /// Like [`Job::run_command`], for the `rootmesh` command. It needs no `fork`, its input is `/dev/null`, and
+    /// `written` gets its two streams however it ends.
+    #[doc(hidden)]
+    pub fn run_program(&self, program: &Program, written: &mut [Vec<u8>; 2]) -> io::Result<ExitStatus> {
+        let mut tied = TiedChild::spawn(program.launch(), self, || wiring(self, false, ERRORS_KEPT))?;
+        let status = run_to_end(self, &mut tied, &[]);
+        *written = written_by(&mut tied);
+        status
     }
 }
 
-fn run_to_end(job: &Job<'_>, mut tied: TiedChild, input: &[u8]) -> io::Result<Output> {
+fn wiring(job: &Job<'_>, has_input: bool, errors_kept: usize) -> Wiring {
+    Wiring { has_input, errors_kept, listener: None, errand: Some(errand_of(job)) }
+}
+
+fn run_to_end(job: &Job<'_>, tied: &mut TiedChild, input: &[u8]) -> io::Result<ExitStatus> {
     tied.begin(job);
-    let too_much = |output: &[u8]| output.len() > job.run.max_result;
-    if tied.child.exchange(&mut [IoSlice::new(input)], true, None, too_much)? == Stop::Enough {
+    let limit = job.run.max_result;
+    let too_much = |output: &[u8]| output.len() > limit;
+    let stop = tied.child.exchange(&mut [IoSlice::new(input)], true, None, too_much)?;
+    // What a crashed command leaves behind does no work that counts.
+    let has_exited = stop == Stop::Exited && tied.child.status().is_ok_and(|status| status.code().is_some());
+    if has_exited && tied.child.await_leftovers(too_much)? == Stop::TimeUp {
+        log::warn!("{} left a process behind that did nothing for {IDLE_LIMIT:?}; its group is ended", tied.name);
+    }
+    tied.end(limit.saturating_add(1));
+    if too_much(&tied.child.output.bytes) {
+        tied.child.output.bytes.clear();
         return Err(io::Error::other(too_large(job)));
     }
-    let status = tied.kill_and_reap()?;
+    let status = tied.child.status()?;
     if status.code().is_none() {
         report_crash(job, tied.crashed(job, None), Duration::ZERO);
     }
-    let [mut stdout, mut stderr] = [take(&mut tied.child.output.bytes), take(&mut tied.child.errors.bytes)];
-    stdout.shrink_to_fit();
-    stderr.shrink_to_fit();
-    Ok(Output { status, stdout, stderr })
+    Ok(status)
+}
+
+fn written_by(tied: &mut TiedChild) -> [Vec<u8>; 2] {
+    let mut output = take(&mut tied.child.output.bytes);
+    output.shrink_to_fit();
+    [output, tied.child.errors.lock().tail(usize::MAX).to_vec()]
 }
 
 pub(super) fn run(program: &Program, job: &Job<'_>) -> Result<Vec<u8>, JobError> {
-    let tied = TiedChild::spawn(program.command(), job, ERROR_TAIL);
-    let tied = tied.map_err(|cause| JobError::failed(program.cannot_run(cause).to_string()))?;
-    let output = run_to_end(job, tied, job.payload()).map_err(|cause| JobError::failed(cause.to_string()))?;
-    if output.status.success() {
-        return Ok(output.stdout);
+    let program = introduce(program.clone(), job);
+    let wiring = || Wiring { listener: log_lines(job), ..wiring(job, true, ERROR_TAIL) };
+    let tied = TiedChild::spawn(program.launch(), job, wiring);
+    let mut tied = tied.map_err(|cause| JobError::failed(program.cannot_run(cause).to_string()))?;
+    let status = run_to_end(job, &mut tied, job.payload()).map_err(|cause| JobError::failed(cause.to_string()))?;
+    let [output, errors] = written_by(&mut tied);
+    if status.success() {
+        return Ok(output);
     }
-    let errors = on_its_own_lines(&String::from_utf8_lossy(&output.stderr));
-    let message = format!("the command {}{errors}", describe_exit(output.status).1);
-    Err(JobError::Failed { message, exit_code: output.status.code() })
+    let errors = on_its_own_lines(&String::from_utf8_lossy(&errors));
+    let message = format!("the command {}{errors}", describe_exit(status).1);
+    Err(JobError::Failed { message, exit_code: status.code() })
+}
+
+/// Tells the command which job it runs for.
+fn introduce(program: Program, job: &Job<'_>) -> Program {
+    let program = program.env("ROOTMESH_JOB_UID", job.uid().to_string());
+    let program = program.env("ROOTMESH_JOB_ATTEMPT", job.attempt().to_string());
+    program.set_or_remove("ROOTMESH_JOB_KEY", job.key().filter(|key| !key.contains('\0')))
 }
 
 pub(super) fn too_large(job: &Job<'_>) -> JobError {

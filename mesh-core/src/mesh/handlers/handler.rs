@@ -62,6 +62,7 @@ impl Handler {
     ///
     /// An exit status other than 0 is the job's own error, and death by a signal is a crash.
     pub fn command(program: Program) -> Handler {
+        let program = program.for_handler();
         Handler::of(false, move |_, job| command::run(&program, job))
     }
 

@@ -8,6 +8,7 @@ mod process;
 mod program;
 mod serve;
 mod table;
+mod tied;
 
 pub use handler::Handler;
 pub(crate) use handler::WorkerState;

@@ -1,15 +1,18 @@
 //! A handler whose jobs go to a child process that stays running.
 
 use std::io::IoSlice;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::frames::{self, REPLY_HEAD};
-use super::program::{ERROR_TAIL, Program, TiedChild, report_crash};
+use super::frames::{self, Identity, REPLY_HEAD};
+use super::program::Program;
+use super::tied::{ERROR_TAIL, TiedChild, log_lines, report_crash};
 use crate::mesh::error::JobError;
 use crate::mesh::job::Job;
-use crate::platform::Stop;
+use crate::platform::{Stop, Wiring};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -20,11 +23,12 @@ const TIME_TO_EXIT: Duration = Duration::from_millis(250);
 pub(super) struct Resident {
     tied: TiedChild,
     jobs: u64,
+    wants_identities: bool,
 }
 
 impl Drop for Resident {
     fn drop(&mut self) {
-        if self.tied.end() {
+        if self.tied.release() {
             let deadline = Instant::now() + TIME_TO_EXIT;
             let _ = self.tied.child.exchange(&mut [], true, Some(deadline), |output| output.len() > ERROR_TAIL);
         }
@@ -40,18 +44,22 @@ struct Outage {
 
 pub(super) struct ProcessHandler {
     program: Program,
+    /// Where the host was when the first child started. Later ones start there too, since arguments may be paths.
+    first_directory: OnceLock<Option<PathBuf>>,
     outage: Mutex<Option<Outage>>,
 }
 
 impl ProcessHandler {
     pub fn new(program: Program) -> ProcessHandler {
-        ProcessHandler { program: program.env(frames::VERSION_VARIABLE, frames::VERSION), outage: Mutex::new(None) }
+        let program = program.for_handler().env(frames::VERSION_VARIABLE, frames::VERSION);
+        let program = program.env(frames::IDENTITY_VARIABLE, "1");
+        ProcessHandler { program, first_directory: OnceLock::new(), outage: Mutex::new(None) }
     }
 
     pub fn call(&self, kept: &mut Option<Resident>, job: &Job<'_>) -> Result<Vec<u8>, JobError> {
         let mut resident = kept.take().map_or_else(|| self.start(job), Ok)?;
         let before = resident.tied.child.written();
-        let reply = match ask(&mut resident.tied, job) {
+        let reply = match resident.ask(job) {
             Ok(reply) => reply,
             Err(misdeed) => {
                 let died_unasked = misdeed.is_none() && resident.tied.child.consumed() == before && !job.is_cancelled();
@@ -68,7 +76,7 @@ impl ProcessHandler {
             *self.outage.lock() = None;
         }
         resident.jobs += 1;
-        if resident.tied.end() && self.program.retire_after.is_none_or(|jobs| resident.jobs < jobs) {
+        if resident.tied.release() && self.program.retire_after.is_none_or(|jobs| resident.jobs < jobs) {
             *kept = Some(resident);
         }
         reply
@@ -78,8 +86,13 @@ impl ProcessHandler {
         if let Some(outage) = self.outage.lock().as_ref().filter(|outage| Instant::now() < outage.next_try) {
             return Err(outage.fail(job));
         }
-        match TiedChild::spawn(self.program.command(), job, ERROR_TAIL) {
-            Ok(tied) => Ok(Resident { tied, jobs: 0 }),
+        let mut program = self.program.clone();
+        let first_directory = self.first_directory.get_or_init(|| std::env::current_dir().ok());
+        program.directory = program.directory.or_else(|| first_directory.clone().filter(|folder| can_enter(folder)));
+        let wiring = || Wiring { has_input: true, errors_kept: ERROR_TAIL, listener: log_lines(job), errand: None };
+        match TiedChild::spawn(program.launch(), job, wiring) {
+            Ok(tied) => Ok(Resident { tied, jobs: 0, wants_identities: false }),
+            Err(cause) if job.is_cancelled() => Err(JobError::failed(cause.to_string())),
             Err(cause) => Err(self.note_outage(job, JobError::crashed(0, self.program.cannot_run(cause).to_string()))),
         }
     }
@@ -107,24 +120,60 @@ impl Outage {
     }
 }
 
-/// One request and its reply. The outer error says how the child broke the framing, or is `None` if it died.
-fn ask(tied: &mut TiedChild, job: &Job<'_>) -> Result<Result<Vec<u8>, JobError>, Option<String>> {
-    tied.begin(job);
-    let child = &mut tied.child;
-    let length = (job.payload().len() as u32).to_le_bytes();
-    let request_end = child.written() + (length.len() + job.payload().len()) as u64;
-    let verdict = |output: &[u8]| frames::is_whole_reply(output, job.run.max_result);
-    let request = &mut [IoSlice::new(&length), IoSlice::new(job.payload())];
-    match child.exchange(request, false, None, |output| verdict(output) != Ok(false)) {
-        Ok(Stop::Enough) => verdict(&child.output.bytes).map(drop)?,
-        Ok(_) => return Err(None),
-        Err(cause) => return Err(Some(format!("could not be reached: {cause}"))),
+/// The folder may be gone, or closed to a host that has given up its rights.
+fn can_enter(folder: &Path) -> bool {
+    folder.join(".").is_dir()
+}
+
+impl Resident {
+    /// One request and its reply. The outer error says how the child broke the framing, or is `None` if it died.
+    fn ask(&mut self, job: &Job<'_>) -> Result<Result<Vec<u8>, JobError>, Option<String>> {
+        self.tied.begin(job);
+        if self.jobs > 0 {
+            // This job's outcome must not show what the child wrote for earlier ones.
+            self.tied.child.errors.lock().start_afresh().map_err(unreachable)?;
+        }
+        let (length, start) = ((job.payload().len() as u32).to_le_bytes(), self.tied.child.written());
+        let mut identity = if self.wants_identities { Identity::frame(job) } else { Vec::new() };
+        let may_greet = self.jobs == 0;
+        self.converse(job, [&length, job.payload(), &identity], start, may_greet)?;
+        if may_greet && self.tied.child.output.bytes.starts_with(&frames::GREETING) {
+            self.tied.child.output.bytes.drain(..frames::GREETING.len());
+            (self.wants_identities, identity) = (true, Identity::frame(job));
+            self.converse(job, [&length, job.payload(), &identity], start, false)?;
+        }
+        let child = &mut self.tied.child;
+        if child.written() < start + (length.len() + job.payload().len() + identity.len()) as u64 {
+            return Err(Some("replied before it had read the request".to_owned()));
+        }
+        let (status, body) = (child.output.bytes[0], child.output.bytes[REPLY_HEAD..].to_vec());
+        child.output.bytes.clear();
+        child.output.bytes.shrink_to(64 << 10);
+        Ok(if status == frames::RESULT { Ok(body) } else { Err(JobError::failed(String::from_utf8_lossy(&body))) })
     }
-    if child.written() < request_end {
-        return Err(Some("replied before it had read the request".to_owned()));
+
+    /// Writes what is unwritten of the request that began at `start`, until a whole reply or a greeting has come.
+    fn converse(
+        &mut self,
+        job: &Job<'_>,
+        request: [&[u8]; 3],
+        start: u64,
+        may_greet: bool,
+    ) -> Result<(), Option<String>> {
+        let child = &mut self.tied.child;
+        let mut unwritten = &mut request.map(IoSlice::new)[..];
+        IoSlice::advance_slices(&mut unwritten, (child.written() - start) as usize);
+        let verdict = |output: &[u8]| match frames::is_greeting(output).filter(|_| may_greet) {
+            Some(is_whole) => Ok(is_whole),
+            None => frames::is_whole_reply(output, job.run.max_result),
+        };
+        match child.exchange(unwritten, false, None, |output| verdict(output) != Ok(false)).map_err(unreachable)? {
+            Stop::Enough => Ok(verdict(&child.output.bytes).map(drop)?),
+            _ => Err(None),
+        }
     }
-    let (status, body) = (child.output.bytes[0], child.output.bytes[REPLY_HEAD..].to_vec());
-    child.output.bytes.clear();
-    child.output.bytes.shrink_to(64 << 10);
-    Ok(if status == frames::RESULT { Ok(body) } else { Err(JobError::failed(String::from_utf8_lossy(&body))) })
+}
+
+fn unreachable(cause: std::io::Error) -> Option<String> {
+    Some(format!("could not be reached: {cause}"))
 }

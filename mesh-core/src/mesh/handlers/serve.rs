@@ -1,11 +1,12 @@
 //! The child's side of a process handler.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::sync::Arc;
 
-use super::frames;
+use super::frames::{self, Identity};
 use super::handler::Handler;
 use crate::mesh::ids::{Holder, JobId, JobUid};
-use crate::mesh::job::{Attempt, Header, Job, Life};
+use crate::mesh::job::{Attempt, Header, Job, JobOptions, Label, Life};
 use crate::platform::take_standard_streams;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -13,8 +14,8 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// Makes this process a worker for [`Handler::process`]: it answers requests with `handler` until its input ends.
 ///
 /// Call it first thing in `main`. From then on, whatever Rust or C code prints goes to standard error and cannot spoil
-/// the frames; load libraries in [`Handler::with_state`]. Only the payload crosses to a worker process, so there a job's
-/// id counts this process's requests, its attempt is 1 and its node is 0.
+/// the frames; load libraries in [`Handler::with_state`]. A job has the host's id, uid, key and attempt here. Its
+/// node is 0, and it is never seen as cancelled: the host ends the process instead.
 ///
 /// ```no_run
 /// use rootmesh_core::{Handler, serve_as_worker};
@@ -36,16 +37,23 @@ pub fn serve_as_worker(handler: Handler) -> io::Result<()> {
     let (input, output) = take_standard_streams()?;
     let (mut input, mut output) =
         (BufReader::with_capacity(BUFFER_BYTES, input), BufWriter::with_capacity(BUFFER_BYTES, output));
-    let (header, life, uids) = (Header::new(0, 0, None), Life::new(Holder::NOBODY), JobUid::random());
-    let (mut state, mut payload) = (None, Vec::new());
+    let gets_identities = std::env::var_os(frames::IDENTITY_VARIABLE).is_some();
+    if gets_identities {
+        output.write_all(&frames::GREETING).and_then(|()| output.flush())?;
+    }
+    let (life, uids, name) = (Life::new(Holder::NOBODY), JobUid::random(), "(worker)".to_owned());
+    let (mut state, mut payload, mut identity, mut requests) = (None, Vec::new(), Vec::new(), 0);
     while !input.fill_buf()?.is_empty() {
-        let mut length = [0; 4];
-        input.read_exact(&mut length)?;
-        payload.resize(u32::from_le_bytes(length) as usize, 0);
-        input.read_exact(&mut payload)?;
-
-        header.set_id(JobId(header.id().0 + 1));
-        let attempt = Attempt::new(&header, header.claim(), &life, u32::MAX as usize, &uids);
+        read_frame(&mut input, &mut payload)?;
+        let header = if gets_identities {
+            read_frame(&mut input, &mut identity)?;
+            header_of(serde_json::from_slice(&identity)?)
+        } else {
+            Header::new(0, 0, None)
+        };
+        requests += 1;
+        header.set_id(JobId(requests));
+        let attempt = Attempt::new(&header, header.claim(), &life, u32::MAX as usize, &uids, &name);
         let (status, body) = match handler.call(&mut state, &Job { run: &attempt, payload: &payload }) {
             Ok(result) => (frames::RESULT, result),
             Err(error) => (frames::ERROR, error.to_string().into_bytes()),
@@ -59,4 +67,20 @@ pub fn serve_as_worker(handler: Handler) -> io::Result<()> {
         output.flush()?;
     }
     Ok(())
+}
+
+fn read_frame(input: &mut impl Read, body: &mut Vec<u8>) -> io::Result<()> {
+    let mut length = [0; 4];
+    input.read_exact(&mut length)?;
+    body.resize(u32::from_le_bytes(length) as usize, 0);
+    input.read_exact(body)
+}
+
+fn header_of(Identity { id, uid, key, attempt }: Identity) -> Header {
+    let label = Some(Arc::new(Label { id, uid, key, slot: None }));
+    let header = Header::new(0, 0, Some(Arc::new(JobOptions { label, ..JobOptions::new() })));
+    for _ in 1..attempt {
+        header.spend(header.claim());
+    }
+    header
 }

@@ -28,13 +28,22 @@ pub(crate) struct Attempt<'a> {
     pub max_result: usize,
     /// What the uids of its mesh's jobs are made from.
     pub uids: &'a JobUid,
+    /// The name of its handler.
+    pub handler: &'a String,
     pub crash: OnceLock<Box<Crash>>,
 }
 
 impl<'a> Attempt<'a> {
     #[inline]
-    pub fn new(header: &'a Header, claim: Claim, life: &'a Life, max_result: usize, uids: &'a JobUid) -> Self {
-        Attempt { header, claim, life, max_result, uids, crash: OnceLock::new() }
+    pub fn new(
+        header: &'a Header,
+        claim: Claim,
+        life: &'a Life,
+        max_result: usize,
+        uids: &'a JobUid,
+        handler: &'a String,
+    ) -> Self {
+        Attempt { header, claim, life, max_result, uids, handler, crash: OnceLock::new() }
     }
 
     /// The first crash of an attempt is the one that counts.

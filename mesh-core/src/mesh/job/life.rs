@@ -1,12 +1,17 @@
 //! What a running job needs of its node: whether it still lives, and a tie for child processes that die with it.
 
 use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::mesh::ids::{Holder, JobId};
 use crate::mesh::sync::{AtomicU8, Ordering};
-use crate::platform::ProcessGroup;
+use crate::platform::{GRACE, ProcessGroup};
+
+/// Beyond the grace: for a worker process to see its input end, and for a killed group to go.
+const SLACK: Duration = Duration::from_millis(1500);
 
 /// What a node's workers are to do. A node goes to and fro between the first two, and otherwise only forward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,47 +58,63 @@ impl Life {
     }
 
     /// Ties a new child process to this node.
-    pub fn tie(&self, group: ProcessGroup) -> Arc<Tether> {
-        let tether = Arc::new(Tether(Mutex::new(Tied { group: Some(group), job: None })));
+    pub fn tie(&self, group: Arc<ProcessGroup>) -> Arc<Tether> {
+        let tether = Arc::new(Tether { group, job: Mutex::new(None) });
         let mut children = self.children.lock();
         children.retain(|child| child.strong_count() > 0);
         children.push(Arc::downgrade(&tether));
         tether
     }
 
-    /// Kills the child that works for `job`, or with `None` every child.
-    pub fn kill_children(&self, job: Option<JobId>) {
-        let children: Vec<_> = self.children.lock().iter().filter_map(Weak::upgrade).collect();
-        for child in children {
-            let mut tied = child.0.lock();
-            if job.is_none() || tied.job == job {
-                tied.group = None;
+    fn children(&self) -> Vec<Arc<Tether>> {
+        self.children.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Sends `SIGTERM` to the child that works for `job`, or with `None` for any job. It never waits: the child's
+    /// worker follows with `SIGKILL`.
+    pub fn terminate_children(&self, job: Option<JobId>) {
+        for child in self.children() {
+            let own = child.job.lock();
+            if own.is_some() && (job.is_none() || *own == job) {
+                child.group.terminate();
             }
+        }
+    }
+
+    /// Kills the children that wait for a job, since their workers may be stuck in other code.
+    pub fn kill_idle_children(&self) {
+        self.children().iter().filter(|child| child.job.lock().is_none()).for_each(|child| child.group.kill());
+    }
+
+    /// Whether a worker is seeing the child of `job` to its end, which takes a bounded time.
+    pub fn is_ending_child_of(&self, job: JobId) -> bool {
+        self.children().iter().any(|child| *child.job.lock() == Some(job) && !child.group.is_spared())
+    }
+
+    /// Gives the workers of dead nodes the time to end their children, and kills those that are left.
+    pub fn await_children<'a>(lives: impl Iterator<Item = &'a Life>) {
+        let start = Instant::now();
+        for life in lives {
+            while !life.children().is_empty() && start.elapsed() < GRACE + SLACK {
+                thread::sleep(Duration::from_millis(1));
+            }
+            life.children().iter().for_each(|child| child.group.kill());
         }
     }
 }
 
-struct Tied {
-    /// Dropping it kills the group.
-    group: Option<ProcessGroup>,
-    job: Option<JobId>,
+/// Lets another thread signal a child process.
+///
+/// A worker assigns the job and then checks for cancellation; a canceller cancels and then looks for the job. So one of
+/// them sees the other, and a signal never hits a child that has gone on to its next job.
+pub(crate) struct Tether {
+    group: Arc<ProcessGroup>,
+    job: Mutex<Option<JobId>>,
 }
 
-/// Lets another thread kill a child process.
-///
-/// A worker assigns the job and then checks for cancellation; a killer cancels and then looks for the job. So one of
-/// them sees the other, and a kill never hits a child that has gone on to its next job.
-pub(crate) struct Tether(Mutex<Tied>);
-
 impl Tether {
-    /// Says which job the child works for now, and returns whether it has been spared so far.
-    pub fn assign(&self, job: Option<JobId>) -> bool {
-        let mut tied = self.0.lock();
-        tied.job = job;
-        tied.group.is_some()
-    }
-
-    pub fn kill(&self) {
-        self.0.lock().group = None;
+    /// Says which job the child works for now.
+    pub fn assign(&self, job: Option<JobId>) {
+        *self.job.lock() = job;
     }
 }

@@ -1,0 +1,139 @@
+//! Collects what a child writes.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use parking_lot::Mutex;
+use rustix::buffer::spare_capacity;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
+
+use super::census::Private;
+
+const READ_BYTES: usize = 16 << 10;
+/// A longer line is passed on in pieces.
+const LINE_BYTES: usize = 16 << 10;
+
+/// What a child has written to one pipe.
+pub(crate) struct Stream {
+    pub(super) pipe: Option<Arc<Private>>,
+    pub bytes: Vec<u8>,
+}
+
+impl Stream {
+    pub(super) fn new(pipe: Private) -> io::Result<Stream> {
+        ioctl_fionbio(&pipe, true)?;
+        Ok(Stream { pipe: Some(Arc::new(pipe)), bytes: Vec::new() })
+    }
+
+    /// Reads once.
+    pub(super) fn read(&mut self) -> io::Result<()> {
+        let Some(pipe) = &self.pipe else { return Ok(()) };
+        self.bytes.reserve(READ_BYTES);
+        match rustix::io::read(pipe, spare_capacity(&mut self.bytes)) {
+            Ok(0) => self.pipe = None,
+            Ok(_) | Err(Errno::AGAIN | Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    /// Reads what is in the pipe now. A grandchild may go on writing, so it does not wait for the end.
+    pub(super) fn read_rest(&mut self) -> io::Result<()> {
+        let rest = self.pipe.as_ref().map_or(Ok(0), ioctl_fionread)?;
+        self.bytes.reserve(rest as usize);
+        if rest > 0 { self.read() } else { Ok(()) }
+    }
+}
+
+/// Hears each line of error output, without its end.
+pub(crate) type Listener = Box<dyn Fn(&[u8]) + Send>;
+
+/// A child's error output: the end of it is kept, and each line is passed on.
+pub(crate) struct Errors {
+    pub(super) stream: Stream,
+    kept: usize,
+    listener: Option<Listener>,
+    line: Vec<u8>,
+}
+
+impl Errors {
+    pub(super) fn new(stream: Stream, kept: usize, listener: Option<Listener>) -> Errors {
+        Errors { stream, kept, listener, line: Vec::new() }
+    }
+
+    pub(super) fn read(&mut self, read: fn(&mut Stream) -> io::Result<()>) -> io::Result<()> {
+        let known = self.stream.bytes.len();
+        read(&mut self.stream)?;
+        let bytes = &mut self.stream.bytes;
+        if let Some(listener) = &self.listener {
+            for piece in bytes[known..].split_inclusive(|&byte| byte == b'\n') {
+                self.line.extend_from_slice(piece.strip_suffix(b"\n").unwrap_or(piece));
+                if piece.ends_with(b"\n") || self.line.len() >= LINE_BYTES {
+                    listener(&self.line);
+                    self.line.clear();
+                }
+            }
+        }
+        // Cutting only now and then keeps a flood cheap.
+        if bytes.len() > 2 * self.kept {
+            bytes.drain(..bytes.len() - self.kept);
+        }
+        Ok(())
+    }
+
+    /// The last bytes, up to `most`.
+    pub fn tail(&self, most: usize) -> &[u8] {
+        &self.stream.bytes[self.stream.bytes.len().saturating_sub(most.min(self.kept))..]
+    }
+
+    /// Passes on all that has been written, an unfinished line too.
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.read(Stream::read_rest)?;
+        if let Some(listener) = self.listener.as_ref().filter(|_| !self.line.is_empty()) {
+            listener(&std::mem::take(&mut self.line));
+        }
+        Ok(())
+    }
+
+    /// Forgets what has been written so far, once it is passed on.
+    pub fn start_afresh(&mut self) -> io::Result<()> {
+        self.flush()?;
+        self.stream.bytes.clear();
+        Ok(())
+    }
+}
+
+/// A thread that reads a child's error output, so that lines are passed on while nobody talks to the child.
+pub(super) struct Watcher {
+    /// Closing the pipe ends the thread.
+    running: Option<(Private, JoinHandle<()>)>,
+}
+
+impl Watcher {
+    pub fn start(errors: Arc<Mutex<Errors>>) -> io::Result<Watcher> {
+        let [ended, end] = Private::pipe()?;
+        let open_pipe = |errors: &Mutex<Errors>| errors.lock().stream.pipe.clone();
+        let watch = move || {
+            while let Some(pipe) = open_pipe(&errors) {
+                let mut entries = [ended.as_fd(), pipe.as_fd()].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+                let failed = poll(&mut entries, None).is_err_and(|error| error != Errno::INTR);
+                if failed || !entries[0].revents().is_empty() || errors.lock().read(Stream::read).is_err() {
+                    return;
+                }
+            }
+        };
+        Ok(Watcher { running: Some((end, thread::Builder::new().name("rm-errors".to_owned()).spawn(watch)?)) })
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        if let Some((end, thread)) = self.running.take() {
+            drop(end);
+            let _ = thread.join();
+        }
+    }
+}
