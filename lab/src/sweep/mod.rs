@@ -13,6 +13,7 @@
 mod error;
 mod family;
 mod placing;
+mod lines;
 mod plot;
 mod report;
 mod runs;

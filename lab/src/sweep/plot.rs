@@ -1,12 +1,11 @@
 //! Draws a report: messages beside time, both against size on logarithmic axes, with a legend below.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 
-use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::lines::{self, Area, Drawn, Look, Stroke, Track};
 use super::report::{Report, Row};
 
 const WIDTH: u32 = 1040;
@@ -15,46 +14,22 @@ const LEGEND_COLUMNS: usize = 4;
 const LEGEND_LINE: i32 = 22;
 const INK: RGBColor = RGBColor(33, 37, 41);
 const GREY: RGBColor = RGBColor(120, 127, 135);
-const COLOURS: [RGBColor; 10] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(190, 85, 160),
-    RGBColor(222, 160, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(106, 61, 184),
-    RGBColor(140, 86, 60),
-    RGBColor(130, 160, 30),
-    RGBColor(200, 30, 70),
-];
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), Box<dyn Error>>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Stroke {
-    Measured,
-    Dashed,
-    Dotted,
-    Broad,
-}
 
 struct Curve {
     /// Empty if the legend leaves it out.
     label: String,
-    colour: RGBColor,
-    stroke: Stroke,
+    look: Look,
     /// By rising size: the nodes, the value, and for a measure the top of its whisker.
     points: Vec<(f64, f64, f64)>,
 }
 
 impl Curve {
     /// Leaves out zeros, which a logarithmic axis cannot show.
-    fn new(label: &str, colour: RGBColor, stroke: Stroke, rows: &[Row], of: fn(&Row) -> Option<(f64, f64)>) -> Curve {
+    fn new(label: &str, look: Look, rows: &[Row], of: fn(&Row) -> Option<(f64, f64)>) -> Curve {
         let values = rows.iter().filter_map(|row| Some((row.nodes, of(row).filter(|&(value, _)| value > 0.0)?)));
         let by_size: BTreeMap<u64, (f64, f64)> = values.collect();
         let points = by_size.into_iter().map(|(nodes, (value, top))| (nodes as f64, value, top)).collect();
-        Curve { label: label.to_owned(), colour, stroke, points }
+        Curve { label: label.to_owned(), look, points }
     }
 }
 
@@ -64,28 +39,30 @@ impl Report {
         let (mut messages, mut times, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
         let one_order = self.rows.iter().all(|row| row.order == self.rows[0].order);
         let series = self.rows.chunk_by(|a, b| (&a.algorithm, &a.order) == (&b.algorithm, &b.order));
-        for (rows, &colour) in series.zip(COLOURS.iter().cycle()) {
+        for (index, rows) in series.enumerate() {
+            let [measured, dashed] = [Stroke::Measured, Stroke::Dashed].map(|stroke| Look::of_series(index, stroke));
             let Row { algorithm, order, .. } = &rows[0];
             let label = if one_order { algorithm.clone() } else { format!("{algorithm}, {order}") };
             let mean_messages = |row: &Row| Some((row.mean_messages, row.max_messages as f64));
-            messages.push(Curve::new(&label, colour, Stroke::Measured, rows, mean_messages));
-            times.push(Curve::new("", colour, Stroke::Measured, rows, |row| Some((row.mean_time, row.max_time))));
-            times.push(Curve::new("", colour, Stroke::Dashed, rows, |row| Some((row.time_bound? as f64, 0.0))));
-            bounds.push(Curve::new("", colour, Stroke::Dashed, rows, |row| Some((row.bound? as f64, 0.0))));
+            messages.push(Curve::new(&label, measured, rows, mean_messages));
+            times.push(Curve::new("", measured, rows, |row| Some((row.mean_time, row.max_time))));
+            times.push(Curve::new("", dashed, rows, |row| Some((row.time_bound? as f64, 0.0))));
+            bounds.push(Curve::new("", dashed, rows, |row| Some((row.bound? as f64, 0.0))));
         }
         let all = &self.rows[..];
-        bounds.push(Curve::new("", GREY, Stroke::Broad, all, |row| Some((row.lower_bound?, 0.0))));
-        bounds.push(Curve::new("", INK, Stroke::Dotted, all, |row| Some((row.lower_bound_shape, 0.0))));
-        times.insert(0, Curve::new("", GREY, Stroke::Dotted, all, |row| Some((row.nodes as f64, 0.0))));
+        bounds.push(Curve::new("", Look::plain(GREY, Stroke::Broad), all, |row| Some((row.lower_bound?, 0.0))));
+        bounds.push(Curve::new("", Look::plain(INK, Stroke::Dotted), all, |row| Some((row.lower_bound_shape, 0.0))));
+        times.insert(0, Curve::new("", Look::plain(GREY, Stroke::Dotted), all, |row| Some((row.nodes as f64, 0.0))));
         let keys = [
             ("declared upper bound", GREY, Stroke::Dashed),
             ("N·H(N): one-way lower bound", GREY, Stroke::Broad),
             ("E + N log₂ N: lower bound shape", INK, Stroke::Dotted),
         ];
-        let is_drawn = |stroke| bounds.iter().any(|curve| curve.stroke == stroke && !curve.points.is_empty());
-        let measures = messages.iter().map(|curve| (curve.label.clone(), curve.colour, curve.stroke));
-        let keys = keys.into_iter().filter(|key| is_drawn(key.2)).map(|key| (key.0.to_owned(), key.1, key.2));
-        let guide = ("time N, for scale".to_owned(), GREY, Stroke::Dotted);
+        let is_drawn = |stroke| bounds.iter().any(|curve| curve.look.stroke == stroke && !curve.points.is_empty());
+        let measures = messages.iter().map(|curve| (curve.label.clone(), curve.look));
+        let keys =
+            keys.into_iter().filter(|key| is_drawn(key.2)).map(|key| (key.0.to_owned(), Look::plain(key.1, key.2)));
+        let guide = ("time N, for scale".to_owned(), Look::plain(GREY, Stroke::Dotted));
         let legend = [measures.collect(), keys.chain([guide]).collect()];
         bounds.extend(messages);
         let mut svg = String::new();
@@ -94,7 +71,7 @@ impl Report {
     }
 }
 
-type Key = (String, RGBColor, Stroke);
+type Key = (String, Look);
 
 fn draw(svg: &mut String, family: &str, [messages, times]: [&[Curve]; 2], legend: &[Vec<Key>; 2]) -> Drawn {
     let measure_lines = legend[0].len().div_ceil(LEGEND_COLUMNS);
@@ -150,35 +127,19 @@ fn panel(area: &Area<'_>, title: &str, unit: &str, curves: &[Curve]) -> Drawn {
         let (x, y) = chart.backend_coord(&(nodes, value));
         (x - left, y - top)
     };
-    for curve in curves {
-        let path: Vec<(i32, i32)> = curve.points.iter().map(|&(nodes, value, _)| pixel(nodes, value)).collect();
-        line(area, &path, curve.colour, curve.stroke)?;
-        for (&(nodes, _, most), &mean) in curve.points.iter().zip(&path).filter(|_| curve.stroke == Stroke::Measured) {
-            let (x, y) = pixel(nodes, most);
-            area.draw(&PathElement::new([mean, (x, y), (x - 4, y), (x + 4, y)], curve.colour))?;
-            area.draw(&Circle::new(mean, 3, curve.colour.filled()))?;
-        }
-    }
-    Ok(())
-}
-
-fn line(area: &Area<'_>, path: &[(i32, i32)], colour: RGBColor, stroke: Stroke) -> Drawn {
-    // A bound at a single size is a short level line.
-    let path = match *path {
-        [] => return Ok(()),
-        [(x, y)] if stroke != Stroke::Measured => vec![(x - 20, y), (x + 20, y)],
-        _ => path.to_vec(),
+    let trace = |curve: &Curve| Track {
+        look: curve.look,
+        points: curve
+            .points
+            .iter()
+            .map(|&(nodes, value, most)| (pixel(nodes, value), pixel(nodes, most.max(value)).1))
+            .collect(),
     };
-    Ok(match stroke {
-        Stroke::Measured => area.draw(&PathElement::new(path, colour.stroke_width(2))),
-        Stroke::Broad => area.draw(&PathElement::new(path, colour.mix(0.3).stroke_width(9))),
-        Stroke::Dashed => area.draw(&plotters::element::DashedPathElement::new(path, 7, 5, colour.stroke_width(1))),
-        Stroke::Dotted => area.draw(&plotters::element::DashedPathElement::new(path, 2, 4, colour.stroke_width(2))),
-    }?)
+    lines::draw(area, &Vec::from_iter(curves.iter().map(trace)))
 }
 
-fn key(area: &Area<'_>, (x, y): (i32, i32), (label, colour, stroke): &Key) -> Drawn {
-    line(area, &[(x, y), (x + 26, y)], *colour, *stroke)?;
+fn key(area: &Area<'_>, (x, y): (i32, i32), (label, look): &Key) -> Drawn {
+    lines::sample(area, [(x, y), (x + 26, y)], *look)?;
     // The backend escapes markup, but XML has no way to write most control characters.
     let label = label.replace(|c: char| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c), " ");
     Ok(area.draw(&Text::new(label, (x + 32, y), font(15).pos(Pos::new(HPos::Left, VPos::Center))))?)

@@ -1,4 +1,5 @@
 //! Network files, sweeps and the viewer's page, through the library.
 
 mod files;
+mod plots;
 mod sweeps;
