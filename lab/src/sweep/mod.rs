@@ -12,8 +12,8 @@
 
 mod error;
 mod family;
-mod placing;
 mod lines;
+mod placing;
 mod plot;
 mod report;
 mod runs;

@@ -12,6 +12,7 @@ const WIDTH: u32 = 1040;
 const PANEL_HEIGHT: u32 = 440;
 const LEGEND_COLUMNS: usize = 4;
 const LEGEND_LINE: i32 = 22;
+const FOOTNOTE: &str = "* knows its neighbours' ids from the start, so the lower bounds do not hold for it";
 const INK: RGBColor = RGBColor(33, 37, 41);
 const GREY: RGBColor = RGBColor(120, 127, 135);
 
@@ -41,8 +42,9 @@ impl Report {
         let series = self.rows.chunk_by(|a, b| (&a.algorithm, &a.order) == (&b.algorithm, &b.order));
         for (index, rows) in series.enumerate() {
             let [measured, dashed] = [Stroke::Measured, Stroke::Dashed].map(|stroke| Look::of_series(index, stroke));
-            let Row { algorithm, order, .. } = &rows[0];
+            let Row { algorithm, order, knows_neighbours, .. } = &rows[0];
             let label = if one_order { algorithm.clone() } else { format!("{algorithm}, {order}") };
+            let label = if *knows_neighbours { label + " *" } else { label };
             let mean_messages = |row: &Row| Some((row.mean_messages, row.max_messages as f64));
             messages.push(Curve::new(&label, measured, rows, mean_messages));
             times.push(Curve::new("", measured, rows, |row| Some((row.mean_time, row.max_time))));
@@ -64,18 +66,25 @@ impl Report {
             keys.into_iter().filter(|key| is_drawn(key.2)).map(|key| (key.0.to_owned(), Look::plain(key.1, key.2)));
         let guide = ("time N, for scale".to_owned(), Look::plain(GREY, Stroke::Dotted));
         let legend = [measures.collect(), keys.chain([guide]).collect()];
+        let footnote = self.rows.iter().any(|row| row.knows_neighbours).then_some(FOOTNOTE);
         bounds.extend(messages);
         let mut svg = String::new();
-        draw(&mut svg, &self.family, [&bounds, &times], &legend).expect("drawing into a string does no I/O");
+        draw(&mut svg, &self.family, [&bounds, &times], &legend, footnote).expect("drawing into a string does no I/O");
         svg
     }
 }
 
 type Key = (String, Look);
 
-fn draw(svg: &mut String, family: &str, [messages, times]: [&[Curve]; 2], legend: &[Vec<Key>; 2]) -> Drawn {
+fn draw(
+    svg: &mut String,
+    family: &str,
+    [messages, times]: [&[Curve]; 2],
+    legend: &[Vec<Key>; 2],
+    footnote: Option<&str>,
+) -> Drawn {
     let measure_lines = legend[0].len().div_ceil(LEGEND_COLUMNS);
-    let height = PANEL_HEIGHT + (measure_lines as u32 + 2) * LEGEND_LINE as u32;
+    let height = PANEL_HEIGHT + (measure_lines as u32 + 2 + u32::from(footnote.is_some())) * LEGEND_LINE as u32;
     let root = SVGBackend::with_string(svg, (WIDTH, height)).into_drawing_area();
     root.fill(&WHITE)?;
     let (panels, below) = root.split_vertically(PANEL_HEIGHT);
@@ -91,6 +100,13 @@ fn draw(svg: &mut String, family: &str, [messages, times]: [&[Curve]; 2], legend
     }
     for (index, entry) in legend[1].iter().enumerate() {
         key(&below, place(index, LEGEND_COLUMNS, measure_lines), entry)?;
+    }
+    if let Some(footnote) = footnote {
+        below.draw(&Text::new(
+            footnote,
+            place(0, 1, measure_lines + 1),
+            font(15).pos(Pos::new(HPos::Left, VPos::Center)),
+        ))?;
     }
     Ok(root.present()?)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rootmesh_algorithms::ChangRoberts;
+use rootmesh_algorithms::{ChangRoberts, Ghs};
 use rootmesh_lab::sweep::{Family, Sweep};
 
 /// The plot of one algorithm's rows under many names.
@@ -39,4 +39,11 @@ fn equal_means_and_equal_bounds_each_show_in_a_colour_of_their_own() {
     for (lines, width) in [("means", "2"), ("bounds", "1")] {
         assert_eq!(colours_on_top(&many, width).len(), colours_on_top(&one, width).len() + 32, "{lines}");
     }
+}
+
+#[test]
+fn the_legend_says_which_algorithms_escape_the_lower_bounds() {
+    let svg = Sweep::new(Family::Ring, [8]).trials(1).run(&[&ChangRoberts, &Ghs]).unwrap().svg();
+    assert!(svg.contains("ghs *") && svg.contains("* knows its neighbours"));
+    assert!(!plot_of_copies(1).contains('*'));
 }
