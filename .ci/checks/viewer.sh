@@ -4,4 +4,4 @@ set -euo pipefail
 
 tests/browser/install.sh chromium
 cargo build --workspace --bin rootmesh
-node --test tests/browser/viewer.test.js
+node --test --test-concurrency 1 tests/browser/viewer*.test.js

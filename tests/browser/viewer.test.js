@@ -1,68 +1,15 @@
-// The trace viewer, as its user drives it.
+// The trace viewer, as its user drives it with a mouse and keys.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { drawn, launch, open, rootmesh } from "./browser.js";
-
-const COLOURS = { leader: "#ffc83d", tree: "#5cc29a", wrong: "#d1242f", firstKind: "#2f7de1" };
-/** The ids 1 to 4 rise along the ring, so the token of 1 goes all the way round. */
-const SMALL_RING = "elect chang-roberts --topology ring:4 --order ascending --delays unit";
-
-const folder = mkdtempSync(join(tmpdir(), "viewer-"));
-let browser;
-before(async () => (browser = await launch()));
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-function command(line, status = 0) {
-  const result = spawnSync(rootmesh, line.split(" "), { cwd: folder, encoding: "utf8" });
-  assert.equal(result.status, status, result.stderr);
-}
-
-/** Opens the page of the run that `line` makes, with the browser offline. */
-async function view(t, line, { status = 0, ...options } = {}) {
-  command(`${line} --trace run.jsonl`, status);
-  command("view run.jsonl -o run.html");
-  return open(t, browser, pathToFileURL(join(folder, "run.html")).href, { offline: true, ...options });
-}
-
-async function text(page, selector) {
-  await drawn(page);
-  return page.locator(selector).innerText();
-}
-
-/** The number of a canvas's pixels that have this colour, and the position of their centre. */
-async function painted(page, canvas, colour) {
-  await drawn(page);
-  return page.locator(canvas).evaluate((canvas, colour) => {
-    const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const wanted = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-    let [count, x, y] = [0, 0, 0];
-    for (let pixel = 0; pixel < data.length / 4; pixel++) {
-      if (data[4 * pixel + 3] < 200 || wanted.some((value, at) => Math.abs(data[4 * pixel + at] - value) > 3)) continue;
-      [count, x, y] = [count + 1, x + (pixel % width), y + Math.floor(pixel / width)];
-    }
-    return { count, position: { x: x / count, y: y / count } };
-  }, colour);
-}
-
-async function seek(page, time) {
-  await page.locator("#slider").evaluate((slider, time) => {
-    slider.value = time;
-    slider.dispatchEvent(new Event("input"));
-  }, time);
-}
+import { test } from "node:test";
+import { drawn } from "./browser.js";
+import { COLOURS, SMALL_RING, command, folder, painted, seek, text, view, viewTrace } from "./viewer.js";
 
 test("the keyboard steps through the run", async (t) => {
   const page = await view(t, SMALL_RING);
-  assert.equal(await text(page, "#facts"), "4 nodes · 4 links · 14 messages · simulated · seed 0");
+  assert.equal(await text(page, "#facts"), "4 nodes · 4 links · 10 messages, 4 announcements · simulated · seed 0");
   const moves = [
     ["Home", 0],
     ["ArrowLeft", 0],
@@ -126,24 +73,25 @@ test("the leader is marked, and a click on it shows its state at each moment", a
 test("filters by kind and by node hold in both drawings and for the keyboard", async (t) => {
   const page = await view(t, SMALL_RING);
   await page.getByRole("button", { name: "token 10" }).click();
-  assert.equal(await text(page, "#spacetime-note"), "4 messages");
+  assert.equal(await text(page, "#spacetime-note"), "0 messages, 4 announcements");
   assert.equal(await text(page, "#network-note"), "0 messages in flight");
   await page.keyboard.press("ArrowRight");
   assert.match(await text(page, "#position"), /step 14 of/);
   await page.keyboard.press("Escape");
   await page.fill("#node-filter", "2");
   await page.keyboard.press("Enter");
-  assert.equal(await text(page, "#spacetime-note"), "5 messages");
+  assert.equal(await text(page, "#spacetime-note"), "3 messages, 2 announcements");
   await page.keyboard.press("Home");
   await page.keyboard.press("ArrowRight");
   assert.match(await text(page, "#position"), /step 2 of/);
   await page.keyboard.press("Escape");
-  assert.equal(await text(page, "#spacetime-note"), "14 messages");
+  assert.equal(await text(page, "#spacetime-note"), "10 messages, 4 announcements");
   assert.equal(await page.inputValue("#node-filter"), "");
 });
 
 test("the tree of GHS is marked, on a run from threads", async (t) => {
   const page = await view(t, "elect ghs --topology torus:3x3");
+  await page.keyboard.press("End");
   assert.match(await text(page, "#legend"), /tree, weight 8/);
   assert.ok((await painted(page, "#network", COLOURS.tree)).count > 500);
   assert.equal((await painted(page, "#network", COLOURS.wrong)).count, 0);
@@ -161,8 +109,7 @@ test("a trace without times, as the checker writes it, goes by its steps", async
   command(`${SMALL_RING} --trace timed.jsonl`);
   const timed = readFileSync(join(folder, "timed.jsonl"), "utf8");
   writeFileSync(join(folder, "steps.jsonl"), timed.replace('"sim"', '"check"').replaceAll(/"time":[\d.]+,/g, ""));
-  command("view steps.jsonl");
-  const page = await open(t, browser, pathToFileURL(join(folder, "steps.html")).href);
+  const page = await viewTrace(t, "steps.jsonl");
   assert.match(await text(page, "#facts"), /found by the checker/);
   await seek(page, 7);
   assert.equal(await text(page, "#position"), "step 7 of 18");
@@ -216,7 +163,7 @@ test("754 nodes and over 100,000 events can be stepped through, zoomed and trace
   await page.fill("#node-filter", "377");
   await page.hover("#spacetime");
   const filtered = await text(page, "#spacetime-note");
-  assert.match(filtered, /^\d+ messages$/);
+  assert.match(filtered, /^\d+ messages, \d+ announcements?$/);
   await page.mouse.wheel(0, -1000);
   await page.locator("#spacetime-note", { hasNotText: filtered }).waitFor();
   await page.click("#spacetime-fit");

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use rootmesh_core::election::Trace;
+use rootmesh_core::election::{Sketch, Trace, is_announcement};
 use serde_json::{Value, json};
 
 /// JavaScript rounds whole numbers above this.
@@ -31,6 +31,7 @@ impl Numbering {
 pub(super) fn json(Trace { header, steps, end, .. }: &Trace) -> String {
     let positions: HashMap<u64, usize> = header.nodes.iter().enumerate().map(|(at, node)| (node.id, at)).collect();
     let (mut kinds, mut values) = (Numbering::default(), Numbering::default());
+    let (mut sketches, mut marks) = (Numbering::default(), Numbering::default());
     let sends = || steps.iter().flat_map(|step| &step.sent);
     // Violations quote the names of the nodes that they are about.
     let is_blamed = |name: &str| end.violation.as_ref().is_some_and(|text| text.contains(&format!("{name:?}")));
@@ -42,6 +43,7 @@ pub(super) fn json(Trace { header, steps, end, .. }: &Trace) -> String {
         "shape": header.shape,
         "leader": end.leader.and_then(|id| positions.get(&id)),
         "violation": end.violation,
+        "violationStep": end.violation_step,
         "tree": end.tree.as_ref().map(|tree| json!({
             "weight": tree.weight,
             "links": Vec::from_iter(tree.links.iter().filter_map(|(a, b)| Some([positions.get(a)?, positions.get(b)?]))),
@@ -59,14 +61,25 @@ pub(super) fn json(Trace { header, steps, end, .. }: &Trace) -> String {
         ("stepSends", column(steps.iter().map(|step| step.sent.len()))),
         ("stepState", column(steps.iter().map(|step| values.number(shown(&step.state).to_string())))),
         ("stepLeader", column(steps.iter().map(|step| step.leader.map(|id| id.to_string())))),
+        ("stepLost", column(steps.iter().map(|step| u8::from(step.lost)))),
+        ("stepSketch", column(steps.iter().map(|step| sketches.number(packed(&step.sketch, &mut marks))))),
         ("messageTo", column(sends().map(|send| send.to))),
         ("messagePort", column(sends().map(|send| send.port))),
         ("messageKind", column(sends().map(|send| kinds.number(send.kind.clone())))),
         ("messageFields", column(sends().map(|send| values.number(shown(&send.fields).to_string())))),
+        ("announceKind", json!(kinds.0.iter().find(|(kind, _)| is_announcement(kind)).map(|kind| kind.1)).to_string()),
         ("kinds", column(kinds.texts())),
+        ("marks", column(marks.texts())),
+        ("sketches", format!("[{}]", sketches.texts().join(","))),
     ];
     let columns: Vec<String> = columns.iter().map(|(name, column)| format!("\"{name}\":{column},")).collect();
     format!("{{\"summary\":{summary},{}\"values\":[{}]}}", columns.concat(), values.texts().join(","))
+}
+
+/// A sketch as `[label, group, [[port, mark], …]]`, with each mark by its number.
+fn packed(sketch: &Sketch, marks: &mut Numbering) -> String {
+    let ports = Vec::from_iter(sketch.marks.iter().map(|end| (end.port, marks.number(end.mark.to_string()))));
+    json!([sketch.label, sketch.group, ports]).to_string()
 }
 
 fn column<T: serde::Serialize>(items: impl IntoIterator<Item = T>) -> String {

@@ -26,14 +26,17 @@ use rootmesh_core::election::{Trace, TraceError};
 pub const MAX_TRACE_BYTES: u64 = 256 << 20;
 
 /// The page's modules, each after those that it imports. They become one script, so their top-level names differ.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 15] = [
+    include_str!("page/words.js"),
     include_str!("page/run.js"),
+    include_str!("page/spacing.js"),
     include_str!("page/layout.js"),
     include_str!("page/session.js"),
     include_str!("page/elements.js"),
-    include_str!("page/words.js"),
+    include_str!("page/gestures.js"),
     include_str!("page/surface.js"),
     include_str!("page/shapes.js"),
+    include_str!("page/sketch.js"),
     include_str!("page/network.js"),
     include_str!("page/spacetime.js"),
     include_str!("page/inspector.js"),

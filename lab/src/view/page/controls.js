@@ -1,9 +1,12 @@
 // The heading, the filters, the slider and the keyboard.
 
 import { button, byId, dot, element, kindColour } from "./elements.js";
-import { counted } from "./words.js";
+import { counted, isolated } from "./words.js";
 
-/** @import { Session } from "./session.js" */
+/**
+ * @import { Session } from "./session.js"
+ * @import { Surface } from "./surface.js"
+ */
 
 const RUNNERS = new Map([
   ["sim", "simulated"],
@@ -13,27 +16,26 @@ const RUNNERS = new Map([
 const MOST_SUGGESTIONS = 2000;
 /** However long a run is, it plays in this many seconds at most. */
 const LONGEST_PLAY = 90;
+/** In pixels. */
+const KEY_MOVE = 60;
 
 /** @param {Session} session */
 export function showHeading(session) {
-  const { summary, nodes, links, messages, steps, fatalStep } = session.run;
+  const { summary, nodes, links, messages, steps, fatalStep, violation } = session.run;
   document.title = `${summary.algorithm} · Rootmesh trace`;
   byId("algorithm").textContent = summary.algorithm;
   const sizes = [
     counted(nodes.length, "node"),
     counted(links.length, summary.fifo ? "link" : "unordered link"),
-    counted(messages.length, "message"),
+    session.run.tally(messages),
   ];
   const seed = summary.seed === null ? [] : [`seed ${summary.seed}`];
   byId("facts").textContent = [...sizes, RUNNERS.get(summary.runner) ?? summary.runner, ...seed].join(" · ");
   const leader = nodes[summary.leader ?? -1];
   const outcome = byId("outcome");
-  outcome.textContent = summary.violation
-    ? `Violation: ${summary.violation}`
-    : leader
-      ? `Leader: ${leader.name}`
-      : "No leader";
-  outcome.classList.toggle("wrong", Boolean(summary.violation));
+  outcome.textContent = violation ?? (leader ? `Leader: ${leader.shown}` : "No leader");
+  outcome.classList.toggle("wrong", Boolean(violation));
+  outcome.title = violation ? "Go to the violation" : "Go to the end of the run";
   outcome.onclick = () => {
     session.goToStep(fatalStep ? fatalStep.index + 1 : steps.length);
     session.select(leader ?? null);
@@ -56,7 +58,7 @@ export function connectFilters(session) {
       "",
       toggle,
       dot(kindColour(kinds, kind)),
-      `${name} `,
+      `${isolated(name)} `,
       element("small", "", counted(counts[kind])),
     );
     return Object.assign(chip, { title: "Hide or show this kind; with Shift, show it alone" });
@@ -74,6 +76,13 @@ export function connectFilters(session) {
     session.select(typed);
   };
   input.onchange = () => typed && input.blur();
+  document.addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape") return;
+    input.value = "";
+    input.dispatchEvent(new Event("input"));
+    input.blur();
+    session.filter(new Set(), null);
+  });
   session.watch(() => {
     chips.forEach((chip, kind) => chip.setAttribute("aria-pressed", String(!session.hiddenKinds.has(kind))));
     if (typed === session.onlyNode) return;
@@ -136,10 +145,6 @@ export function connectClock(session) {
       Home: () => paused(() => session.goToStep(0)),
       End: () => paused(() => session.goToStep(steps.length)),
       " ": togglePlay,
-      Escape: () => {
-        session.select(null);
-        session.filter(new Set(), null);
-      },
     };
     const action = actions[key];
     if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -148,7 +153,35 @@ export function connectClock(session) {
   });
   session.watch(() => {
     slider.valueAsNumber = session.time;
-    const time = clock === "step" ? "" : `${clock} ${session.time.toFixed(2)} · `;
+    const time = clock === "step" ? "" : `${clock} ${session.time.toFixed(clock === "time" ? 2 : 0)} · `;
     byId("position").textContent = `${time}step ${counted(session.done)} of ${counted(steps.length)}`;
+  });
+}
+
+/**
+ * Gives the zoom keys to the drawing that was last pointed at, or whose buttons last had the focus.
+ * @param {Surface[]} surfaces
+ */
+export function connectZoomKeys(surfaces) {
+  let [current] = surfaces;
+  for (const surface of surfaces) {
+    for (const type of ["pointerover", "focusin"]) {
+      surface.canvas.closest("section")?.addEventListener(type, () => (current = surface));
+    }
+  }
+  document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
+    if (target === byId("node-filter") || ctrlKey || metaKey || altKey) return;
+    /** @type {Record<string, (() => void) | undefined>} */
+    const actions = {
+      "+": () => current.zoomBy(1),
+      "=": () => current.zoomBy(1),
+      "-": () => current.zoomBy(-1),
+      0: () => current.fit(),
+      w: () => current.moveBy(0, KEY_MOVE),
+      a: () => current.moveBy(KEY_MOVE, 0),
+      s: () => current.moveBy(0, -KEY_MOVE),
+      d: () => current.moveBy(-KEY_MOVE, 0),
+    };
+    actions[key.toLowerCase()]?.();
   });
 }

@@ -1,7 +1,8 @@
 // Tells in words what the selection is, or else what the last step did.
 
 import { anchor, button, byId, dot, element, kindColour } from "./elements.js";
-import { clipped, counted, isRecord, spelled, spelledFields } from "./words.js";
+import { groupColour } from "./sketch.js";
+import { clipped, counted, isolated, isRecord, spelled, spelledFields } from "./words.js";
 
 /**
  * @import { Message, Processor, Step } from "./run.js"
@@ -14,6 +15,8 @@ const KEYS = [
   ["← →", "step; with Shift, by ten"],
   ["Space", "play or pause"],
   ["Home End", "start, end"],
+  ["+ − 0", "zoom in, out, to fit"],
+  ["W A S D", "move"],
   ["Esc", "clear the selection and filters"],
 ];
 
@@ -39,7 +42,7 @@ export class Inspector {
       parts.splice(
         1,
         0,
-        button("fit", () => this.session.select(null), "Close"),
+        button("close", () => this.session.select(null), "Close"),
       );
     byId("inspector").replaceChildren(...parts);
   }
@@ -54,31 +57,74 @@ export class Inspector {
     );
     const help = [
       heading("Keys"),
-      element("div", "keys", ...keys, "Click a node or a message. Scroll to zoom, drag to move."),
+      element("div", "keys", ...keys, "Click or tap a node or a message. Scroll or pinch to zoom, drag to move."),
     ];
     if (!step) return [element("h2", "", "Before the first step"), ...help];
     const { run } = this.session;
     const before = step.node.steps[this.session.doneAt(step.node) - 2];
     const does = step.received ? [" receives a message from ", this.#name(step.received.send.node)] : [" starts"];
-    const decides = step.leader === step.node.id ? " and becomes the leader" : ` and decides for ${step.leader}`;
-    const violation = step === run.fatalStep && run.summary.violation;
+    const named =
+      step.leader === step.node.id ? " and becomes the leader" : ` and decides for ${run.nameOf(step.leader ?? "")}`;
+    const loses = step.lost && !before?.lost ? " and has lost" : "";
+    const decides = step.leader === (before?.leader ?? null) ? loses : named;
+    const violation = step === run.fatalStep && run.violation;
+    const earlier = violation ? run.overtakers.filter(({ receipt }) => receipt && receipt.index < step.index) : [];
     return [
       element("h2", "", `Step ${counted(step.index + 1)}`),
-      element(
-        "p",
-        "",
-        "Node ",
-        this.#name(step.node),
-        ...does,
-        step.leader === (before?.leader ?? null) ? "." : `${decides}.`,
-      ),
-      ...(violation ? [element("p", "wrong", `Violation: ${violation}`)] : []),
+      element("p", "", "Node ", this.#name(step.node), ...does, `${decides}.`),
+      ...(step.received?.overtook ? [element("p", "", this.#overtakes(step.received), ".")] : []),
+      ...(violation ? [element("p", "wrong", violation)] : []),
       ...this.#messages("Receives", step.received ? [step.received] : []),
+      ...this.#messages("Overtakes", step.received?.overtook ? run.overtaking(step.received).passed : []),
       ...this.#messages("Sends", step.sent),
+      ...this.#overtakings(earlier),
       heading("State after it"),
+      ...this.#sketch(step),
       fieldTable(step.state, before?.state),
       ...help,
     ];
+  }
+
+  /**
+   * @param {Message} message
+   * @returns {string}
+   */
+  #overtakes(message) {
+    const { send, to, overtook } = message;
+    const [later, earlier] = [message, overtook ?? message].map((one) => {
+      const fields = clipped(spelledFields(this.session.run.fieldsOf(one)), 40);
+      return isolated(this.session.run.kinds[one.kind]) + (fields && `(${isolated(fields)})`);
+    });
+    return `On the link ${send.node.shown} → ${to.shown}, ${later} overtakes the earlier ${earlier}`;
+  }
+
+  /**
+   * @param {Message[]} overtakers
+   * @returns {HTMLElement[]}
+   */
+  #overtakings(overtakers) {
+    const list = pagedList(overtakers, (message) => {
+      const number = (message.receipt?.index ?? 0) + 1;
+      return button(
+        "",
+        () => this.session.goToStep(number),
+        element("b", "", `Step ${counted(number)} `),
+        this.#overtakes(message),
+      );
+    });
+    return overtakers.length === 0 ? [] : [heading("Overtaking before it"), list];
+  }
+
+  /**
+   * @param {Step | undefined} step
+   * @returns {HTMLElement[]}
+   */
+  #sketch(step) {
+    const { label = null, group = null } = step?.sketch ?? {};
+    return [
+      label === null ? [] : element("p", "", isolated(label)),
+      group === null ? [] : element("p", "", dot(groupColour(this.session.run, group)), `group ${isolated(group)}`),
+    ].flat();
   }
 
   /**
@@ -93,16 +139,21 @@ export class Inspector {
       step?.leader === node.id
         ? "It is the leader."
         : step?.leader
-          ? `It has decided for ${step.leader}.`
-          : "It has not decided.";
+          ? `It has decided for ${session.run.nameOf(step.leader)}.`
+          : step?.lost
+            ? "It has lost, and does not know who won."
+            : "It has not decided.";
+    const marks = new Map(step?.sketch.marks);
     const isOnly = session.onlyNode === node;
     const isRing = session.run.summary.shape === "ring";
     const ports = pagedList(node.ports, ({ to, weight }, port) => {
       const label = isRing ? ["next", "prev"][port] : `port ${port}`;
-      return button("", () => session.select(to), `${label} → ${to.name}`, weight === 1 ? "" : `, weight ${weight}`);
+      const mark = session.run.marks[marks.get(port) ?? -1];
+      const facts = [`${label} → ${to.shown}`, weight === 1 ? [] : `weight ${weight}`, mark ? isolated(mark) : []];
+      return button("", () => session.select(to), facts.flat().join(", "));
     });
     return [
-      element("h2", "", `Node ${node.name}`),
+      element("h2", "", `Node ${node.shown}`),
       element("p", "", `Id ${node.id}, ${node.starts ? "an" : "not an"} initiator. ${leader}`),
       button(
         "action",
@@ -110,6 +161,7 @@ export class Inspector {
         isOnly ? "Show all nodes" : "Show only this node",
       ),
       heading(`State after ${counted(done)} of its ${counted(node.steps.length, "step")}`),
+      ...this.#sketch(step),
       step ? fieldTable(step.state, before?.state) : element("p", "", "It has taken no step yet."),
       heading("Links"),
       ports,
@@ -122,7 +174,8 @@ export class Inspector {
    */
   #message(chain) {
     const { session } = this;
-    const { send, receipt, to, kind, fields } = chain[0];
+    const { send, receipt, to, kind } = chain[0];
+    const { passed, passedBy } = session.run.overtaking(chain[0]);
     /** @type {(verb: string, step: Step) => HTMLElement} */
     const visit = (verb, step) => {
       const go = () => {
@@ -137,7 +190,9 @@ export class Inspector {
       visit("Sent", send),
       receipt ? visit("Received", receipt) : element("p", "wrong", "Never received."),
       heading("Fields"),
-      fieldTable(fields, undefined),
+      fieldTable(this.session.run.fieldsOf(chain[0]), undefined),
+      ...this.#messages("Overtakes", passed),
+      ...this.#messages("Overtaken by", passedBy),
       ...this.#messages("Caused by, latest first", chain.slice(1)),
       element("p", "", "The chain begins as ", this.#name(chain[chain.length - 1].send.node), " starts."),
       ...this.#messages("Its receipt sends", receipt?.sent ?? []),
@@ -152,9 +207,9 @@ export class Inspector {
   #messages(title, messages) {
     const { kinds } = this.session.run;
     const list = pagedList(messages, (message) => {
-      const route = ` ${message.send.node.name} → ${message.to.name}`;
-      const fields = element("small", "", clipped(spelledFields(message.fields), 90));
-      const kind = element("b", "", kinds[message.kind]);
+      const route = ` ${message.send.node.shown} → ${message.to.shown}`;
+      const fields = element("small", "", clipped(spelledFields(this.session.run.fieldsOf(message)), 90));
+      const kind = element("b", "", isolated(kinds[message.kind]));
       return button("", () => this.session.follow(message), dot(kindColour(kinds, message.kind)), kind, route, fields);
     });
     return messages.length === 0
@@ -167,7 +222,7 @@ export class Inspector {
    * @returns {HTMLElement}
    */
   #name(node) {
-    return anchor(() => this.session.select(node), node.name);
+    return anchor(() => this.session.select(node), node.shown);
   }
 }
 

@@ -1,5 +1,7 @@
 // Places the nodes in the plane, the same way each time the page opens.
 
+import { spaced } from "./spacing.js";
+
 /**
  * @import { Run, Processor } from "./run.js"
  * @typedef {{x: number, y: number}} Point
@@ -10,10 +12,12 @@ const PAIR_BUDGET = 600_000;
 const ROUNDS = 30;
 /** In lengths of a link. */
 const CLEARANCE = 0.3;
+const WIDEST_GAP = 0.8;
 
 /**
  * @param {Run} run
- * @returns {{points: Point[], lanes: Processor[]}} Where each node is, and an order that keeps neighbours close.
+ * @returns {{points: Point[], gap: number, lanes: Processor[]}} Where each node is, a distance that no two are nearer
+ * than, and an order that keeps neighbours close.
  */
 export function layOut({ nodes, links, summary }) {
   const isRing = summary.shape === "ring";
@@ -28,11 +32,19 @@ export function layOut({ nodes, links, summary }) {
         const angle = (2 * Math.PI * index) / rim.length;
         points[node.position] = { x: Math.sin(angle), y: -Math.cos(angle) };
       });
-    return { points, lanes };
+    return { points, gap: Math.min(1, 2 * Math.sin(Math.PI / Math.max(nodes.length, 2))), lanes };
   }
-  const points = upright(fitDistances(nodes));
-  if (nodes.length * links.length < 10_000) clearLinks(points, links);
-  return { points, lanes: [...nodes].sort((a, b) => points[a.position].y - points[b.position].y) };
+  const fitted = upright(fitDistances(nodes));
+  if (nodes.length * links.length < 10_000) clearLinks(fitted, links);
+  // Nodes with the same neighbours, such as the leaves of one parent, are fitted to the same spot.
+  const heights = Float64Array.from(fitted, ({ y }) => y).sort();
+  const gap = Math.min(
+    WIDEST_GAP,
+    (0.5 * Math.max(heights[nodes.length - 1] - heights[0], 1)) / Math.sqrt(nodes.length),
+  );
+  const hubsFirst = [...nodes].sort((a, b) => b.ports.length - a.ports.length).map(({ position }) => position);
+  const points = spaced(fitted, hubsFirst, gap);
+  return { points, gap, lanes: [...nodes].sort((a, b) => points[a.position].y - points[b.position].y) };
 }
 
 /**

@@ -2,8 +2,9 @@
 
 import { byId, dot, element, kindColour } from "./elements.js";
 import { arrowhead, disc, nearest, strokeLine } from "./shapes.js";
+import { drawSketches, sketchKeys } from "./sketch.js";
 import { Surface } from "./surface.js";
-import { clipped, counted, isRecord } from "./words.js";
+import { clipped, isolated, isRecord, rounded } from "./words.js";
 
 /**
  * @import { Message, Processor } from "./run.js"
@@ -16,49 +17,76 @@ import { clipped, counted, isRecord } from "./words.js";
 /** More messages than this would hide each other, so an even sample of them is drawn. */
 const MOST_FLIGHTS = 4000;
 const MOST_STRETCH = 1.6;
+/** The labels of nodes with a smaller radius would run into each other. */
+const LEAST_LABELLED = 8;
+/** Where links are shorter than this, a label ends at its first comma. */
+const LABEL_ROOM = 120;
 
 export class NetworkView {
   /** @type {Point[]} Where each node is on the canvas. */
   #places = [];
   #radius = 1;
   #idsFit = false;
+  #labelsFit = false;
   /** @type {Flight[]} */
   #flights = [];
+  /** @type {(Point & {text: string})[]} */
+  #weights = [];
 
   /**
    * @param {Session} session
    * @param {Point[]} points
+   * @param {number} gap The least distance between two points.
    */
-  constructor(session, points) {
+  constructor(session, points, gap) {
     this.session = session;
     this.points = points;
-    const margin = { left: 40, top: 34, right: 40, bottom: 38 };
-    this.surface = new Surface("network", margin, { redraw: () => session.redraw(), click: (at) => this.#click(at) });
+    this.gap = gap;
+    const { nodes, steps } = session.run;
+    const hasTwoCaptions = nodes.some(({ id, name }) => id !== name) && steps.some(({ sketch }) => sketch.label);
+    this.surface = new Surface(
+      "network",
+      { left: 34, top: 26, right: 34, bottom: hasTwoCaptions ? 50 : 38 },
+      {
+        redraw: () => session.redraw(),
+        tap: (at, slack) => this.#pick(at, slack),
+        focus: () => this.#places[session.selectedNode?.position ?? -1],
+      },
+    );
     const { tree, leader, violation } = session.run.summary;
     /** @type {[unknown, string, string][]} */
     const keys = [
       [leader !== null || violation, "leader", "leader"],
       [true, "decided", "has decided"],
-      [tree, "tree", `final tree, weight ${counted(tree?.weight ?? 0)}`],
+      [steps.some(({ lost }) => lost), "lost", "has lost"],
+      [tree, "tree", `final tree, weight ${rounded(tree?.weight ?? 0, 12)}`],
       [violation, "wrong", "violation"],
     ];
     const shown = keys.filter(([applies]) => applies);
     byId("legend").append(...shown.map(([, colour, text]) => element("li", "", dot(`var(--${colour})`), text)));
+    byId("legend").append(...sketchKeys(session.run));
     session.watch(() => this.#draw());
   }
 
-  /** @param {Point} at */
-  #click(at) {
+  /**
+   * @param {Point} at
+   * @param {number} slack
+   */
+  #pick(at, slack) {
     /** @type {(point: Point) => number} */
     const distance = ({ x, y }) => Math.hypot(x - at.x, y - at.y);
     /** @type {(reach: number) => Processor | null} */
     const node = (reach) => nearest(this.session.run.nodes, ({ position }) => distance(this.#places[position]), reach);
-    this.session.select(node(this.#radius) ?? nearest(this.#flights, distance, 10)?.message ?? node(this.#radius + 8));
+    const flight = nearest(this.#flights, distance, slack + 4);
+    this.session.select(node(this.#radius) ?? flight?.message ?? node(this.#radius + slack + 2));
   }
 
   #draw() {
     const { session, surface } = this;
     const pen = surface.begin(null, (backdrop) => this.#paintLinks(backdrop));
+    if (session.done === session.run.steps.length) this.#drawTree(pen);
+    drawSketches(pen, session, surface.theme, this.#places, this.#radius);
+    for (const { text, ...middle } of this.#weights) this.#write(pen, text, middle, surface.theme.muted);
     const hops = new Map(
       session.chain.map(({ send, to }) => [`${send.node.position} ${to.position}`, [send.node, to]]),
     );
@@ -68,8 +96,8 @@ export class NetworkView {
     const inView = session.run.nodes.filter(({ position }) => this.#isInView(this.#places[position]));
     for (const node of inView) this.#drawNode(pen, node);
     const inFlight = session.shown.filter((message) => session.isInFlight(message));
-    byId("network-note").textContent = `${counted(inFlight.length, "message")} in flight`;
-    for (const node of inView) this.#drawMarks(pen, node, inView.length);
+    byId("network-note").textContent = `${session.run.tally(inFlight)} in flight`;
+    for (const node of inView) this.#drawCaptions(pen, node, inView.length);
     this.#drawFlights(pen, inFlight);
   }
 
@@ -99,29 +127,36 @@ export class NetworkView {
     });
     const typical = Float64Array.from(lengths).sort()[lengths.length >> 1] || Infinity;
     const room = Math.min(surface.width, surface.height) / surface.across.length / points.length ** 0.6;
-    this.#radius = Math.max(2, Math.min(typical * 0.24, room * 0.24, 16));
+    const closest = (this.gap * Math.min(scaleX, scaleY)) / surface.across.length;
+    this.#radius = Math.max(1.5, Math.min(Math.max(typical * 0.24, 3), Math.max(room * 0.24, 3), closest * 0.42, 16));
+    this.#labelsFit = typical >= LABEL_ROOM;
     this.#idsFit = this.#radius >= 8 && this.session.run.nodes.every(({ id }) => id.length <= this.#radius / 3.6);
   }
 
   /** @param {Pen} pen */
   #paintLinks(pen) {
     this.#place();
-    const { links, summary } = this.session.run;
+    const { links } = this.session.run;
     const [{ theme }, places, radius] = [this.surface, this.#places, this.#radius];
     pen.globalAlpha = links.length > 6 * places.length ? 0.4 : 1;
     for (const [from, to] of links) strokeLine(pen, places[from], places[to], theme.link, radius > 8 ? 1.5 : 0.8);
     pen.globalAlpha = 1;
-    for (const [from, to] of summary.tree?.links ?? []) {
-      strokeLine(pen, places[from], places[to], theme.tree, Math.max(1.5, radius / 3.5));
-    }
+    this.#weights = [];
     if (radius < 12 || links.every((link) => link[4] === 1)) return;
     const middles = links.map(([a, b, , , weight]) => ({
       x: (places[a].x + places[b].x) / 2,
       y: (places[a].y + places[b].y) / 2,
-      weight,
+      text: rounded(weight, 6),
     }));
     const inView = middles.filter((middle) => this.#isInView(middle));
-    if (inView.length <= 60) for (const middle of inView) this.#write(pen, counted(middle.weight), middle, theme.muted);
+    if (inView.length <= 60) this.#weights = inView;
+  }
+
+  /** @param {Pen} pen */
+  #drawTree(pen) {
+    for (const [from, to] of this.session.run.summary.tree?.links ?? []) {
+      strokeLine(pen, this.#places[from], this.#places[to], this.surface.theme.tree, Math.max(1.5, this.#radius / 3.5));
+    }
   }
 
   /**
@@ -130,9 +165,9 @@ export class NetworkView {
    */
   #drawNode(pen, node) {
     const [{ theme }, place, radius] = [this.surface, this.#places[node.position], this.#radius];
-    const step = node.steps[this.session.doneAt(node) - 1];
+    const step = this.session.stepAt(node);
     const leads = step?.leader === node.id;
-    const fill = leads ? theme.leader : step?.leader ? theme.decided : theme.panel;
+    const fill = leads ? theme.leader : step?.leader ? theme.decided : step?.lost ? theme.lost : theme.panel;
     disc(pen, place, radius, fill, step ? theme.muted : theme.link, radius > 5 ? 1.5 : 0.8);
     if (!this.#idsFit) return;
     Object.assign(pen, { textAlign: "center", fillStyle: leads ? "#1c2430" : theme.ink });
@@ -140,12 +175,12 @@ export class NetworkView {
   }
 
   /**
-   * Rings and names, which go above all the nodes.
+   * Rings, names and labels, which go above all the nodes.
    * @param {Pen} pen
    * @param {Processor} node
    * @param {number} nodesInView
    */
-  #drawMarks(pen, node, nodesInView) {
+  #drawCaptions(pen, node, nodesInView) {
     const [{ session }, { theme }, place, radius] = [this, this.surface, this.#places[node.position], this.#radius];
     const [wins, isChosen] = [
       node.position === session.run.summary.leader,
@@ -159,10 +194,22 @@ export class NetworkView {
     ];
     const drawn = rings.filter(([applies]) => applies);
     drawn.forEach(([, colour], index) => disc(pen, place, Math.max(radius, 4) + 3 * (index + 1), null, colour, 2.5));
-    if (node === session.lastStep?.node) disc(pen, place, radius, null, theme.ink, 2.5);
-    const hasIdInside = node.name === node.id && this.#idsFit;
-    if (hasIdInside || (drawn.length === 0 && nodesInView > 60)) return;
-    this.#write(pen, clipped(node.name, 20), { x: place.x, y: place.y + radius + 3 * drawn.length + 10 }, theme.ink);
+    const isFatal = session.lastStep === session.run.fatalStep;
+    if (node === session.lastStep?.node) disc(pen, place, radius, null, isFatal ? theme.wrong : theme.ink, 2.5);
+    if (drawn.length === 0 && nodesInView > 60) return;
+    const whole = session.stepAt(node)?.sketch.label;
+    const label = isChosen || this.#labelsFit ? whole : radius >= LEAST_LABELLED && whole?.split(",")[0];
+    /** @type {[string | false | null | undefined, string][]} */
+    const captions = [
+      [!(node.name === node.id && this.#idsFit) && node.name, theme.ink],
+      [label, theme.muted],
+    ];
+    let y = place.y + radius + 3 * drawn.length + 10;
+    for (const [text, colour] of captions) {
+      if (!text) continue;
+      this.#write(pen, isolated(clipped(text, 20)), { x: place.x, y }, colour);
+      y += 12;
+    }
   }
 
   /**
@@ -182,14 +229,15 @@ export class NetworkView {
     const inView = flights.filter((flight) => this.#isInView(flight));
     const stride = Math.ceil(inView.length / MOST_FLIGHTS);
     this.#flights = inView.filter(({ message }, index) => index % stride === 0 || message === session.chain[0]);
-    const size = Math.max(6, Math.min(this.#radius, 14));
+    const size = Math.max(4.5, Math.min(this.#radius, 14));
     for (const { x, y, angle, message } of this.#flights) {
       const colour = kindColour(session.run.kinds, message.kind);
       const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
       if (message === session.chain[0]) disc(pen, { x, y }, size * 0.5 + 4, surface.theme.panel, surface.theme.ink, 2);
       arrowhead(pen, { x: x + 0.55 * size * cos, y: y + 0.55 * size * sin }, angle, size, colour);
       if (inView.length > 24 || this.#radius < 10 || message.fields === null) continue;
-      const values = isRecord(message.fields) ? Object.values(message.fields) : [message.fields];
+      const fields = session.run.fieldsOf(message);
+      const values = isRecord(fields) ? Object.values(fields) : [fields];
       const label = values.filter((value) => typeof value !== "object" && /^\d+$/.test(String(value))).join(" ");
       const away = 12 + Math.abs(sin) * Math.min(label.length, 10) * 3;
       this.#write(pen, clipped(label, 10), { x: x + away * sin, y: y - away * cos }, colour);

@@ -1,7 +1,9 @@
 // The run as steps and messages in time, with the questions that the views ask of it.
 
+import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
+
 /**
- * What `data.rs` writes. Nodes, steps, messages, kinds and values go by their indices.
+ * What `data.rs` writes. Nodes, steps, messages, kinds, marks, sketches and values go by their indices.
  * @typedef {object} Data
  * @property {Summary} summary
  * @property {string[]} nodeId
@@ -15,11 +17,16 @@
  * @property {number[]} stepSends
  * @property {number[]} stepState
  * @property {(string | null)[]} stepLeader
+ * @property {(0 | 1)[]} stepLost
+ * @property {number[]} stepSketch
  * @property {number[]} messageTo
  * @property {number[]} messagePort
  * @property {number[]} messageKind
  * @property {number[]} messageFields
+ * @property {number | null} announceKind
  * @property {string[]} kinds
+ * @property {string[]} marks
+ * @property {[label: string | null, group: string | null, marks: Sketch["marks"]][]} sketches
  * @property {unknown[]} values
  *
  * @typedef {object} Summary
@@ -30,12 +37,14 @@
  * @property {string | object} shape
  * @property {number | null} leader
  * @property {string | null} violation
+ * @property {number | null} violationStep From 1.
  * @property {{weight: number, links: [number, number][]} | null} tree
  *
  * @typedef {object} Processor
  * @property {number} position
  * @property {string} id
  * @property {string} name
+ * @property {string} shown The name, fit to stand within a sentence.
  * @property {boolean} starts
  * @property {boolean} blamed
  * @property {{to: Processor, weight: number}[]} ports
@@ -49,6 +58,13 @@
  * @property {Message[]} sent
  * @property {unknown} state
  * @property {string | null} leader
+ * @property {boolean} lost
+ * @property {Sketch} sketch
+ *
+ * @typedef {object} Sketch What the algorithm wants shown of a node.
+ * @property {string | null} label
+ * @property {string | null} group
+ * @property {[port: number, mark: number][]} marks
  *
  * @typedef {object} Message
  * @property {Step} send
@@ -57,42 +73,57 @@
  * @property {number} port
  * @property {number} kind
  * @property {unknown} fields
+ * @property {Message | null} overtook The oldest message of its link that was still on its way when this one arrived.
  */
 
 export class Run {
+  /** @type {Map<string, Processor>} */
+  #byId;
+  /** @type {Sketch[]} */
+  #sketches;
+  /** The time of the last step that has been read. */
+  #latest = 0;
+
   /** @param {Data} data */
   constructor(data) {
     this.summary = data.summary;
     this.kinds = data.kinds;
+    this.announceKind = data.announceKind;
+    this.marks = data.marks;
     this.links = data.links;
+    this.violation = data.summary.violation && `Violation: ${withIsolatedNames(data.summary.violation)}`;
+    this.#sketches = data.sketches.map(([label, group, marks]) => ({ label, group, marks }));
+    const groups = new Set(this.#sketches.flatMap(({ group }) => group ?? []));
+    /** Each group's number, in the order of their first use. */
+    this.groups = new Map([...groups].map((group, number) => [group, number]));
     /** @type {Processor[]} */
     this.nodes = data.nodeId.map((id, position) => {
       const [name, starts, blamed] = [data.nodeName[position], data.nodeStarts[position], data.nodeBlamed[position]];
-      return { position, id, name, starts, blamed, ports: [], steps: [] };
+      return { position, id, name, shown: isolated(name), starts, blamed, ports: [], steps: [] };
     });
+    this.#byId = new Map(this.nodes.map((node) => [node.id, node]));
     for (const [from, to, fromPort, toPort, weight] of data.links) {
       this.nodes[from].ports[fromPort] = { to: this.nodes[to], weight };
       this.nodes[to].ports[toPort] = { to: this.nodes[from], weight };
     }
     /**
-     * A run on threads has no clock, so each message is drawn as taking one unit. Any other run without a clock is
-     * a list of steps, whose order is its point.
-     * @type {"time" | "depth" | "step"}
+     * A run on threads has no clock, so a round ends where a step receives what that round sent. Any other run without
+     * a clock is a list of steps. Steps always keep the trace's order, and so their numbers.
+     * @type {"time" | "round" | "step"}
      */
     this.clock = data.stepTime.some((time) => time !== null)
       ? "time"
       : data.summary.runner === "threads"
-        ? "depth"
+        ? "round"
         : "step";
     /** @type {Message[]} */
     this.messages = [];
     this.steps = data.stepNode.map((_, index) => this.#step(data, index));
-    /** The step that a violation came to light in. */
-    this.fatalStep = data.summary.violation ? this.steps.at(-1) : undefined;
-    this.steps.sort((a, b) => a.time - b.time);
-    this.steps.forEach((step, index) => (step.index = index));
-    const last = this.steps.at(-1)?.time ?? 0;
-    this.duration = last > 0 ? last : 1;
+    /** The step that is the violation. Where the trace names none, it is the last. */
+    this.fatalStep = this.violation ? this.steps[(data.summary.violationStep ?? this.steps.length) - 1] : undefined;
+    /** The messages that overtook another, in the order of their arrival. */
+    this.overtakers = data.summary.fifo ? [] : this.#findOvertakers();
+    this.duration = this.#latest > 0 ? this.#latest : 1;
     /** Leaves room for the messages that never arrive. */
     this.horizon = this.duration * (this.messages.some((message) => !message.receipt) ? 1.12 : 1);
   }
@@ -105,22 +136,89 @@ export class Run {
   #step(data, index) {
     const node = this.nodes[data.stepNode[index]];
     const received = this.messages[data.stepReceived[index] ?? -1] ?? null;
-    const [before, sentAt] = [node.steps.at(-1)?.time ?? 0, received?.send.time ?? -1];
-    const own = { time: data.stepTime[index] ?? 0, depth: sentAt + 1, step: index + 1 }[this.clock];
+    const own = { time: data.stepTime[index] ?? 0, round: (received?.send.time ?? -1) + 1, step: index + 1 }[
+      this.clock
+    ];
+    const time = (this.#latest = Math.max(own, this.#latest));
+    const [lost, sketch] = [data.stepLost[index] === 1, this.#sketches[data.stepSketch[index]]];
     const state = data.values[data.stepState[index]];
     const leader = data.stepLeader[index] ?? node.steps.at(-1)?.leader ?? null; // A step that broke the rules has none.
     /** @type {Step} */
-    const step = { index, time: Math.max(own, before, sentAt), node, received, sent: [], state, leader };
+    const step = { index, time, node, received, sent: [], state, leader, lost, sketch };
     while (step.sent.length < data.stepSends[index]) {
       const number = this.messages.length;
       const [to, port, kind] = [this.nodes[data.messageTo[number]], data.messagePort[number], data.messageKind[number]];
-      const message = { send: step, receipt: null, to, port, kind, fields: data.values[data.messageFields[number]] };
+      const fields = data.values[data.messageFields[number]];
+      const message = { send: step, receipt: null, to, port, kind, fields, overtook: null };
       step.sent.push(message);
       this.messages.push(message);
     }
     if (received) received.receipt = step;
     node.steps.push(step);
     return step;
+  }
+
+  /** @returns {Message[]} */
+  #findOvertakers() {
+    /** @type {{sent: Message[], oldest: number}[][]} By sender and port. */
+    const channels = this.nodes.map(() => []);
+    for (const message of this.messages) {
+      (channels[message.send.node.position][message.port] ??= { sent: [], oldest: 0 }).sent.push(message);
+    }
+    return this.steps.flatMap(({ received, index }) => {
+      if (!received) return [];
+      const channel = channels[received.send.node.position][received.port];
+      while ((channel.sent[channel.oldest].receipt?.index ?? Infinity) < index) channel.oldest++;
+      if (channel.sent[channel.oldest] === received) return [];
+      received.overtook = channel.sent[channel.oldest];
+      return [received];
+    });
+  }
+
+  /**
+   * The earlier messages of its link that `message` overtook, and the later ones that overtook it.
+   * @param {Message} message
+   * @returns {{passed: Message[], passedBy: Message[]}}
+   */
+  overtaking(message) {
+    const steps = this.summary.fifo ? [] : message.send.node.steps;
+    const channel = steps.flatMap(({ sent }) => sent.filter(({ port }) => port === message.port));
+    const at = channel.indexOf(message);
+    /** @type {(message: Message) => number} */
+    const turn = ({ receipt }) => receipt?.index ?? Infinity;
+    return {
+      passed: channel.slice(0, at).filter((earlier) => turn(earlier) > turn(message)),
+      passedBy: channel.slice(at + 1).filter((later) => turn(later) < turn(message)),
+    };
+  }
+
+  /**
+   * @param {string} id
+   * @returns {string} The name of the node with this id, or the id if a wrong algorithm made it up.
+   */
+  nameOf(id) {
+    return this.#byId.get(id)?.shown ?? id;
+  }
+
+  /**
+   * A message's fields, with the leader of an announcement by its name.
+   * @param {Message} message
+   * @returns {unknown}
+   */
+  fieldsOf({ kind, fields }) {
+    const namesLeader = kind === this.announceKind && isRecord(fields) && "leader" in fields;
+    return namesLeader ? { ...fields, leader: this.nameOf(String(fields.leader)) } : fields;
+  }
+
+  /**
+   * Counts as `elect` does, with the announcements apart.
+   * @param {Message[]} messages
+   * @returns {string}
+   */
+  tally(messages) {
+    const announcements = messages.reduce((count, { kind }) => count + Number(kind === this.announceKind), 0);
+    const own = counted(messages.length - announcements, "message");
+    return announcements > 0 ? `${own}, ${counted(announcements, "announcement")}` : own;
   }
 
   /**

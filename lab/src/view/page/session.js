@@ -120,4 +120,12 @@ export class Session {
   doneAt(node) {
     return countWhile(node.steps, (step) => step.index < this.done);
   }
+
+  /**
+   * @param {Processor} node
+   * @returns {Step | undefined} The last of its steps that has happened.
+   */
+  stepAt(node) {
+    return node.steps[this.doneAt(node) - 1];
+  }
 }

@@ -4,7 +4,7 @@ import { byId, kindColour } from "./elements.js";
 import { footOn } from "./layout.js";
 import { arrowhead, disc, nearest, strokeLine } from "./shapes.js";
 import { Surface } from "./surface.js";
-import { clipped, counted } from "./words.js";
+import { clipped, counted, isolated } from "./words.js";
 
 /**
  * @import { Message, Processor, Step } from "./run.js"
@@ -37,7 +37,12 @@ export class SpaceTimeView {
     lanes.forEach(({ position }, lane) => (this.#laneOf[position] = lane));
     const longest = lanes.reduce((most, { name }) => Math.max(most, Math.min(name.length, 14)), 2);
     const margin = { left: 26 + 6.5 * longest, top: 8, right: 18, bottom: 28 };
-    this.surface = new Surface("spacetime", margin, { redraw: () => session.redraw(), click: (at) => this.#click(at) });
+    /** @type {Surface} */
+    this.surface = new Surface("spacetime", margin, {
+      redraw: () => session.redraw(),
+      tap: (at, slack) => this.#pick(at, slack),
+      focus: () => session.lastStep && { ...this.#point(session.lastStep), x: this.#x(session.time) },
+    });
     Object.assign(this.surface, { stretches: true, leastHeight: Math.min(1, 24 / lanes.length) });
     session.watch(() => this.#draw());
   }
@@ -78,8 +83,11 @@ export class SpaceTimeView {
     ];
   }
 
-  /** @param {Point} at */
-  #click(at) {
+  /**
+   * @param {Point} at
+   * @param {number} slack
+   */
+  #pick(at, slack) {
     const { session, surface } = this;
     const lane = nearest(this.lanes, ({ position }) => Math.abs(this.#y(this.#laneOf[position]) - at.y), 20);
     if (at.x < surface.margin.left - LANE_PADDING) return session.select(lane);
@@ -88,7 +96,7 @@ export class SpaceTimeView {
       const feet = this.#segments(message).map((segment) => footOn(at, segment));
       return Math.min(...feet.map(({ x, y }) => Math.hypot(x - at.x, y - at.y)));
     };
-    const message = at.y < surface.margin.top + surface.height ? nearest(this.#drawn, distance, 6) : null;
+    const message = at.y < surface.margin.top + surface.height ? nearest(this.#drawn, distance, slack) : null;
     if (message) return session.follow(message);
     const share = surface.across.start + ((at.x - surface.margin.left) / surface.width) * surface.across.length;
     session.goToTime(share * session.run.horizon);
@@ -113,7 +121,8 @@ export class SpaceTimeView {
     if (chosen) this.#lane(pen, chosen, 0, theme.accent, 1.5);
     strokeLine(pen, { x: now, y: 0 }, { x: now, y: bottom }, theme.accent, 1.5);
     const { lastStep, chain, run } = session;
-    const stressed = chain.length > 0 ? chain : [lastStep?.received ?? [], lastStep?.sent.slice(0, 200) ?? []].flat();
+    const handled = [lastStep?.received?.overtook ?? [], lastStep?.received ?? [], lastStep?.sent.slice(0, 200) ?? []];
+    const stressed = chain.length > 0 ? chain : handled.flat();
     for (const message of stressed)
       this.#message(pen, message, message === chain[0] ? 3.5 : 2.2, stressed.length < 300);
     if (lastStep) disc(pen, this.#point(lastStep), 4, theme.ink, theme.panel);
@@ -145,6 +154,8 @@ export class SpaceTimeView {
     this.#clip(pen);
     for (const node of pitch > 4 ? inView : named) this.#lane(pen, node, 0, node.blamed ? theme.wrong : theme.line, 1);
     for (const node of inView) {
+      const lost = node.steps.find((step) => step.lost);
+      if (lost) this.#lane(pen, node, lost.time, theme.lost, Math.min(pitch, 5));
       const decided = node.steps.find((step) => step.leader !== null);
       if (!decided) continue;
       const leads = decided.leader === node.id;
@@ -173,8 +184,8 @@ export class SpaceTimeView {
     const kept = Math.min(1, INK_BUDGET / ink);
     // Multiples of the golden ratio spread evenly, and fall in with no rhythm of the run.
     this.#drawn = inView.filter((_, index) => (index * 0.6180339887) % 1 < kept);
-    const all = counted(inView.length, "message");
-    byId("spacetime-note").textContent = kept < 1 ? `${counted(this.#drawn.length)} of ${all}; zoom in for all` : all;
+    const sample = `${counted(this.#drawn.length)} of ${counted(inView.length, "line")}; zoom in for all`;
+    byId("spacetime-note").textContent = kept < 1 ? sample : this.session.run.tally(inView);
     const isSparse = this.#drawn.length < 1000 && pitch > 8;
     pen.globalAlpha = isSparse ? 1 : Math.max(0.5, Math.min(1, 600_000 / ink));
     pen.lineCap = "butt";
@@ -218,7 +229,12 @@ export class SpaceTimeView {
       if (node === leader) Object.assign(pen, { fillStyle: theme.decided }).fillRect(4, y - 7, right, NAME_HEIGHT);
       const fillStyle =
         node === chosen ? theme.accent : node.blamed ? theme.wrong : node === leader ? theme.ink : theme.muted;
-      Object.assign(pen, { textAlign: "right", fillStyle }).fillText(clipped(node.name, 14), right, y, right - 6);
+      Object.assign(pen, { textAlign: "right", fillStyle }).fillText(
+        isolated(clipped(node.name, 14)),
+        right,
+        y,
+        right - 6,
+      );
     }
   }
 

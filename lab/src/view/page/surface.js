@@ -1,11 +1,17 @@
 // A canvas that can be dragged, zoomed and clicked, with a backdrop that is kept between frames.
 
 import { byId } from "./elements.js";
+import { watchGestures } from "./gestures.js";
 
 /**
  * @import { Point } from "./layout.js"
  * @typedef {Record<(typeof THEME_NAMES)[number], string>} Theme
  * @typedef {CanvasRenderingContext2D} Pen
+ *
+ * @typedef {object} Handlers
+ * @property {() => void} redraw
+ * @property {(at: Point, slack: number) => void} tap
+ * @property {() => Point | undefined} focus What the buttons and keys zoom in on, if not the middle.
  */
 
 const THEME_NAMES = /** @type {const} */ ([
@@ -17,10 +23,15 @@ const THEME_NAMES = /** @type {const} */ ([
   "accent",
   "leader",
   "decided",
+  "lost",
   "tree",
+  "core",
+  "testing",
   "wrong",
 ]);
 const MOST_ZOOM = 1e5;
+/** What a button or a key zooms by. */
+const ZOOM_STEP = 1.6;
 
 /** The part of the range 0..1 that is in view along one axis. */
 export class Span {
@@ -56,13 +67,15 @@ export class Surface {
   #backdrop = document.createElement("canvas");
   /** @type {unknown[]} */
   #backdropInputs = [];
+  #handlers;
 
   /**
-   * @param {string} id The canvas, which has the button `id-fit`.
+   * @param {string} id The canvas, which has the buttons `id-in`, `id-out` and `id-fit`.
    * @param {{left: number, top: number, right: number, bottom: number}} margin
-   * @param {{redraw: () => void, click: (point: Point) => void}} handlers
+   * @param {Handlers} handlers
    */
-  constructor(id, margin, { redraw, click }) {
+  constructor(id, margin, handlers) {
+    const { redraw, tap } = (this.#handlers = handlers);
     const canvas = (this.canvas = /** @type {HTMLCanvasElement} */ (byId(id)));
     this.margin = margin;
     this.theme = readTheme();
@@ -71,34 +84,36 @@ export class Surface {
       redraw();
     };
     new ResizeObserver(redraw).observe(canvas);
-    byId(`${id}-fit`).onclick = () => {
-      [this.across, this.down] = [new Span(), new Span()];
-      redraw();
-    };
-    /** @type {{last: Point, travelled: number} | null} */
-    let drag = null;
-    canvas.onpointerdown = (event) => {
-      drag = { last: { x: event.offsetX, y: event.offsetY }, travelled: 0 };
-      canvas.setPointerCapture(event.pointerId);
-    };
-    canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
-      if (!drag) return;
-      this.across.moveTo(this.across.start - ((x - drag.last.x) / this.width) * this.across.length);
-      this.down.moveTo(this.down.start - ((y - drag.last.y) / this.height) * this.down.length);
-      drag = { last: { x, y }, travelled: drag.travelled + Math.hypot(x - drag.last.x, y - drag.last.y) };
-      redraw();
-    };
-    canvas.onpointerup = () => {
-      if (drag && drag.travelled < 5) click(drag.last);
-      drag = null;
-    };
-    canvas.onpointercancel = () => (drag = null);
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      const factor = Math.exp(-(event.deltaY || event.deltaX) * (event.deltaMode ? 0.08 : 0.003));
-      this.zoom(factor, { x: event.offsetX, y: event.offsetY }, event.shiftKey);
-      redraw();
-    };
+    byId(`${id}-in`).onclick = () => this.zoomBy(1);
+    byId(`${id}-out`).onclick = () => this.zoomBy(-1);
+    byId(`${id}-fit`).onclick = () => this.fit();
+    watchGestures(canvas, { tap, move: this.moveBy.bind(this), zoom: this.#zoom.bind(this) });
+  }
+
+  fit() {
+    [this.across, this.down] = [new Span(), new Span()];
+    this.#handlers.redraw();
+  }
+
+  /**
+   * Moves the drawing by these pixels.
+   * @param {number} across
+   * @param {number} down
+   */
+  moveBy(across, down) {
+    this.across.moveTo(this.across.start - (across / this.width) * this.across.length);
+    this.down.moveTo(this.down.start - (down / this.height) * this.down.length);
+    this.#handlers.redraw();
+  }
+
+  /** @param {number} steps In, or out if negative. */
+  zoomBy(steps) {
+    const { left, top } = this.margin;
+    const { x, y } = this.#handlers.focus() ?? { x: NaN, y: NaN };
+    /** @type {(value: number, start: number, length: number) => number} */
+    const inView = (value, start, length) =>
+      value >= start - 1 && value <= start + length + 1 ? value : start + length / 2;
+    this.#zoom(ZOOM_STEP ** steps, { x: inView(x, left, this.width), y: inView(y, top, this.height) }, false);
   }
 
   /**
@@ -106,12 +121,13 @@ export class Surface {
    * @param {Point} fixed
    * @param {boolean} onlyDown
    */
-  zoom(factor, { x, y }, onlyDown) {
+  #zoom(factor, { x, y }, onlyDown) {
     if (!(onlyDown && this.stretches)) this.across.zoom(factor, (x - this.margin.left) / this.width);
     // Lanes that were zoomed less than time return to the whole only when time does.
     const waits = factor < 1 && !onlyDown && this.across.length < this.down.length;
     const wanted = waits ? this.down.length : this.down.length / factor;
     this.down.zoom(this.down.length / Math.max(wanted, this.leastHeight), (y - this.margin.top) / this.height);
+    this.#handlers.redraw();
   }
 
   /** @param {number} share From 0 to 1 across the whole drawing. */
@@ -156,6 +172,8 @@ export class Surface {
     };
     if (inputs.some((value, index) => value !== this.#backdropInputs[index])) {
       this.#backdropInputs = inputs;
+      // While all is in view there is nothing to drag, and a finger scrolls the page.
+      canvas.classList.toggle("zoomed", Math.min(across.length, down.length) < 0.999);
       this.width = Math.max(width - margin.left - margin.right, 1);
       this.height = Math.max(height - margin.top - margin.bottom, 1);
       paint(cleared(this.#backdrop));

@@ -1,5 +1,10 @@
 // Spells numbers, states and fields for people.
 
+const CHARACTERS = new Intl.Segmenter();
+/** The blocks of the right-to-left scripts, and the controls that steer direction. */
+const TURNING =
+  /[\u0590-\u08ff\u200f\u202a-\u202e\u2066-\u2069\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+
 /**
  * @param {number} number
  * @param {string} [noun]
@@ -11,12 +16,46 @@ export function counted(number, noun) {
 }
 
 /**
+ * A weight, which may be tiny, with its first digits. A whole one keeps them all.
+ * @param {number} weight
+ * @param {number} digits
+ * @returns {string}
+ */
+export function rounded(weight, digits) {
+  return String(Number.isInteger(weight) ? weight : Number(weight.toPrecision(digits)));
+}
+
+/**
+ * Cuts between characters as a reader sees them, so that emoji and accents stay whole.
  * @param {string} text
  * @param {number} most
  * @returns {string}
  */
 export function clipped(text, most) {
-  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+  if (text.length <= most) return text;
+  const kept = [];
+  for (const { segment } of CHARACTERS.segment(text)) {
+    if (kept.push(segment) > most) return `${kept.slice(0, most - 1).join("")}…`;
+  }
+  return text;
+}
+
+/**
+ * Keeps right-to-left text from reordering what stands around it, which would turn `a → b` round.
+ * @param {string} text
+ * @returns {string}
+ */
+export function isolated(text) {
+  return TURNING.test(text) ? `\u2068${text.replaceAll(/[\u2066-\u2069]/g, "")}\u2069` : text;
+}
+
+/**
+ * A sentence with each of its quoted names isolated.
+ * @param {string} sentence
+ * @returns {string}
+ */
+export function withIsolatedNames(sentence) {
+  return sentence.replaceAll(/"(?:[^"\\]|\\.)*"/g, isolated);
 }
 
 /**
@@ -34,7 +73,7 @@ export function isRecord(value) {
  */
 export function spelled(value) {
   if (Array.isArray(value)) return `[${value.map(spelled).join(", ")}]`;
-  return isRecord(value) ? `{${spelledFields(value)}}` : String(value ?? "none");
+  return isRecord(value) ? `{${spelledFields(value)}}` : isolated(String(value ?? "none"));
 }
 
 /**
@@ -44,6 +83,6 @@ export function spelled(value) {
 export function spelledFields(fields) {
   if (!isRecord(fields)) return fields === null ? "" : spelled(fields);
   return Object.entries(fields)
-    .map(([name, value]) => `${name}: ${spelled(value)}`)
+    .map(([name, value]) => `${isolated(name)}: ${spelled(value)}`)
     .join(", ");
 }
