@@ -95,6 +95,9 @@ pub enum JobError {
     /// The mesh was shut down before the job finished.
     #[error("the mesh was shut down before the job finished")]
     ShutDown,
+    /// No job ends so. A ticket gives its outcome once, and this is its answer from then on.
+    #[error("this ticket has given its outcome already; keep the first answer")]
+    Taken,
 }
 
 pub(crate) fn on_its_own_lines(text: &str) -> String {

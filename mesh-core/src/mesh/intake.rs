@@ -15,8 +15,12 @@ use super::timer::Moment;
 pub(crate) enum Phase {
     #[default]
     Open,
-    /// Until this moment, accepted jobs may finish, and may submit the children that they need for that.
-    Draining(Moment),
+    /// Until `end`, accepted jobs may finish, and may submit the children that they need for that. A delay or back-off
+    /// that ends after `horizon` is not waited for.
+    Draining {
+        end: Moment,
+        horizon: Moment,
+    },
     Closed,
 }
 
@@ -144,11 +148,13 @@ impl Intake {
     }
 
     /// Stops taking the host's jobs. A second call can only bring the end nearer.
-    pub fn drain_until(&self, end: Moment) {
+    pub fn drain_until(&self, end: Moment, horizon: Moment) {
         let mut state = self.state.lock();
         state.phase = match state.phase {
-            Phase::Open => Phase::Draining(end),
-            Phase::Draining(earlier) => Phase::Draining(end.min(earlier)),
+            Phase::Open => Phase::Draining { end, horizon },
+            Phase::Draining { end: earlier, horizon: nearer } => {
+                Phase::Draining { end: end.min(earlier), horizon: horizon.min(nearer) }
+            }
             Phase::Closed => Phase::Closed,
         };
         drop(state);

@@ -13,6 +13,7 @@
 mod api;
 mod control;
 mod dispatch;
+mod errands;
 mod error;
 mod handlers;
 mod ids;
@@ -29,6 +30,7 @@ mod shared;
 mod signal;
 mod sync;
 mod timer;
+mod waits;
 
 /// What `rootmesh-cluster` builds on. It is no part of the public API.
 #[doc(hidden)]

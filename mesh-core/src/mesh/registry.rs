@@ -182,6 +182,19 @@ impl Registry {
         Some(Move::Demote { node, to })
     }
 
+    /// For each node, the workers that it must run on top of its own, so that the leaves together have as many as the
+    /// mesh was given. While nodes are still moving there is no answer.
+    pub fn share_out_lost_workers(&self) -> Vec<(&Arc<Node>, usize)> {
+        let Some(workers) = self.layout.workers.filter(|_| self.joining == 0 && self.next_move().is_none()) else {
+            return Vec::new();
+        };
+        let leaves = self.leaves();
+        let lost = workers.saturating_sub(leaves * self.layout.workers_per_node);
+        let shares = self.root_group.iter().flat_map(|root| &root.leaves).enumerate();
+        let shares = shares.map(|(at, leaf)| (leaf, lost / leaves + usize::from(at < lost % leaves)));
+        shares.chain(self.root_group.iter().map(|root| (&root.node, 0))).collect()
+    }
+
     /// Whether every node has its place, and none needs another.
     pub fn is_settled(&self) -> bool {
         self.members.len() == self.root_group.len() + self.leaves() && self.next_move().is_none()

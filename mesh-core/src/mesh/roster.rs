@@ -1,17 +1,35 @@
 //! Every thread of a mesh, so that shutdown can see each one gone or count it as abandoned.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle, ThreadId};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::error::Error;
+use super::ids::JobId;
 use super::signal::Signal;
 use super::sync::{AtomicBool, AtomicU64, Ordering};
 use crate::panics;
 use crate::platform::without_signals;
+
+/// How long a destructor or callback is waited for. It is told of no cancellation, and may have data to save.
+pub(crate) const CLEAN_UP_TIME: Duration = Duration::from_secs(2);
+
+thread_local! {
+    /// A thread's values are destroyed last to first, so this one, set first, outlasts those of users' code.
+    static SIGN_OFF: Cell<Option<SignOff>> = const { Cell::new(None) };
+}
+
+struct SignOff(Arc<Roster>, ThreadId);
+
+impl Drop for SignOff {
+    fn drop(&mut self) {
+        self.0.sign_off(self.1);
+    }
+}
 
 /// Whether a thread is in a user's code, from which it may never return.
 #[derive(Default)]
@@ -24,6 +42,8 @@ pub(crate) struct Duty {
 impl Duty {
     /// A task that is not a job.
     pub const OTHER: u64 = u64::MAX;
+    /// A destructor or callback.
+    pub const CLEAN_UP: u64 = u64::MAX - 1;
 
     #[inline]
     pub fn perform<T>(&self, task: u64, body: impl FnOnce() -> T) -> T {
@@ -35,6 +55,10 @@ impl Duty {
 
     pub fn task(&self) -> u64 {
         self.task.load(Ordering::Relaxed)
+    }
+
+    pub fn job(&self) -> Option<JobId> {
+        Some(JobId(self.task())).filter(|job| (1..Duty::CLEAN_UP).contains(&job.0))
     }
 
     pub fn abandon(&self) {
@@ -68,12 +92,13 @@ impl Roster {
         duty: Arc<Duty>,
         body: impl FnOnce() + Send + 'static,
     ) -> Result<(), Error> {
-        let roster = Arc::clone(self);
+        let (roster, own_duty) = (Arc::clone(self), Arc::clone(&duty));
         let life = move || {
+            SIGN_OFF.set(Some(SignOff(roster, thread::current().id())));
             if let Err(message) = panics::catch(body) {
                 log::error!("a thread of the mesh panicked: {message}");
             }
-            roster.sign_off();
+            own_duty.task.store(Duty::CLEAN_UP, Ordering::Relaxed);
         };
         // Holding the lock keeps the thread from signing off before it is on the list.
         let mut state = self.state.lock();
@@ -90,9 +115,9 @@ impl Roster {
         }
     }
 
-    fn sign_off(&self) {
+    fn sign_off(&self, id: ThreadId) {
         let mut state = self.state.lock();
-        let own = state.live.remove(&thread::current().id()).map(|(handle, _)| handle);
+        let own = state.live.remove(&id).map(|(handle, _)| handle);
         let previous = std::mem::replace(&mut state.last_ended, own);
         drop(state);
         self.ended.notify();
@@ -110,14 +135,16 @@ impl Roster {
         self.state.lock().live.values().filter(|(_, duty)| duty.is_abandoned()).count()
     }
 
-    /// Waits for all other threads to end, and abandons those that are in a user's code once `grace` has passed.
+    /// Waits for all other threads to end, and abandons those that are in a user's code once `grace` has passed, or
+    /// for a clean-up [`CLEAN_UP_TIME`].
     pub fn wait_for_others(&self, grace: Duration) {
-        let me = thread::current().id();
+        let (me, began) = (thread::current().id(), Instant::now());
         let awaited = |id: &ThreadId, duty: &Duty| *id != me && !duty.is_abandoned();
         let none_left = || (!self.state.lock().live.iter().any(|(id, (_, duty))| awaited(id, duty))).then_some(());
         while self.ended.wait_for(grace.max(Duration::from_millis(1)), none_left).is_none() {
             let state = self.state.lock();
-            let stuck = state.live.iter().filter(|(id, (_, duty))| awaited(id, duty) && duty.task() != 0);
+            let is_late = |task| task != 0 && (task != Duty::CLEAN_UP || began.elapsed() >= CLEAN_UP_TIME);
+            let stuck = state.live.iter().filter(|(id, (_, duty))| awaited(id, duty) && is_late(duty.task()));
             stuck.for_each(|(_, (_, duty))| duty.abandon());
         }
         self.join_ended();

@@ -21,7 +21,8 @@ pub(crate) const UNLIMITED: Duration = Duration::from_secs(100 * 31_557_600);
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Jobs that run at once, in all. The mesh picks a shape for it. Default: one for each core.
+    /// Jobs that run at once, in all. The mesh picks a shape for it, and keeps that many when it loses nodes.
+    /// Default: one for each core.
     pub workers: Option<usize>,
     /// Nodes to start with, roots included.
     pub nodes: Option<usize>,
@@ -47,7 +48,7 @@ pub struct Settings {
     /// How long a job may ignore its cancellation before its worker is abandoned and replaced. Default: 250 ms.
     #[serde(with = "humantime_serde")]
     pub abandon_after: Duration,
-    /// Abandoned workers that may exist at once. Past it, a stuck worker is not replaced. Default: 64.
+    /// Abandoned workers that may exist at once. Past it, a stuck worker is replaced only once one has ended. Default: 64.
     pub max_abandoned: usize,
     /// Crashes of one node within `restart_window` that its supervisor mends before it gives up. Default: 100.
     pub max_restarts: usize,
@@ -98,13 +99,15 @@ impl Default for Settings {
     }
 }
 
-/// The four numbers that shape a mesh, with every default filled in.
+/// The numbers that shape a mesh, with every default filled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
     pub nodes: usize,
     pub workers_per_node: usize,
     pub min_roots: usize,
     pub max_children: usize,
+    /// The workers to keep whatever nodes are lost. `None` if the host has fixed them for each node instead.
+    pub workers: Option<usize>,
 }
 
 impl Settings {
@@ -148,7 +151,8 @@ impl Settings {
         let min_roots = self.min_roots.unwrap_or(if nodes > 2 { 2 } else { 1 });
         let workers_per_node =
             self.workers_per_node.unwrap_or(cores().div_ceil(nodes.saturating_sub(min_roots).max(1)));
-        Layout { nodes, workers_per_node, min_roots, max_children: self.max_children.unwrap_or(8) }
+        let workers = self.workers_per_node.is_none().then_some(nodes.saturating_sub(min_roots) * workers_per_node);
+        Layout { nodes, workers_per_node, min_roots, max_children: self.max_children.unwrap_or(8), workers }
     }
 
     /// As few leaves as share the workers evenly, but two if possible, so that one can die.
@@ -162,7 +166,7 @@ impl Settings {
         let (leaves, min_roots) = (workers / workers_per_node, self.min_roots.unwrap_or(2));
         let max_children = self.max_children.unwrap_or(leaves.div_ceil(min_roots).max(8));
         let roots = min_roots.max(leaves.div_ceil(max_children));
-        Ok(Layout { nodes: roots + leaves, workers_per_node, min_roots, max_children })
+        Ok(Layout { nodes: roots + leaves, workers_per_node, min_roots, max_children, workers: Some(workers) })
     }
 }
 

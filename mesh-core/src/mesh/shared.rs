@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::errands::Errands;
 use super::error::{Error, JobError};
 use super::handlers::{Handler, Handlers};
 use super::ids::{Epoch, JobId, JobUid};
@@ -19,6 +20,7 @@ use super::settings::{Layout, Settings};
 use super::signal::Signal;
 use super::sync::{AtomicBool, AtomicU64, CachePadded, Mutex, Ordering, RwLock};
 use super::timer::Timer;
+use super::waits::Waits;
 use crate::election::{Algorithm, Poll};
 use crate::platform::Generation;
 
@@ -71,6 +73,8 @@ pub(crate) struct Shared {
     pub common_board: Option<Arc<Board<Pending>>>,
     pub timer: Arc<Timer>,
     pub roster: Arc<Roster>,
+    pub waits: CachePadded<Waits>,
+    pub errands: Errands,
 
     pub tallies: Tallies,
     pub listeners: Arc<Listeners>,
@@ -110,6 +114,8 @@ impl Shared {
             parked: CachePadded::default(),
             common_board: settings.work_stealing.then(|| Arc::new(Board::new())),
             roster: Arc::default(),
+            waits: CachePadded::new(Waits::new(layout.nodes * layout.workers_per_node)),
+            errands: Errands::default(),
             tallies: Tallies::default(),
             changed: Arc::default(),
             report: OnceLock::new(),

@@ -1,11 +1,15 @@
 //! The alarms of a mesh, in the order that they are due. With none set, the timer thread sleeps for good.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use super::ids::{Epoch, Holder, JobId};
 use super::job::{Claim, Header, JobRef};
 use super::sync::{Condvar, Mutex, Ordering};
+
+/// How often the watchdog looks at a mesh that has work.
+const WATCH_EVERY: Duration = Duration::from_secs(1);
 
 /// Nanoseconds since the mesh started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +55,14 @@ pub(crate) enum Alarm {
     Stuck(JobId, Claim),
     /// This holder died a while ago.
     Resend(Holder),
+    /// This holder died `abandon_after` ago, and its runs have had their time to stop.
+    Evict(Holder),
+    /// The last worker of this leaving node has had its time to drop its state.
+    Depart(Holder),
+    /// The pause after this failed election is over.
+    Reelection(Epoch),
+    /// It is time for the watchdog to look.
+    Watch,
     /// The election has taken too long.
     Election(Epoch),
     /// The time for draining is over.
@@ -63,14 +75,16 @@ struct State {
     /// When the sleeping timer thread will wake by itself. Setting a later alarm need not disturb it.
     wakes_at: Option<Moment>,
     poked: bool,
-    /// How many of the alarms are releases. A draining mesh asks after every job.
-    releases: u64,
+    /// When each job that is delayed or backing off is due.
+    releases: BTreeMap<JobId, Moment>,
 }
 
 impl State {
     fn remove(&mut self, due: Moment, alarm: Alarm) -> Option<Option<JobRef>> {
         let job = self.alarms.remove(&(due, alarm))?;
-        self.releases -= u64::from(matches!(alarm, Alarm::Release(_)));
+        if let Alarm::Release(job) = alarm {
+            self.releases.remove(&job);
+        }
         Some(job)
     }
 }
@@ -79,11 +93,13 @@ pub(crate) struct Timer {
     start: Instant,
     state: Mutex<State>,
     changed: Condvar,
+    /// Whether an [`Alarm::Watch`] is set. A model checker need not see it.
+    watching: AtomicBool,
 }
 
 impl Timer {
     pub fn new() -> Timer {
-        Timer { start: Instant::now(), state: Mutex::default(), changed: Condvar::new() }
+        Timer { start: Instant::now(), state: Mutex::default(), changed: Condvar::new(), watching: false.into() }
     }
 
     pub fn now(&self) -> Moment {
@@ -92,8 +108,10 @@ impl Timer {
 
     pub fn set(&self, due: Moment, alarm: Alarm, job: Option<&JobRef>) {
         let mut state = self.state.lock();
-        let is_new = state.alarms.insert((due, alarm), job.cloned()).is_none();
-        state.releases += u64::from(is_new && matches!(alarm, Alarm::Release(_)));
+        state.alarms.insert((due, alarm), job.cloned());
+        if let Alarm::Release(job) = alarm {
+            state.releases.insert(job, due);
+        }
         if state.wakes_at.is_none_or(|wakes_at| due < wakes_at) {
             state.wakes_at = Some(due);
             self.changed.notify_one();
@@ -108,6 +126,31 @@ impl Timer {
 
     pub fn unset(&self, due: Moment, alarm: Alarm) {
         self.state.lock().remove(due, alarm);
+    }
+
+    pub fn unset_release(&self, job: JobId) {
+        let mut state = self.state.lock();
+        if let Some(&due) = state.releases.get(&job) {
+            state.remove(due, Alarm::Release(job));
+        }
+    }
+
+    /// The jobs that are delayed or backing off.
+    pub fn releases(&self) -> u64 {
+        self.state.lock().releases.len() as u64
+    }
+
+    /// Has the watchdog look soon. Whoever gives the mesh work calls this afterwards.
+    #[inline]
+    pub fn keep_watch(&self) {
+        if !self.watching.load(Ordering::SeqCst) && !self.watching.swap(true, Ordering::SeqCst) {
+            self.set_after(WATCH_EVERY, Alarm::Watch, None);
+        }
+    }
+
+    /// The watchdog calls this before it looks for work, so that it either sees new work or is called again.
+    pub fn end_watch(&self) {
+        self.watching.store(false, Ordering::SeqCst);
     }
 
     /// Makes [`Timer::sleep`] return, to look at the state of the mesh and at the alarms again.
@@ -129,7 +172,7 @@ impl Timer {
         let late = state.alarms.range((moment, Alarm::Shutdown)..).filter(|((_, alarm), job)| {
             matches!(alarm, Alarm::Release(_)) && job.as_ref().is_some_and(|job| !job.is_done())
         });
-        state.releases >= jobs && late.count() as u64 >= jobs
+        state.releases.len() as u64 >= jobs && late.count() as u64 >= jobs
     }
 
     /// Blocks until an alarm may be due, or until a poke.

@@ -73,3 +73,17 @@ fn room_can_be_awaited_and_a_dropped_future_submits_nothing() {
     assert_eq!(block_on(async { kept.await.unwrap().await }).unwrap(), b"kept");
     assert_eq!(mesh.snapshot().counters.submitted, 2);
 }
+
+#[test]
+fn jobs_that_end_during_their_back_off_do_not_pile_up() {
+    alone(|| {
+        let mesh = one_worker().handler("down", |_| Err("down".into())).start().unwrap();
+        let (patient, before) = (mesh.with(options().retry_on_error(true).backoff(NEVER)), resident_bytes());
+        for round in 1..=100 {
+            let tickets = patient.submit_batch("down", vec![""; 1000]).unwrap();
+            eventually("all backed off", || mesh.snapshot().counters.retried == round * 1000);
+            tickets.iter().for_each(|ticket| assert!(ticket.cancel()));
+        }
+        assert!(resident_bytes() < before + (8 << 20));
+    });
+}

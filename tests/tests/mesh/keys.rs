@@ -45,3 +45,25 @@ fn cancelling_one_ticket_of_a_key_cancels_the_job_for_all() {
     assert!(repeat.cancel());
     assert_eq!((outcome(first), mesh.snapshot().unfinished), (Err(JobError::Cancelled), 0));
 }
+
+#[test]
+fn a_uid_is_the_same_in_each_attempt_and_differs_between_jobs_and_meshes() {
+    let (tell, told) = crossbeam_channel::unbounded();
+    for _ in 0..2 {
+        let tell = tell.clone();
+        let builder = one_worker()
+            .handler("a", move |job| Ok(tell.send(job.uid()).map(|()| job.crash("again")).map(|()| vec![])?));
+        let mesh = builder.start().unwrap().with(options().attempts(2));
+        (0..2).for_each(|_| _ = outcome(mesh.submit("a", "").unwrap()).unwrap_err());
+    }
+    let uids: Vec<_> = told.try_iter().collect();
+    assert!(uids.chunks(2).all(|attempts| attempts[0] == attempts[1]), "{uids:?}");
+    assert_eq!(std::collections::HashSet::<_>::from_iter(&uids).len(), 4);
+}
+
+#[test]
+fn a_job_sees_its_key() {
+    let mesh = one_worker().handler("a", |job| Ok(format!("{:?}", job.key()).into())).start().unwrap();
+    assert_eq!(outcome(keyed(&mesh, "k").submit("a", "").unwrap()).unwrap(), br#"Some("k")"#);
+    assert_eq!(outcome(mesh.submit("a", "").unwrap()).unwrap(), b"None");
+}

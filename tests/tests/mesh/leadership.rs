@@ -189,6 +189,20 @@ fn a_wrong_algorithm_is_reported_and_jobs_go_on() {
 }
 
 #[test]
+fn a_failed_election_is_tried_again_though_the_roots_stay_the_same() {
+    let has_failed = std::sync::atomic::AtomicBool::new(false);
+    let step = move |node: &mut Context<()>| {
+        if has_failed.swap(true, std::sync::atomic::Ordering::SeqCst) {
+            node.decide(node.id());
+        }
+    };
+    let mesh = one_worker().elect_with(Wrong(Arc::new(step))).start().unwrap();
+    let events = mesh.events();
+    while !matches!(events.next_within(PATIENCE).unwrap(), Event::LeadershipGained { .. }) {}
+    assert_eq!(mesh.leader().unwrap().epoch.0, 2);
+}
+
+#[test]
 fn two_leaders_in_one_election_are_reported_and_neither_leads() {
     let mesh = three_roots().elect_with(Wrong(Arc::new(|node| _ = node.decide(node.id())))).start().unwrap();
     assert!(mesh.wait_for_leader(PATIENCE).unwrap_err().to_string().contains("two leaders"));

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bounds;
+mod caps;
 mod commands;
 mod host;
 mod jobs;
@@ -16,6 +17,7 @@ mod recovery;
 mod sending;
 mod shutdown;
 mod storm;
+mod stuck;
 mod support;
 mod tickets;
 mod worker_state;

@@ -1,4 +1,8 @@
-use rootmesh_core::{Handler, JobOptions, Mesh};
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use rootmesh_core::{Builder, Handler, JobOptions, Mesh};
 
 use crate::support::*;
 
@@ -66,4 +70,61 @@ fn a_child_that_panics_inside_its_parent_fails_alone() {
         (child.wait().unwrap_err().to_string(), job.attempt())
     });
     assert_eq!(outcome(parent.unwrap()), Ok(("crashed on attempt 3: panicked: child".to_owned(), 1)));
+}
+
+/// How many threads ran 500 queued parents, each of which waits for what `child` submits.
+fn threads_of_parents(
+    builder: Builder,
+    child: impl Fn(&Mesh, u64) -> rootmesh_core::Ticket + Send + Sync + 'static,
+) -> usize {
+    let capped = Handler::new(echo).max_running(1).options(options().timeout(NEVER));
+    let mesh = builder.handler("echo", echo).add_handler("capped", capped).start().unwrap();
+    let (gate, threads, child) = (Gate::new(), Arc::new(Mutex::new(HashSet::new())), Arc::new(child));
+    let held = [gate.occupy(&mesh), gate.occupy(&mesh)];
+    let submit_parent = |_| {
+        let (threads, child) = (Arc::clone(&threads), Arc::clone(&child));
+        let parent = mesh.submit_fn(move |job| {
+            threads.lock().unwrap().insert(std::thread::current().id());
+            child(&Mesh::current().unwrap(), job.id().0).wait()
+        });
+        parent.unwrap()
+    };
+    let parents: Vec<_> = (0..500).map(submit_parent).collect();
+    drop((gate, held));
+    parents.into_iter().for_each(|parent| assert_eq!(outcome(parent), Ok(Ok(vec![]))));
+    threads.lock().unwrap().len()
+}
+
+#[test]
+fn many_waiting_parents_share_a_bounded_number_of_threads() {
+    let kinds: [fn(&Mesh, u64) -> rootmesh_core::Ticket; 4] = [
+        |mesh, _| mesh.with(options().timeout(NEVER)).submit("echo", "").unwrap(),
+        |mesh, _| mesh.with(options().delay(MOMENT)).submit("echo", "").unwrap(),
+        |mesh, parent| mesh.with(options().key(parent.to_string())).submit("echo", "").unwrap(),
+        |mesh, _| [(); 3].map(|()| mesh.submit("capped", "").unwrap()).into_iter().next_back().unwrap(),
+    ];
+    for (kind, child) in kinds.into_iter().enumerate() {
+        let threads = threads_of_parents(shaped(3, 1, 2), child);
+        assert!(threads <= 70, "children of kind {kind} took {threads} threads");
+    }
+}
+
+#[test]
+fn parents_whose_children_go_through_another_mesh_and_back_all_finish() {
+    let other = one_worker().start().unwrap();
+    let threads = threads_of_parents(shaped(3, 1, 2), move |home, _| {
+        let home = home.clone();
+        other.submit_fn(move |_| home.submit("echo", "").unwrap().wait().unwrap()).unwrap()
+    });
+    assert!(threads <= 70, "they took {threads} threads");
+}
+
+#[test]
+fn a_stand_in_keeps_its_state_from_one_wait_to_the_next() {
+    static BUILT: AtomicUsize = AtomicUsize::new(0);
+    let stateful = Handler::with_state(|| Ok(BUILT.fetch_add(1, SeqCst)), |_, job| echo(job));
+    let mesh = one_worker().add_handler("stateful", stateful).start().unwrap();
+    let parent =
+        mesh.submit_fn(|_| (0..50).all(|_| Mesh::current().unwrap().submit("stateful", "").unwrap().wait().is_ok()));
+    assert_eq!((outcome(parent.unwrap()), BUILT.load(SeqCst)), (Ok(true), 1));
 }

@@ -208,3 +208,24 @@ fn a_root_that_leaves_sends_its_leaves_to_rejoin() {
     mesh.leave(NodeId(1)).unwrap();
     assert_eq!((settled(&mesh).nodes.len(), mesh.snapshot().counters.rejoins), (2, 2));
 }
+
+#[test]
+fn a_mesh_keeps_its_number_of_workers_as_it_loses_and_regains_nodes() {
+    let mesh = rootmesh_core::Mesh::builder().workers(6).workers_per_node(2).start().unwrap();
+    let all_six_work = || {
+        let leaves = || settled(&mesh).nodes.into_iter().filter(|node| node.role == rootmesh_core::Role::Leaf);
+        eventually("the leaves had six workers", || leaves().map(|leaf| leaf.workers).sum::<usize>() == 6);
+        let gate = Gate::new();
+        let tickets: Vec<_> = (0..6).map(|_| gate.occupy(&mesh).0).collect();
+        gate.open();
+        tickets.into_iter().for_each(|ticket| _ = outcome(ticket).unwrap());
+    };
+    for _ in 0..3 {
+        mesh.kill(NodeId(groups(&mesh)[0].0)).unwrap();
+        all_six_work();
+    }
+    for _ in 0..3 {
+        mesh.add_node().unwrap();
+        all_six_work();
+    }
+}

@@ -101,3 +101,16 @@ fn a_job_or_a_callback_may_drop_the_last_handle() {
         assert_eq!(events.count(), 2, "each node leaves, and the stream ends");
     }
 }
+
+#[test]
+fn by_default_a_drop_waits_for_ready_jobs_without_limit_and_warns_of_a_distant_one_that_it_cuts_short() {
+    alone(|| {
+        let (log, mesh) = (warnings(), Mesh::builder().workers(1).start().unwrap());
+        assert!(mesh.settings().shutdown_timeout > 365 * 24 * NEVER);
+        let submit = |delay| mesh.with(options().delay(delay)).submit_fn(|_| ()).unwrap();
+        let tickets = [Duration::ZERO, 10 * MOMENT, NEVER].map(submit);
+        drop(mesh);
+        assert_eq!(tickets.map(|ticket| ticket.wait()), [Ok(()), Ok(()), Err(JobError::ShutDown)]);
+        assert_eq!(next(&log), "the shutdown cut 1 of the mesh's jobs short");
+    });
+}

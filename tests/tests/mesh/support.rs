@@ -80,6 +80,12 @@ pub struct Gate {
 pub struct Post(Arc<(Sender<NodeId>, Receiver<()>)>);
 
 impl Post {
+    /// For code that has no job.
+    pub fn block(&self) {
+        self.0.0.send(NodeId(0)).ok();
+        self.0.1.recv().ok();
+    }
+
     pub fn wait(&self, job: &Job<'_>) -> NodeId {
         self.0.0.send(job.node()).ok();
         self.0.1.recv().ok();
@@ -154,6 +160,24 @@ pub fn assert_passes(mut rerun: Command) {
     let output = rerun.output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && said.contains("1 passed"), "{said}");
+}
+
+/// The warnings that are logged from now on. Only a test that is [`alone`] may ask.
+pub fn warnings() -> Receiver<String> {
+    struct Logger(Sender<String>);
+    impl log::Log for Logger {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+        fn log(&self, record: &log::Record) {
+            self.0.send(record.args().to_string()).ok();
+        }
+        fn flush(&self) {}
+    }
+    let (tell, told) = unbounded();
+    log::set_logger(Box::leak(Box::new(Logger(tell)))).unwrap();
+    log::set_max_level(log::LevelFilter::Warn);
+    told
 }
 
 /// Whether a process is gone, or dead and waiting for whoever has inherited it.

@@ -28,7 +28,15 @@ fn a_ticket_that_was_awaited_by_reference_can_still_be_asked_and_cancelled() {
     assert!(!ticket.cancel());
     let (tell, told) = unbounded();
     ticket.on_done(move |outcome| tell.send(outcome).unwrap());
-    assert_eq!(told.try_recv(), Ok(Err(JobError::ShutDown)));
+    assert_eq!(told.try_recv(), Ok(Err(JobError::Taken)));
+}
+
+#[test]
+fn a_second_poll_or_wait_says_that_the_outcome_was_taken() {
+    let mut ticket = one_worker().start().unwrap().submit_fn(|_| ()).unwrap();
+    let _ = block_on(&mut ticket);
+    assert_eq!(block_on(&mut ticket), Err(JobError::Taken));
+    assert_eq!(ticket.wait(), Err(JobError::Taken));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::mesh::sync::Ordering;
 /// A job may run more than once. Every accepted job gets exactly one outcome.
 #[derive(Clone)]
 pub struct Mesh {
-    pub(super) shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     pub(super) options: Option<Arc<JobOptions>>,
     _owner: Option<Arc<Owner>>,
 }
@@ -72,7 +72,7 @@ impl Mesh {
         let (nodes, leader, epoch) = (registry.describe(), registry.office.leader(), registry.office.epoch());
         drop(registry);
         let nodes = nodes.into_iter().map(|(node, place)| {
-            let workers = node.workers.lock().len();
+            let workers = node.strength();
             NodeSnapshot { workers, running: node.running(), pending: node.pending.count(), ..place }
         });
         Snapshot {
@@ -102,7 +102,8 @@ impl Mesh {
             .subscribe(leader.map(|leader| Event::LeadershipGained { node: leader.node, epoch: leader.epoch }))
     }
 
-    /// [`Mesh::shutdown_within`] the `shutdown_timeout` of its settings: 30 seconds by default.
+    /// [`Mesh::shutdown_within`] the `shutdown_timeout` of its settings. If that is not set, it waits for every job that
+    /// is running or ready, but not for a delay or back-off that ends more than 30 seconds from now.
     pub fn shutdown(&self) -> ShutdownReport {
         self.shutdown_within(self.shared.settings.shutdown_timeout)
     }
@@ -110,7 +111,7 @@ impl Mesh {
     /// Refuses new jobs, lets accepted ones finish for `timeout` at most, and ends the rest as
     /// [`JobError::ShutDown`](crate::JobError::ShutDown). Zero cancels them all, and `Duration::MAX` drains the mesh.
     ///
-    /// When it returns the mesh's threads are gone, but for those that ignored their cancellation for `abandon_after`.
+    /// When it returns the mesh's threads are gone, but for those that are stuck in a user's code.
     /// From a job, callback or leader task it only begins the shutdown.
     pub fn shutdown_within(&self, timeout: Duration) -> ShutdownReport {
         let Ok(shared) = self.usable() else { return ShutdownReport::default() };

@@ -47,9 +47,8 @@ impl Shared {
     }
 
     fn follow(self: &Arc<Self>, job: &JobRef) -> (Ticket, Follower) {
-        let canceller = Canceller { job: JobRef::clone(job), mesh: Arc::downgrade(self) };
-        let original = canceller.clone();
-        let (promise, ticket) = Promise::new(job.id(), move || _ = canceller.cancel());
+        let original = Canceller { job: JobRef::clone(job), mesh: Arc::downgrade(self) };
+        let (promise, ticket) = Promise::following(self, job);
         let follower: Follower = Box::new(move |outcome| {
             if let (Some(unheard), Some(mesh)) = (promise.fulfil((**outcome).clone()), original.mesh.upgrade()) {
                 mesh.report_unheard(&original.job, &unheard);

@@ -8,13 +8,12 @@ use std::time::Duration;
 
 use crate::mesh::dispatch::wait;
 use crate::mesh::error::JobError;
-use crate::mesh::ids::JobId;
+use crate::mesh::ids::{Holder, JobId};
 use crate::mesh::job::{JobRef, Record, Waiter, Yields};
 use crate::mesh::shared::Shared;
+use crate::mesh::sync::Ordering;
 
 pub(super) type Typed<T> = Arc<Record<dyn Yields<T>>>;
-
-const AWAITED: &str = "this ticket has been awaited, and gives its outcome only once";
 
 /// Gets a job's one outcome: by waiting, by awaiting it as a future on any runtime, or through a callback.
 ///
@@ -76,7 +75,7 @@ impl<T> Ticket<T> {
     #[inline]
     pub fn wait(mut self) -> Result<T, JobError> {
         self.done_within(Duration::MAX);
-        self.job.take().as_ref().and_then(take_outcome).expect(AWAITED)
+        self.job.take().as_ref().map_or(Err(JobError::Taken), take_outcome)
     }
 
     /// Ends the job as [`JobError::Cancelled`], and returns false if it had its outcome already. A job that is running
@@ -87,11 +86,12 @@ impl<T> Ticket<T> {
 
     /// The means to cancel the job after this ticket has been given up or moved.
     pub fn canceller(&self) -> Canceller {
+        self.job().work.slot().has_canceller.store(true, Ordering::Relaxed);
         Canceller { job: self.share(), mesh: Weak::clone(&self.mesh) }
     }
 
     /// Gives the outcome to `callback`, on whichever thread ends the job, or on this one if it has ended. That may be
-    /// the mesh's timer thread, so the callback should be quick and should not wait for a job.
+    /// a worker, which runs no other job meanwhile, so the callback should be quick.
     pub fn on_done(mut self, callback: impl FnOnce(Result<T, JobError>) + Send + 'static) {
         match self.job.take().filter(|job| job.generation.is_current()) {
             Some(job) => job.work.slot().call_back(Box::new(callback)),
@@ -103,7 +103,7 @@ impl<T> Ticket<T> {
     #[doc(hidden)]
     #[inline]
     pub fn take_shared(&self) -> Result<T, JobError> {
-        take_outcome(self.job()).unwrap_or(Err(JobError::ShutDown))
+        take_outcome(self.job())
     }
 
     /// Wakes `waker` once the job is done, and leaves the outcome here. It is for the C API too.
@@ -115,10 +115,14 @@ impl<T> Ticket<T> {
     }
 }
 
-/// `None` if it has been taken. In a forked child, no thread is left to finish the job, and its lock may be held for ever.
+/// In a forked child, no thread is left to finish the job, and its lock may be held for ever.
 #[inline]
-fn take_outcome<T>(job: &Typed<T>) -> Option<Result<T, JobError>> {
-    if job.generation.is_current() { job.work.slot().close() } else { Some(Err(JobError::ShutDown)) }
+fn take_outcome<T>(job: &Typed<T>) -> Result<T, JobError> {
+    if job.generation.is_current() {
+        job.work.slot().close().unwrap_or(Err(JobError::Taken))
+    } else {
+        Err(JobError::ShutDown)
+    }
 }
 
 impl<T> Future for Ticket<T> {
@@ -128,7 +132,7 @@ impl<T> Future for Ticket<T> {
         if !self.is_done() && self.job().work.enlist(Waiter::Task(context.waker().clone())) {
             return Poll::Pending;
         }
-        Poll::Ready(take_outcome(self.job()).expect(AWAITED))
+        Poll::Ready(take_outcome(self.job()))
     }
 }
 
@@ -163,7 +167,7 @@ impl Canceller {
         if !self.job.generation.is_current() {
             return false;
         }
-        if let Some(mesh) = self.mesh.upgrade() {
+        if let Some(mesh) = self.mesh.upgrade().filter(|_| self.job.claim().holder() != Holder::ELSEWHERE) {
             return mesh.abort(&self.job, JobError::Cancelled);
         }
         // A mesh that is gone has ended all its jobs, so only a promise's can still be open.

@@ -11,6 +11,7 @@ use crate::mesh::node::{Board, Message, Node, Order};
 use crate::mesh::observe::{Departure, Event};
 use crate::mesh::registry::{Move, Registry};
 use crate::mesh::shared::Shared;
+use crate::mesh::sync::Ordering;
 use crate::mesh::timer::Alarm;
 
 impl Shared {
@@ -26,6 +27,11 @@ impl Shared {
         let roots = registry.root_group.iter().map(|root| &root.node);
         if !registry.starting && registry.office.call_election(roots, self.settings.election_timeout) {
             self.tallies.elections.add(1);
+        }
+        for (node, workers) in registry.share_out_lost_workers() {
+            if node.taken_over.swap(workers, Ordering::SeqCst) != workers {
+                self.waits.staff(node);
+            }
         }
         drop(guard);
         self.changed.notify();
@@ -81,6 +87,9 @@ impl Shared {
             }
             node.order(order);
             self.timer.set_after(self.settings.resend_after, Alarm::Resend(node.holder()), None);
+            if self.handlers.iter().any(|entry| entry.cap.is_some()) {
+                self.timer.set_after(self.settings.abandon_after, Alarm::Evict(node.holder()), None);
+            }
             node.nudge_workers();
             node.send(Message::Stop);
         }

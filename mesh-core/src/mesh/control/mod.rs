@@ -8,10 +8,12 @@ mod membership;
 mod shutdown;
 #[cfg(all(test, not(feature = "model-check")))]
 mod simulation;
+mod stuck;
 mod supervisor;
 #[cfg(test)]
 mod testing;
 mod timekeeper;
+mod watchdog;
 mod worker;
 
 pub(crate) use supervisor::{add_nodes, start_leader_tasks};

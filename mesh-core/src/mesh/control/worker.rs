@@ -3,17 +3,22 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::mesh::dispatch::{Here, Seat, Taker, execute};
+use crate::mesh::dispatch::{Here, Seat, Taker, execute, take_awaited};
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Claim, JobRef, Stage};
 use crate::mesh::node::{Node, Worker};
 use crate::mesh::observe::Departure;
+use crate::mesh::roster::{CLEAN_UP_TIME, Duty};
 use crate::mesh::shared::Shared;
 use crate::mesh::sync::{self, Ordering};
+use crate::mesh::timer::Alarm;
 use crate::panics;
 
 /// More than a submitter needs for one job. So a lot that has gathered for this long per job is larger than the last.
 const GATHER_PER_JOB: Duration = Duration::from_nanos(1500);
+
+/// How long a stand-in rests before its thread and its state go.
+const LONGEST_REST: Duration = Duration::from_secs(60);
 
 /// The whole life of one worker thread.
 pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>) {
@@ -28,10 +33,14 @@ pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>)
         } else {
             node.strike_off(worker)
         };
-        for state in shift.states {
-            panics::contain("a worker state's destructor", || drop(state));
+        let is_last = || node.life.stage() == Stage::Leaving && node.workers.lock().is_empty();
+        if is_last() && shift.states.iter().any(Option::is_some) {
+            shared.timer.set_after(CLEAN_UP_TIME, Alarm::Depart(node.holder()), None);
         }
-        if node.life.stage() == Stage::Leaving && node.workers.lock().is_empty() {
+        for state in shift.states {
+            worker.duty.perform(Duty::CLEAN_UP, || panics::contain("a worker state's destructor", || drop(state)));
+        }
+        if is_last() {
             shared.bury_own(node, Departure::Drained);
         }
     });
@@ -40,7 +49,7 @@ pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>)
 struct Shift<'a> {
     shared: &'a Shared,
     node: &'a Node,
-    worker: &'a Worker,
+    worker: &'a Arc<Worker>,
     taker: Taker,
     /// By handler.
     states: Vec<WorkerState>,
@@ -54,10 +63,16 @@ impl Shift<'_> {
         loop {
             match self.node.life.stage() {
                 Stage::Dead | Stage::Leaving => return false,
-                _ if self.is_released() => return false,
+                _ if self.worker.duty.is_abandoned() => return false,
+                _ if !self.is_on_duty() => {
+                    if self.rest() {
+                        return false;
+                    }
+                }
                 Stage::Standby => sync::park(),
                 Stage::Serving => {
-                    if self.search().is_some_and(|first| self.run_while_there_are_jobs(first)) {
+                    let found = if self.is_restricted() { self.await_awaited() } else { self.search() };
+                    if found.is_some_and(|first| self.run_while_there_are_jobs(first)) {
                         return true;
                     }
                 }
@@ -66,13 +81,53 @@ impl Shift<'_> {
     }
 
     #[inline]
+    fn is_on_duty(&self) -> bool {
+        !self.worker.is_stand_in || self.shared.waits.keeps_on_duty(self.node, self.worker)
+    }
+
+    #[inline]
     fn is_released(&self) -> bool {
-        self.worker.dismissed.load(Ordering::SeqCst) || self.worker.duty.is_abandoned()
+        self.worker.duty.is_abandoned() || !self.is_on_duty()
+    }
+
+    /// Whether it may take only awaited jobs.
+    #[inline]
+    fn is_restricted(&self) -> bool {
+        self.worker.is_stand_in && self.shared.waits.is_at_bound()
+    }
+
+    /// Returns whether the stand-in has rested for so long that it has retired.
+    fn rest(&self) -> bool {
+        let began = Instant::now();
+        sync::park_timeout(LONGEST_REST);
+        began.elapsed() >= LONGEST_REST && self.shared.waits.retire(self.node, self.worker)
+    }
+
+    #[inline]
+    fn take(&mut self) -> Option<(JobRef, Claim)> {
+        if self.worker.is_stand_in {
+            let awaited = take_awaited(self.shared, self.node);
+            if awaited.is_some() || self.is_restricted() {
+                return awaited;
+            }
+        }
+        self.taker.take(self.shared, self.node)
+    }
+
+    /// For a restricted stand-in, which must not count as a searcher: it would leave most jobs where they are.
+    fn await_awaited(&mut self) -> Option<(JobRef, Claim)> {
+        self.shared.waits.enlist(&self.worker.sleeper);
+        let found = self.take();
+        if found.is_none() && self.is_restricted() && !self.is_released() && self.node.is_serving() {
+            sync::park();
+        }
+        found
     }
 
     /// Returns whether a job crashed the worker.
     fn run_while_there_are_jobs(&mut self, first: (JobRef, Claim)) -> bool {
-        self.node.busy.fetch_add(1, Ordering::Relaxed);
+        self.node.busy.fetch_add(1, Ordering::SeqCst);
+        self.shared.timer.keep_watch();
         let (mut next, mut crashed) = (Some(first), false);
         while let Some((job, claim)) = next {
             self.worker.attempt.store(claim.attempt().into(), Ordering::Relaxed);
@@ -80,7 +135,7 @@ impl Shift<'_> {
             crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, &job, claim, state));
             drop(job);
             self.streak = self.streak.saturating_add(1);
-            next = if crashed || self.is_released() { None } else { self.taker.take(self.shared, self.node) };
+            next = if crashed || self.is_released() { None } else { self.take() };
         }
         self.node.busy.fetch_sub(1, Ordering::Relaxed);
         crashed
@@ -93,10 +148,10 @@ impl Shift<'_> {
         let_jobs_gather(std::mem::take(&mut self.streak));
         let mut spins = sync::SPINS;
         let found = loop {
-            let wanted = |shift: &Self| shift.node.is_serving() && !shift.is_released();
+            let wanted = |shift: &Self| shift.node.is_serving() && !shift.is_released() && !shift.is_restricted();
             if !wanted(self) {
                 break None;
-            } else if let Some(found) = self.taker.take(self.shared, self.node) {
+            } else if let Some(found) = self.take() {
                 break Some(found);
             } else if spins > 0 {
                 spins -= 1;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::here::Here;
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Attempt, Claim, Crash, JobRef};
@@ -16,7 +17,13 @@ use crate::panics;
 pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     let Some(cap) = &shared.handlers.get(job.handler).cap else { return run(shared, node, job, claim, state) };
     let (crashed, next) = match cap.enter(job, claim) {
-        Ok(()) => (run(shared, node, job, claim, state), cap.leave()),
+        Ok(()) => {
+            let here = Here::get();
+            here.iter().for_each(|here| here.place.set(Some((job.handler, (job.id(), claim)))));
+            let crashed = run(shared, node, job, claim, state);
+            here.iter().for_each(|here| here.place.set(None));
+            (crashed, cap.leave((job.id(), claim)))
+        }
         Err(next) => (false, next),
     };
     if let Some(next) = next {

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::mesh::handlers::Run;
 use crate::mesh::job::JobRef;
 use crate::mesh::node::{Node, Worker};
 use crate::mesh::shared::Shared;
@@ -18,15 +19,17 @@ pub(crate) enum Seat {
     Worker(Arc<Node>, Arc<Worker>),
     /// A leader task, which submits and waits as the host does.
     Leader,
-    /// A manager, supervisor or the timer, which must never wait for a job.
+    /// A manager, supervisor or courier, which must never wait for a job.
     Staff,
+    /// The timer, which runs no user's code either.
+    Timer,
 }
 
 pub(crate) struct Here {
     pub shared: Arc<Shared>,
     pub seat: Seat,
-    /// How many jobs this worker is running inside its own.
-    pub(super) depth: Cell<u32>,
+    /// The place that the running job has under a cap, with the number of its handler.
+    pub(super) place: Cell<Option<(u16, Run)>>,
     /// The child that the running job last submitted past the bounds, with the worker's task at the time.
     pub(super) overdraft: Cell<Option<(u64, JobRef)>>,
 }
@@ -34,7 +37,7 @@ pub(crate) struct Here {
 impl Here {
     /// Runs `body` as a thread of `shared`.
     pub fn enter(shared: &Arc<Shared>, seat: Seat, body: impl FnOnce()) {
-        let here = Here { shared: Arc::clone(shared), seat, depth: Cell::new(0), overdraft: Cell::new(None) };
+        let here = Here { shared: Arc::clone(shared), seat, place: Cell::new(None), overdraft: Cell::new(None) };
         HERE.with(|slot| slot.replace(Some(Rc::new(here))));
         body();
         HERE.with(RefCell::take);

@@ -2,6 +2,7 @@
 //! worker gives the result straight to the ticket.
 
 mod attempt;
+mod couriers;
 mod here;
 mod outcome;
 mod routing;
@@ -10,5 +11,5 @@ mod waiting;
 
 pub(crate) use attempt::execute;
 pub(crate) use here::{Here, Seat};
-pub(crate) use taking::Taker;
+pub(crate) use taking::{Taker, take_awaited};
 pub(crate) use waiting::{settle_overdraft, wait};

@@ -1,7 +1,10 @@
 //! The ends of attempts and of jobs, other than by a result.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::couriers;
+use super::here::{Here, Seat};
 use crate::mesh::error::JobError;
 use crate::mesh::job::{Claim, Header, JobOptions, JobRef};
 use crate::mesh::observe::Outcome;
@@ -19,7 +22,6 @@ impl Shared {
         let accepted = Moment::acceptance_of(job);
         if accepted != Moment(0) {
             outcomes.time(self.timer.now().since(accepted));
-            Moment::release_of(job).inspect(|&due| self.timer.unset(due, Alarm::Release(job.id())));
             Moment::deadline_of(job).inspect(|&due| self.timer.unset(due, Alarm::Deadline(job.id())));
         }
         if self.intake.discharge(job.bytes) {
@@ -32,8 +34,11 @@ impl Shared {
         let Some(claim) = job.abort() else { return false };
         if claim.is_running() {
             self.interrupt(job, claim);
-        } else if let Some(next) = self.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.forget(job)) {
-            self.route([next]);
+        } else {
+            self.timer.unset_release(job.id());
+            if let Some(next) = self.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.forget(job)) {
+                self.route([next]);
+            }
         }
         self.deliver(job, error);
         true
@@ -46,14 +51,7 @@ impl Shared {
 
     /// Follows a failed attempt with the next one, or makes `error` the outcome. Does nothing if the attempt is no longer
     /// the live one; otherwise `first` runs before anything else.
-    pub(super) fn end_attempt(
-        &self,
-        job: &JobRef,
-        attempt: Claim,
-        error: JobError,
-        least: Duration,
-        first: impl FnOnce(),
-    ) {
+    pub fn end_attempt(&self, job: &JobRef, attempt: Claim, error: JobError, least: Duration, first: impl FnOnce()) {
         let defaults = JobOptions::new();
         let pause = job.options.as_deref().unwrap_or(&defaults).pause_after(attempt.attempt(), &error);
         if !(if pause.is_some() { job.spend(attempt) } else { job.finish(attempt) }) {
@@ -67,6 +65,10 @@ impl Shared {
             self.route([JobRef::clone(job)]);
         } else {
             self.timer.set_after(pause, Alarm::Release(job.id()), Some(job));
+            // Whoever ended it meanwhile found no alarm to take back.
+            if job.is_done() {
+                self.timer.unset_release(job.id());
+            }
             self.reconsider_drain();
         }
     }
@@ -89,6 +91,15 @@ impl Shared {
 
     fn deliver(&self, job: &JobRef, error: JobError) {
         self.account(job, Outcome::of(&error));
+        let Some(timer) = Here::within(self).filter(|here| matches!(here.seat, Seat::Timer)) else {
+            return self.tell_ticket(job, error);
+        };
+        let (mesh, job, left) = (Arc::clone(&timer.shared), JobRef::clone(job), job.work.offer(error));
+        let errand = move || left.map_or_else(|| job.work.release(), |error| mesh.tell_ticket(&job, error));
+        couriers::send(&timer.shared, Box::new(errand));
+    }
+
+    fn tell_ticket(&self, job: &JobRef, error: JobError) {
         if let Some(unheard) = job.work.fail(error) {
             self.report_unheard(job, &unheard);
         }

@@ -54,6 +54,7 @@ impl Shared {
             // The registry's lock is still held, so the next leaf to open will find them.
             self.tallies.parked.add(jobs.as_ref().len());
             self.reconsider_drain();
+            self.timer.keep_watch();
             let mut parked = self.parked.lock();
             return jobs.into_iter().for_each(|job| parked.push(job, |job| !job.is_done()));
         };
@@ -69,6 +70,7 @@ impl Shared {
         };
         let holder = leaf.holder();
         drop(registry);
+        self.waits.handle_routed();
         if let Err(refused) = pushed {
             self.route_refused(holder, refused.into_iter().collect());
         }

@@ -45,6 +45,21 @@ impl Taker {
     }
 }
 
+/// Starts a pending job that a worker waits for, ahead of its turn.
+pub(crate) fn take_awaited(shared: &Shared, node: &Node) -> Option<(JobRef, Claim)> {
+    while node.is_serving() {
+        let (job, from) = shared.waits.pending_job(|holder| is_within_reach(shared, node, holder))?;
+        if let Some(claim) = start_from(shared, node, from, &job) {
+            return Some((job, claim));
+        }
+    }
+    None
+}
+
+pub(super) fn is_within_reach(shared: &Shared, node: &Node, holder: Holder) -> bool {
+    shared.settings.work_stealing || holder == node.holder()
+}
+
 /// Takes some of `victim`'s jobs, starts the first, and makes the rest pending at `thief`.
 fn steal(shared: &Shared, thief: &Node, victim: &Pending, priority: Priority) -> Option<(JobRef, Claim)> {
     let (first, mut rest) = victim.steal(priority)?;

@@ -1,24 +1,25 @@
 //! Blocks until a job has its outcome.
 //!
 //! A worker that waits must not starve the job that it waits for. If that job is still pending, the worker runs it
-//! there and then, so a recursion goes depth first and needs no threads. Otherwise it lends its slot to a stand-in for
-//! as long as it waits.
+//! there and then, so a recursion goes depth first and needs no threads. Otherwise a stand-in takes its slot for as long
+//! as it waits.
 
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use super::attempt::execute;
 use super::here::{Here, Seat};
-use super::taking::start_from;
+use super::taking::{is_within_reach, start_from};
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{JobRef, Priority, Record, Waiter, Work};
-use crate::mesh::node::Node;
+use crate::mesh::node::{Node, Worker};
 use crate::mesh::shared::Shared;
-use crate::mesh::sync::{self, AtomicBool, Ordering};
+use crate::mesh::sync;
+use crate::mesh::waits::{Runs, Wait};
 
 /// Jobs that may run inside one another on one stack.
-const MAX_DEPTH: u32 = 32;
-/// Most waits are over before a stand-in's thread would have paid for itself.
+const MAX_DEPTH: usize = 32;
+/// Most waits for a running job are over before a stand-in would have paid for itself.
 const LEND_AFTER: Duration = Duration::from_millis(1);
 /// A wait for a job that has this many newer ones behind it is part of a stream.
 const STREAM: u64 = 128;
@@ -29,21 +30,102 @@ const UNHURRIED: Duration = Duration::from_millis(100);
 #[inline]
 pub(crate) fn wait(job: &Record<dyn Work>, share: impl Fn() -> JobRef, mesh: &Weak<Shared>, timeout: Duration) -> bool {
     let here = Here::get();
-    let Some((here, Seat::Worker(node, _))) = here.as_deref().map(|here| (here, &here.seat)) else {
+    let Some((here, Seat::Worker(node, worker))) = here.as_deref().map(|here| (here, &here.seat)) else {
         return step_aside(job, mesh, timeout) || block(job, timeout);
     };
-    if timeout == Duration::MAX && Arc::as_ptr(&here.shared) == mesh.as_ptr() {
-        while run_inside(here, node, &share()) {}
-    }
-    if block(job, timeout.min(LEND_AFTER)) || timeout <= LEND_AFTER {
+    if timeout.is_zero() {
         return job.work.is_filled();
     }
-    let dismissed = Arc::new(AtomicBool::new(false));
-    node.hire(Arc::clone(&dismissed));
-    let done = block(job, timeout - LEND_AFTER);
-    dismissed.store(true, Ordering::SeqCst);
-    node.nudge_workers();
+    let (place, shared) = (here.place.take(), &*here.shared);
+    let cap = place.and_then(|(handler, run)| Some((shared.handlers.get(handler).cap.as_ref()?, run)));
+    if let Some(next) = cap.and_then(|(cap, run)| cap.lend(run)) {
+        shared.route([next]);
+    }
+    let is_own = Arc::as_ptr(&here.shared) == mesh.as_ptr();
+    let other = if is_own { None } else { mesh.upgrade() };
+    let waiter = WorkerWait { here, node, worker, owner: if is_own { Some(shared) } else { other.as_deref() } };
+    let done = waiter.wait(&share(), timeout);
+    if let Some((cap, run)) = cap {
+        cap.take_back(run, done);
+    }
+    here.place.set(place);
     done
+}
+
+/// A wait on a worker's thread.
+struct WorkerWait<'a> {
+    here: &'a Here,
+    node: &'a Arc<Node>,
+    worker: &'a Worker,
+    /// The mesh of the job.
+    owner: Option<&'a Shared>,
+}
+
+impl WorkerWait<'_> {
+    fn wait(&self, ticket: &JobRef, timeout: Duration) -> bool {
+        let original = ticket.work.original();
+        let job = original.as_ref().unwrap_or(ticket);
+        let runs = match self.owner {
+            Some(_) if job.claim().holder() == Holder::ELSEWHERE => Runs::Unknown,
+            Some(owner) if std::ptr::eq(owner, &*self.here.shared) => Runs::Here,
+            Some(_) => Runs::InAnotherMesh,
+            None => Runs::Unknown,
+        };
+        let tell_cap = |begun| {
+            if let Some(owner) = self.owner.filter(|_| runs != Runs::Unknown)
+                && let Some(next) =
+                    owner.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.set_awaited(job, begun))
+            {
+                owner.route([next]);
+            }
+        };
+        tell_cap(true);
+        if timeout == Duration::MAX && runs == Runs::Here && original.is_none() {
+            while self.run_inside(job) {}
+        }
+        let first = if job.claim().is_running() { timeout.min(LEND_AFTER) } else { Duration::ZERO };
+        let done = block(ticket, first) || (first < timeout && self.stand_aside(ticket, job, runs, timeout - first));
+        tell_cap(false);
+        done
+    }
+
+    /// Runs one attempt of `job` on this worker's stack, if it is pending and needs nothing that only a worker of its
+    /// own could give: state, or the means to be abandoned.
+    fn run_inside(&self, job: &JobRef) -> bool {
+        let (shared, node) = (&*self.here.shared, &**self.node);
+        let Some(from) = job.claim().pending_at().filter(|&from| is_within_reach(shared, node, from)) else {
+            return false;
+        };
+        let self_sufficient = !shared.handlers.get(job.handler).handler.keeps_state
+            && job.option(|options| options.deadline.or(options.timeout)).is_none()
+            && !job.work.has_canceller();
+        if !(self_sufficient && self.worker.guests.lock().len() < MAX_DEPTH && node.is_serving()) {
+            return false;
+        }
+        let Some(claim) = start_from(shared, node, from, job) else { return false };
+        let overdraft = self.here.overdraft.take();
+        self.worker.guests.lock().push((job.id(), claim));
+        execute(shared, node, job, claim, &mut None);
+        self.worker.guests.lock().pop();
+        self.here.overdraft.set(overdraft);
+        true
+    }
+
+    /// Blocks, while a stand-in has this worker's slot.
+    fn stand_aside(&self, ticket: &JobRef, job: &JobRef, runs: Runs, timeout: Duration) -> bool {
+        let waits = &self.here.shared.waits;
+        let wait = Wait { job: JobRef::clone(job), runs, node: self.node.holder() };
+        let abroad = self.owner.filter(|_| runs == Runs::InAnotherMesh);
+        let abroad = abroad.map(|owner| (owner, Wait { runs: Runs::Here, node: Holder::NOBODY, ..wait.clone() }));
+        abroad.iter().for_each(|(owner, wait)| owner.waits.begin(wait));
+        waits.begin(&wait);
+        waits.staff(self.node);
+        let done = block(ticket, timeout);
+        waits.end(&wait);
+        waits.staff(self.node);
+        abroad.iter().for_each(|(owner, wait)| owner.waits.end(wait));
+        done
+    }
 }
 
 /// Waits for the child that the running job last submitted past the bounds. So each job exceeds them by one at most.
@@ -53,26 +135,6 @@ pub(crate) fn settle_overdraft(here: &Here) {
     {
         wait(&child, || JobRef::clone(&child), &Arc::downgrade(&here.shared), Duration::MAX);
     }
-}
-
-/// Runs one attempt of `job` on this worker's stack, if it is pending and needs nothing that only a worker of its own
-/// could give: state, or the means to be abandoned.
-fn run_inside(here: &Here, node: &Node, job: &JobRef) -> bool {
-    let shared = &*here.shared;
-    let from = job.claim().holder();
-    let within_reach = from == node.holder() || (shared.settings.work_stealing && from != Holder::NOBODY);
-    let self_sufficient = !shared.handlers.get(job.handler).handler.keeps_state
-        && job.option(|options| options.deadline.or(options.timeout)).is_none();
-    if !(within_reach && self_sufficient && here.depth.get() < MAX_DEPTH && node.is_serving()) {
-        return false;
-    }
-    let Some(claim) = start_from(shared, node, from, job) else { return false };
-    let overdraft = here.overdraft.take();
-    here.depth.set(here.depth.get() + 1);
-    execute(shared, node, job, claim, &mut None);
-    here.depth.set(here.depth.get() - 1);
-    here.overdraft.set(overdraft);
-    true
 }
 
 /// Offers this thread's core to the workers, if it is collecting a stream of jobs, and returns whether `job` is done.

@@ -80,7 +80,8 @@ impl Handler {
     }
 
     /// At most this many of its jobs run at once. The others wait without holding a worker. A run counts until its code
-    /// returns, even after a time-out or the death of its node.
+    /// returns, or for `abandon_after` past its cancellation. While it waits for a job, it lends its place to the jobs
+    /// that workers wait for.
     pub fn max_running(mut self, jobs: usize) -> Handler {
         self.max_running = Some(jobs);
         self

@@ -10,6 +10,7 @@ mod serve;
 mod table;
 mod tied;
 
+pub(crate) use cap::Run;
 pub use handler::Handler;
 pub(crate) use handler::WorkerState;
 pub use program::Program;

@@ -34,6 +34,11 @@ impl Claim {
         self.0 & 1 == 1
     }
 
+    /// The node in whose pending list the job waits, if it does.
+    pub fn pending_at(self) -> Option<Holder> {
+        Some(self.holder()).filter(|holder| !self.is_running() && holder.id().0 != 0)
+    }
+
     /// The number of the attempt that is running or next, from 1.
     pub fn attempt(self) -> u32 {
         self.spent() + 1
@@ -76,6 +81,11 @@ impl Header {
     #[inline]
     pub fn id(&self) -> JobId {
         JobId(self.id.load(Ordering::Relaxed))
+    }
+
+    /// The id that its submitter knows.
+    pub fn known_as(&self) -> JobId {
+        self.options.as_deref().and_then(|options| options.label.as_ref()).map_or(self.id(), |label| label.id)
     }
 
     /// Called once, before any other thread can see the job.

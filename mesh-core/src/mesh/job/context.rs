@@ -66,7 +66,7 @@ impl<'a> Job<'a> {
 
     /// Its id, which its ticket has too. Each mesh counts from 1, so for idempotence use [`Job::uid`].
     pub fn id(&self) -> JobId {
-        self.label().map_or_else(|| self.run.header.id(), |label| label.id)
+        self.run.header.known_as()
     }
 
     /// A name that no other job of any mesh has, and that is the same in every attempt. Record it with the job's

@@ -11,7 +11,7 @@ use super::context::{Attempt, Job};
 use super::payload::Payload;
 use super::slot::{Slot, Waiter};
 use crate::mesh::error::JobError;
-use crate::mesh::sync::RwLock;
+use crate::mesh::sync::{Ordering, RwLock};
 use crate::panics;
 
 pub(crate) struct Record<W: ?Sized> {
@@ -41,11 +41,19 @@ pub(crate) trait Work: Send + Sync {
     /// Delivers the outcome of a job that is done. Gives it back if there is no ticket left to hear it.
     fn fail(&self, error: JobError) -> Option<JobError>;
 
+    /// Delivers the outcome of a job that is done, or gives it back if that would run a user's code.
+    fn offer(&self, error: JobError) -> Option<JobError>;
+
     /// Frees the input of a job that is done, unless an attempt is still using it. That attempt calls this again.
     fn release(&self);
 
     /// See [`Input::cancelled`].
     fn cancelled(&self);
+
+    /// See [`Input::original`].
+    fn original(&self) -> Option<JobRef>;
+
+    fn has_canceller(&self) -> bool;
 
     fn is_filled(&self) -> bool;
 
@@ -60,10 +68,18 @@ pub(crate) trait Yields<T>: Work {
 
 /// What a job is made from.
 pub(crate) trait Input<T>: Send + Sync + 'static {
+    /// Whether it can have an original. Any other input is read only by its attempts.
+    const FOLLOWS: bool = false;
+
     fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<T, JobError>;
 
     /// Passes a cancellation on, for a job that runs outside this mesh.
     fn cancelled(&self) {}
+
+    /// The job of the same mesh that this one only follows.
+    fn original(&self) -> Option<JobRef> {
+        None
+    }
 }
 
 impl Input<Vec<u8>> for Payload {
@@ -111,6 +127,10 @@ impl<I: Input<T>, T: Send> Work for Task<I, T> {
         self.slot.fill(Err(error))
     }
 
+    fn offer(&self, error: JobError) -> Option<JobError> {
+        self.slot.offer(Err(error))?.err()
+    }
+
     #[inline]
     fn release(&self) {
         if std::mem::needs_drop::<I>() {
@@ -121,6 +141,14 @@ impl<I: Input<T>, T: Send> Work for Task<I, T> {
 
     fn cancelled(&self) {
         panics::contain("a cancellation's callback", || self.input.read().iter().for_each(I::cancelled));
+    }
+
+    fn original(&self) -> Option<JobRef> {
+        I::FOLLOWS.then(|| self.input.read().as_ref()?.original())?
+    }
+
+    fn has_canceller(&self) -> bool {
+        self.slot.has_canceller.load(Ordering::Relaxed)
     }
 
     fn is_filled(&self) -> bool {

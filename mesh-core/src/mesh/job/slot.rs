@@ -49,12 +49,15 @@ pub(crate) struct Slot<T> {
     state: Latch<State<T>>,
     /// Lets a waiter spin without taking the lock.
     filled: AtomicBool,
+    /// Whether someone besides the ticket can end the job.
+    pub has_canceller: AtomicBool,
 }
 
 impl<T> Slot<T> {
     #[inline]
     pub fn new() -> Self {
-        Slot { state: Latch::new(State::Awaited(Vec::new())), filled: AtomicBool::new(false) }
+        let (filled, has_canceller) = Default::default();
+        Slot { state: Latch::new(State::Awaited(Vec::new())), filled, has_canceller }
     }
 
     #[inline]
@@ -62,23 +65,16 @@ impl<T> Slot<T> {
         self.filled.load(Ordering::Acquire)
     }
 
+    pub fn is_closed(&self) -> bool {
+        matches!(*self.state.lock(), State::Closed)
+    }
+
     /// Called once, by whoever marked the job done. Gives back an error that there is no ticket left to hear.
     #[inline]
     pub fn fill(&self, outcome: Result<T, JobError>) -> Option<JobError> {
+        let outcome = self.offer(outcome)?;
+        // No state leads back to `Awaited`.
         let mut state = self.state.lock();
-        if let State::Awaited(waiters) = &mut *state {
-            let waiters = mem::take(waiters);
-            *state = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
-            self.filled.store(true, Ordering::Release);
-            drop(state);
-            for waiter in waiters {
-                match waiter {
-                    Waiter::Thread(thread) => thread.unpark(),
-                    Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
-                }
-            }
-            return None;
-        }
         let before = mem::replace(&mut *state, State::Closed);
         self.filled.store(true, Ordering::Release);
         drop(state);
@@ -86,6 +82,24 @@ impl<T> Slot<T> {
             (State::Callback(callback), outcome) => panics::contain("a ticket's callback", || callback(outcome)),
             (_, Ok(value)) => panics::contain("a result's destructor", || drop(value)),
             (_, Err(error)) => return Some(error),
+        }
+        None
+    }
+
+    /// As [`Slot::fill`], but gives `outcome` back if a user's code would have to take it.
+    #[inline]
+    pub fn offer(&self, outcome: Result<T, JobError>) -> Option<Result<T, JobError>> {
+        let mut state = self.state.lock();
+        let State::Awaited(waiters) = &mut *state else { return Some(outcome) };
+        let waiters = mem::take(waiters);
+        *state = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
+        self.filled.store(true, Ordering::Release);
+        drop(state);
+        for waiter in waiters {
+            match waiter {
+                Waiter::Thread(thread) => thread.unpark(),
+                Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
+            }
         }
         None
     }
@@ -117,7 +131,7 @@ impl<T> Slot<T> {
         }
         drop(state);
         // Its ticket may have been awaited already, and the callback must still run.
-        let outcome = self.close().unwrap_or(Err(JobError::ShutDown));
+        let outcome = self.close().unwrap_or(Err(JobError::Taken));
         panics::contain("a ticket's callback", || callback(outcome));
     }
 }

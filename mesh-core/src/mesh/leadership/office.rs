@@ -12,12 +12,16 @@ use crate::mesh::signal::Signal;
 use crate::mesh::sync::{AtomicU64, Ordering};
 use crate::mesh::timer::{Alarm, Timer};
 
+/// The pause after a failed election. It doubles for each further one in a row.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
 pub(crate) enum Standing {
     /// An election is to begin as soon as there is a root.
     Vacant,
     Electing(Arc<Ballot>),
     Held(Term),
-    /// The algorithm went wrong. Any change among the roots is worth another try.
+    /// The algorithm went wrong. It is tried again after a pause, or at any change among the roots.
     Failed(String),
     /// There is no algorithm, or the mesh is shutting down.
     Closed,
@@ -29,6 +33,7 @@ pub(crate) struct Office {
     /// Written only here. Fenced jobs read it without the lock.
     pub epoch: Arc<AtomicU64>,
     resigner: Option<NodeId>,
+    pause: Duration,
     timer: Arc<Timer>,
     listeners: Arc<Listeners>,
 }
@@ -40,6 +45,7 @@ impl Office {
             epoch: Arc::new(AtomicU64::new(algorithm.is_some().into())),
             algorithm: algorithm.map(|algorithm| (Arc::clone(&algorithm), algorithm.declaration())),
             resigner: None,
+            pause: FIRST_PAUSE,
             timer,
             listeners,
         }
@@ -119,6 +125,7 @@ impl Office {
     pub fn publish(&mut self, epoch: Epoch, winner: NodeId, changed: &Arc<Signal>) -> Option<Term> {
         self.is_electing(epoch).then(|| {
             let term = Term::new(Leader { node: winner, epoch }, Arc::clone(changed));
+            self.pause = FIRST_PAUSE;
             self.change_to(Standing::Held(term.clone()));
             self.listeners.emit(Event::LeadershipGained { node: winner, epoch });
             term
@@ -132,6 +139,13 @@ impl Office {
         }
     }
 
+    /// Calls for a new election, if that of `epoch` failed and none has followed it.
+    pub fn try_again(&mut self, epoch: Epoch) {
+        if matches!(self.standing, Standing::Failed(_)) && self.epoch() == epoch {
+            self.vacate();
+        }
+    }
+
     fn is_electing(&self, epoch: Epoch) -> bool {
         matches!(&self.standing, Standing::Electing(ballot) if ballot.epoch == epoch)
     }
@@ -140,6 +154,8 @@ impl Office {
         log::error!("the election of epoch {} failed: {cause}", self.epoch());
         self.listeners.emit(Event::ElectionFailed { epoch: self.epoch(), cause: cause.clone() });
         self.change_to(Standing::Failed(cause));
+        self.timer.set_after(self.pause, Alarm::Reelection(self.epoch()), None);
+        self.pause = (2 * self.pause).min(LONGEST_PAUSE);
     }
 
     fn vacate(&mut self) {

@@ -1,16 +1,20 @@
 //! Periodic jobs: when they are due, with time as a parameter.
 
-use std::str::FromStr;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use chrono::{DateTime, Utc};
 use croner::Cron;
+use croner::parser::CronParser;
 
 use crate::mesh::error::Error;
 use crate::mesh::job::JobOptions;
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(1);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(100 * 366 * 24 * 3600);
+/// A smaller step back is taken for two machines' clocks that differ, and waited out.
+const LARGEST_SKEW: Duration = Duration::from_secs(2);
+/// A job for certain hours of the day is not repeated after a smaller step back, as in Vixie cron.
+const LARGEST_ADJUSTMENT: Duration = Duration::from_secs(3 * 3600);
 
 #[derive(Clone, Debug)]
 enum Slots {
@@ -49,9 +53,13 @@ impl Schedule {
     }
 
     /// The slots of a cron expression, in UTC: five fields from minute to weekday, or six with the second first.
+    ///
+    /// As in Vixie cron, a day must match both the day and the weekday if either begins with `*`, and otherwise one.
     pub fn cron(expression: &str) -> Result<Schedule, Error> {
         let refuse = |cause: String| Error::setting("cron", format!("{expression:?}: {cause}"));
-        let cron = Cron::from_str(expression).map_err(|cause| refuse(cause.to_string()))?;
+        let is_starred = |field| cron_field(expression, field).is_some_and(|text| text.starts_with('*'));
+        let parser = CronParser::builder().dom_and_dow(is_starred(DAY) || is_starred(WEEKDAY)).build();
+        let cron = parser.parse(expression).map_err(|cause| refuse(cause.to_string()))?;
         let schedule = Schedule::of(Slots::Cron(Box::new(cron)));
         schedule.first_after(SystemTime::now()).ok_or_else(|| refuse("no time to come matches it".to_owned()))?;
         Ok(schedule)
@@ -89,6 +97,20 @@ impl Schedule {
         }
     }
 
+    /// Whether the clock has gone back so far from `served_until` that to wait for it would be to stop the schedule.
+    fn has_lost_its_place(&self, served_until: SystemTime, now: SystemTime) -> bool {
+        let has_fixed_hours = match &self.slots {
+            Slots::Every(_) => false,
+            Slots::Cron(cron) => cron_field(cron.as_str(), HOUR).is_none_or(|hours| !hours.starts_with('*')),
+        };
+        let tolerated = if has_fixed_hours { LARGEST_ADJUSTMENT } else { LARGEST_SKEW };
+        served_until.duration_since(now).is_ok_and(|step| step > tolerated)
+            && self
+                .first_after(now)
+                .and_then(|next| self.first_after(next))
+                .is_some_and(|second| second <= served_until)
+    }
+
     fn last_until(&self, time: SystemTime) -> Option<SystemTime> {
         match &self.slots {
             Slots::Every(interval) => {
@@ -98,6 +120,16 @@ impl Schedule {
             Slots::Cron(cron) => cron.find_previous_occurrence(&whole_second(time)?, true).ok().map(Into::into),
         }
     }
+}
+
+const HOUR: usize = 1;
+const DAY: usize = 2;
+const WEEKDAY: usize = 4;
+
+/// A field of an expression, counted from the minute.
+fn cron_field(expression: &str, field: usize) -> Option<&str> {
+    let fields: Vec<&str> = expression.split_whitespace().collect();
+    fields.get(field + usize::from(fields.len() > 5)).copied()
 }
 
 fn whole_second(time: SystemTime) -> Option<DateTime<Utc>> {
@@ -142,8 +174,13 @@ impl Planner {
         if blocked { None } else { self.schedule.first_after(self.served_until) }
     }
 
-    /// Takes the slot to submit at `now`, if there is one. No slot is ever given twice, even if the clock goes back.
+    /// Takes the slot to submit at `now`, if there is one. No slot is given twice, unless the clock has gone far back.
     pub fn poll_slot(&mut self, now: SystemTime) -> Option<SystemTime> {
+        if self.schedule.has_lost_its_place(self.served_until, now) {
+            let step = self.served_until.duration_since(now).unwrap_or_default().as_secs();
+            log::warn!("the clock has gone back by {step} s or more; a schedule goes on from the new time");
+            self.served_until = now;
+        }
         let first = self.next_due().filter(|&due| due <= now)?;
         self.served_until = if self.schedule.catch_up { first } else { self.schedule.last_until(now)? };
         self.unfinished += 1;
@@ -181,6 +218,33 @@ mod tests {
         let mut planner = Planner::new(every_ten_seconds().overlap(true), at(3));
         let given: Vec<_> = [9, 10, 10, 19, 21, 12, 20, 30].iter().flat_map(|&now| due(&mut planner, now)).collect();
         assert_eq!(given, [10, 20, 30]);
+    }
+
+    #[test]
+    fn a_schedule_goes_on_after_the_clock_steps_far_back() {
+        for schedule in [every_ten_seconds(), Schedule::cron("*/10 * * * * *").unwrap()] {
+            let mut planner = Planner::new(schedule.overlap(true), at(10_000));
+            let given = [10_010, 2_815, 2_820, 2_830].iter().flat_map(|&now| due(&mut planner, now));
+            assert_eq!(given.collect::<Vec<_>>(), [10_010, 2_820, 2_830]);
+        }
+    }
+
+    #[test]
+    fn a_job_for_a_certain_hour_is_not_repeated_after_the_clock_steps_two_hours_back() {
+        let mut planner = Planner::new(Schedule::cron("0,5 2 * * *").unwrap().overlap(true), at(0));
+        let given = [7200, 7500, 400, 7200, 7500].iter().flat_map(|&now| due(&mut planner, now));
+        assert_eq!(given.collect::<Vec<_>>(), [7200, 7500]);
+    }
+
+    #[test]
+    fn a_day_field_that_begins_with_a_star_is_anded_with_the_other() {
+        const START_OF_2027: u64 = 1_798_761_600;
+        let runs_in_2027 = |expression| {
+            let schedule = Schedule::cron(expression).unwrap().overlap(true).catch_up(true);
+            due(&mut Planner::new(schedule, at(START_OF_2027 - 1)), START_OF_2027 + 365 * 86_400 - 1).len()
+        };
+        let expressions = ["0 0 */2 * MON", "0 0 0 */2 * MON", "0 0 1 * */7", "0 0 1-31/2 * MON"];
+        assert_eq!(expressions.map(runs_in_2027), [27, 27, 1, 211]);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod lane;
 mod ledger;
 mod message;
 mod pending;
+mod worker;
 
 use std::sync::Arc;
 
@@ -14,11 +15,11 @@ pub(crate) use board::{Board, Sleeper};
 pub(crate) use ledger::LedgerPage;
 pub(crate) use message::{Ballot, Message};
 pub(crate) use pending::Pending;
+pub(crate) use worker::Worker;
 
 use super::ids::{Holder, NodeId};
 use super::job::{JobRef, Life, Priority, Stage};
-use super::roster::Duty;
-use super::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Mutex, Ordering};
+use super::sync::{AtomicUsize, CachePadded, Mutex, Ordering};
 
 /// What a node's supervisor is told.
 pub(crate) enum Order {
@@ -30,17 +31,6 @@ pub(crate) enum Order {
     Retire,
 }
 
-/// One worker thread, as others see it.
-#[derive(Default)]
-pub(crate) struct Worker {
-    pub duty: Arc<Duty>,
-    pub sleeper: Arc<Sleeper>,
-    /// Tells a stand-in, and any worker that has replaced it, to go.
-    pub dismissed: Arc<AtomicBool>,
-    /// The number of the attempt that it is running.
-    pub attempt: AtomicU64,
-}
-
 pub(crate) struct Node {
     pub id: NodeId,
     pub incarnation: u64,
@@ -50,6 +40,8 @@ pub(crate) struct Node {
     /// Workers that have a job, or are about to take their next.
     pub busy: CachePadded<AtomicUsize>,
     pub workers: Mutex<Vec<Arc<Worker>>>,
+    /// Workers that it runs on top of its own, for nodes that the mesh has lost.
+    pub taken_over: AtomicUsize,
     pub mailbox: Sender<Message>,
     pub inbox: Receiver<Message>,
     pub supervisor: Sender<Order>,
@@ -68,6 +60,7 @@ impl Node {
             page: Arc::new(LedgerPage::new(holder)),
             busy: CachePadded::default(),
             workers: Mutex::default(),
+            taken_over: AtomicUsize::new(0),
             mailbox,
             inbox,
             supervisor,
@@ -129,9 +122,19 @@ impl Node {
         workers.iter().for_each(|worker| worker.sleeper.nudge());
     }
 
-    /// Puts a worker on the node's list, and has the supervisor find it a thread.
-    pub fn hire(self: &Arc<Self>, dismissed: Arc<AtomicBool>) {
-        let worker = Arc::new(Worker { dismissed, ..Worker::default() });
+    /// Its workers that take jobs or are in one. A stand-in that rests is not among them.
+    pub fn strength(&self) -> usize {
+        self.workers.lock().iter().filter(|worker| worker.is_on_duty()).count()
+    }
+
+    /// Oldest first.
+    pub fn stand_ins(&self) -> Vec<Arc<Worker>> {
+        self.workers.lock().iter().filter(|worker| worker.is_stand_in).cloned().collect()
+    }
+
+    /// Puts a stand-in on the node's list, and has the supervisor find it a thread.
+    pub fn hire_stand_in(self: &Arc<Self>) {
+        let worker = Worker::new(true);
         self.workers.lock().push(Arc::clone(&worker));
         self.order(Order::Hire(Arc::clone(self), worker));
     }
@@ -140,7 +143,7 @@ impl Node {
     pub fn replace(self: &Arc<Self>, worker: &Arc<Worker>) -> bool {
         let mut workers = self.workers.lock();
         let Some(place) = workers.iter_mut().find(|other| Arc::ptr_eq(other, worker)) else { return false };
-        *place = Arc::new(Worker { dismissed: Arc::clone(&worker.dismissed), ..Worker::default() });
+        *place = Worker::new(worker.is_stand_in);
         self.order(Order::Hire(Arc::clone(self), Arc::clone(place)));
         true
     }
@@ -148,6 +151,6 @@ impl Node {
     /// Takes a worker off the list, and returns whether it was still on it.
     pub fn strike_off(&self, worker: &Arc<Worker>) -> bool {
         let mut workers = self.workers.lock();
-        workers.iter().position(|other| Arc::ptr_eq(other, worker)).map(|at| workers.swap_remove(at)).is_some()
+        workers.iter().position(|other| Arc::ptr_eq(other, worker)).map(|at| workers.remove(at)).is_some()
     }
 }

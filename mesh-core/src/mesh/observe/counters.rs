@@ -122,7 +122,7 @@ impl Outcome {
 
     pub fn of(error: &JobError) -> Outcome {
         match error {
-            JobError::Failed { .. } => Outcome::Failed,
+            JobError::Failed { .. } | JobError::Taken => Outcome::Failed,
             JobError::Crashed { .. } => Outcome::Crashed,
             JobError::TimedOut => Outcome::TimedOut,
             JobError::Cancelled | JobError::Fenced => Outcome::Cancelled,

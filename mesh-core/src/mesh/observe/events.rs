@@ -56,7 +56,7 @@ pub enum Event {
     /// That term ended.
     #[non_exhaustive]
     LeadershipLost { node: NodeId, epoch: Epoch },
-    /// The algorithm went wrong. The next change among the roots brings a new election.
+    /// The algorithm went wrong. A new election follows after a pause, or at the next change among the roots.
     #[non_exhaustive]
     ElectionFailed { epoch: Epoch, cause: String },
     /// This listener fell more than 4,096 events behind, and the oldest were dropped. A snapshot gives the present.
