@@ -952,7 +952,8 @@ rootmesh_status rootmesh_cluster_config_set(rootmesh_cluster_config *config, con
 #if defined(ROOTMESH_CLUSTER)
 /**
  * Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
- * paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+ * paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must. Files are read again for
+ * each connection.
  */
 rootmesh_status rootmesh_cluster_config_set_text(rootmesh_cluster_config *config,
                                                  const char *name,
@@ -1021,8 +1022,8 @@ rootmesh_status rootmesh_cluster_collect(const rootmesh_cluster *cluster, uint64
 
 #if defined(ROOTMESH_CLUSTER)
 /**
- * The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected` and
- * `set_aside`.
+ * The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected`,
+ * `problem` (why no job could run now, or null) and `set_aside`.
  */
 rootmesh_status rootmesh_cluster_status(const rootmesh_cluster *cluster, char **json);
 #endif
@@ -1036,7 +1037,10 @@ rootmesh_status rootmesh_cluster_leave(const rootmesh_cluster *cluster, uint64_t
 #endif
 
 #if defined(ROOTMESH_CLUSTER)
-/** Leaves with a time-out of zero, and frees the handle. Its tickets stay valid. */
+/**
+ * Hands back the lease and the cluster's jobs at once, waits for the jobs that were submitted to its own mesh as
+ * rootmesh_mesh_free does, and frees the handle. Its tickets stay valid.
+ */
 void rootmesh_cluster_free(rootmesh_cluster *cluster);
 #endif
 

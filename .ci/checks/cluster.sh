@@ -18,7 +18,8 @@ passes() {
 }
 
 # The tests mostly wait for leases and redeliveries, so more of them run at once than there are cores.
-passes --test servers -- --ignored --test-threads 4
+# With `custom-provider`, rustls picks no provider by itself, as in a host that has compiled in two.
+passes --features rustls/custom-provider --test servers -- --ignored --test-threads 4
 
 # The web front as a member.
 .ci/install-promtool.sh

@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_nats::ConnectOptions;
 use serde::{Deserialize, Serialize};
 
+use crate::access::Access;
 use crate::error::Error;
 
 const SHORTEST: Duration = Duration::from_millis(200);
@@ -65,7 +66,8 @@ settings! {
     replicas: usize = 0,
     /// Bytes of unfinished jobs that fill the queue. Default: 1 GiB.
     max_queue_bytes: usize = 1 << 30,
-    /// Bytes of kept outcomes. While they are used up, no job can finish. Default: 1 GiB.
+    /// Bytes of kept outcomes. When they run short, results that have been delivered are dropped. While the others
+    /// use them up, no job can finish. Default: 1 GiB.
     max_result_bytes: usize = 1 << 30,
 }
 
@@ -104,6 +106,7 @@ pub struct Config {
     pub(crate) name: String,
     pub(crate) member: String,
     pub(crate) expected: Vec<String>,
+    pub(crate) access: Access,
     pub(crate) connect_options: Option<ConnectOptions>,
     pub(crate) settings: Settings,
 }
@@ -119,6 +122,7 @@ impl Config {
             name: name.into(),
             member: "member".to_owned(),
             expected: Vec::new(),
+            access: Access::default(),
             connect_options: None,
             settings: Settings::default(),
         }
@@ -130,8 +134,16 @@ impl Config {
         self
     }
 
-    /// The credentials, TLS settings and whatever else the NATS client takes. Its `ping_interval` is replaced by a tenth
-    /// of the lease, so that a frozen server is left before the lease runs out.
+    /// The credentials and the TLS files.
+    pub fn access(mut self, access: Access) -> Config {
+        self.access = access;
+        self
+    }
+
+    /// Whatever else the NATS client takes. Its `ping_interval` is replaced by a tenth of the lease, so that a frozen
+    /// server is left before the lease runs out, and its `event_callback` by one that logs the server's errors.
+    ///
+    /// Like anything that may ask for TLS, this makes ring the process's default provider for rustls, if it has none.
     pub fn connect_options(mut self, options: ConnectOptions) -> Config {
         self.connect_options = Some(options);
         self

@@ -5,15 +5,19 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
+use rootmesh_core::host::without_signals;
 use rootmesh_core::outside::{Outside, Planner};
 use rootmesh_core::{Error as MeshError, Term};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
+use crate::complaints::Complaints;
 use crate::config::Config;
+use crate::connect::connect;
 use crate::error::Error;
-use crate::names::{Names, escape};
+use crate::layout::{Queue, Tries};
+use crate::names::Names;
 use crate::periodic::Periodic;
 use crate::pull::Puller;
 use crate::run::Runner;
@@ -21,7 +25,7 @@ use crate::server::Server;
 use crate::session::{Phase, Session};
 use crate::submit::Submitter;
 use crate::waiting::{Delivery, Waiting};
-use crate::{layout, lease, presence};
+use crate::{health, layout, lease, presence};
 
 /// How long leaving waits for a server that does not answer.
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -49,7 +53,8 @@ pub(crate) fn start(config: Config, local: Option<Local>) -> Result<(Arc<Link>, 
     let refused = |cause: std::io::Error| Error::from(MeshError::ThreadRefused { cause: cause.to_string() });
     let (deliveries, delivered) = mpsc::channel::<Delivery>();
     let deliver = move || delivered.into_iter().for_each(|delivery| delivery());
-    let courier = thread::Builder::new().name(COURIER.to_owned()).spawn(deliver).map_err(refused)?;
+    let courier =
+        without_signals(|| thread::Builder::new().name(COURIER.to_owned()).spawn(deliver)).map_err(refused)?;
     let (tell, told) = mpsc::channel();
     let talk = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => {
@@ -58,7 +63,8 @@ pub(crate) fn start(config: Config, local: Option<Local>) -> Result<(Arc<Link>, 
         }
         Err(cause) => _ = tell.send(Err(refused(cause))),
     };
-    let talker = thread::Builder::new().name("rm-cluster".to_owned()).spawn(talk).map_err(refused)?;
+    let talker =
+        without_signals(|| thread::Builder::new().name("rm-cluster".to_owned()).spawn(talk)).map_err(refused)?;
     Ok((told.recv().unwrap_or(Err(Error::LEFT))?, [talker, courier]))
 }
 
@@ -92,7 +98,7 @@ async fn open(
     deliveries: mpsc::Sender<Delivery>,
     duties: &TaskTracker,
 ) -> Result<Arc<Link>, Error> {
-    let Config { servers, name, member, expected, connect_options, settings } = config;
+    let Config { servers, name, member, expected, access, connect_options, settings } = config;
     let (local, schedules) = local.unzip();
     let names = Names::new(&name)?;
     settings.check()?;
@@ -101,27 +107,30 @@ async fn open(
     }
     let offered = local.as_ref().map(|local| local.mesh.handlers()).unwrap_or_default();
     let handlers: Vec<String> = offered.iter().cloned().chain(expected).collect();
-    handlers.iter().try_for_each(|handler| escape(handler).map(drop))?;
+    let queues = handlers.iter().map(|handler| Queue::new(&names, handler).map(Arc::new));
+    let queues = queues.collect::<Result<Vec<_>, _>>()?;
 
-    let server = Server::connect(&servers, connect_options, &settings).await?;
+    let complaints = Arc::<Complaints>::default();
+    let client = connect(&servers, access, connect_options, &settings, &complaints).await?;
+    let server = Server::new(client, complaints, &settings);
     let session = Arc::new(Session::new(server, names, settings, local, &member));
     let Session { server, names, settings, .. } = &*session;
     let waiting = Arc::new(Waiting::new(Arc::clone(&session), deliveries));
     let submitter = Arc::new(Submitter::new(Arc::clone(&session), Arc::clone(&waiting), handlers.iter().cloned()));
     let schedules: Arc<[Periodic]> = Periodic::all(schedules.unwrap_or_default(), &submitter)?.into();
-    layout::make_streams(server, names, settings).await?;
-    let mut queues =
-        try_join_all(handlers.iter().map(|handler| layout::make_queue(server, names, handler, settings))).await?;
-    queues.truncate(offered.len());
+    layout::check_jetstream(server).await?;
+    session.handle_streams(&layout::provide_streams(server, names, settings, Tries::ForServerTimeout).await?);
+    try_join_all(queues.iter().map(|queue| queue.provide(server, names, settings, Tries::ForServerTimeout))).await?;
     let presence = presence::start(Arc::clone(&session)).await?;
     server.patiently(|| session.read_lease()).await.map_err(|failure| failure.during("read the lease"))?;
+    *session.finding.lock() = health::round(&session, &queues).await.err();
 
     let link =
         Arc::new(Link { submitter: Arc::clone(&submitter), runtime: Handle::current(), process: std::process::id() });
     if let Some(local) = &session.local {
         local.set_grantor(Arc::downgrade(&link) as _);
         let runner = Runner { session: Arc::clone(&session), local: Arc::clone(local), company: Default::default() };
-        duties.spawn(Puller::start(runner, queues).await?);
+        duties.spawn(Puller::start(runner, queues[..offered.len()].to_vec()).await?);
     }
     let lead = move |term: Term| {
         let (schedules, submitter) = (Arc::clone(&schedules), Arc::clone(&submitter));
@@ -130,5 +139,7 @@ async fn open(
     duties.spawn(lease::follow(Arc::clone(&session), lead));
     duties.spawn(presence);
     tokio::spawn(waiting.sweep());
+    tokio::spawn(health::watch(Arc::clone(&session), queues));
+    duties.spawn(async move { session.give_receipts().await });
     Ok(link)
 }

@@ -15,7 +15,7 @@ pub enum Error {
     Unreachable { servers: String, cause: String },
     #[error("the NATS server at {servers} refused the credentials: {cause}; check them, or supply some")]
     Unauthorized { servers: String, cause: String },
-    #[error("TLS with the NATS server at {servers} failed: {cause}; check the certificates and the host name")]
+    #[error("TLS with the NATS server at {servers} failed: {cause}")]
     Tls { servers: String, cause: String },
     #[error("nats-server {version} is too old, and can elect two leaders; use 2.10.27 or, better, the newest")]
     ServerTooOld { version: String },
@@ -33,7 +33,9 @@ pub enum Error {
     QueueFull { stream: String, cause: String },
     #[error("the NATS server did not confirm job {id}, which may yet run: {cause}; collect it, or submit it again")]
     Unconfirmed { id: JobId, cause: String },
-    #[error("the cluster has no job {id}; it was never accepted, or its outcome is older than `keep_results`")]
+    #[error(
+        "the cluster has no job {id}; it was never accepted, its outcome is older than `keep_results`, or its result was delivered and has made room"
+    )]
     UnknownJob { id: JobId },
 }
 

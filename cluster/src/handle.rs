@@ -42,7 +42,10 @@ impl Join for Builder {
     }
 }
 
-/// A cheap handle to this process's part in a cluster. Dropping the last one is a [`Cluster::leave`].
+/// A cheap handle to this process's part in a cluster.
+///
+/// Dropping the last one hands back the lease and the cluster's jobs at once, as [`Cluster::leave`] does. Jobs that were
+/// submitted to [`Cluster::mesh`] are in no queue, so it waits for those as a [`Mesh::shutdown`] does.
 #[derive(Clone)]
 pub struct Cluster {
     link: Arc<Link>,
@@ -57,13 +60,21 @@ struct Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        leave(&self.link, Some(self), Duration::ZERO);
+        let session = &self.link.submitter.session;
+        // A local job may wait for a cluster's ticket, which only the thread of the callbacks can end.
+        if let Some(local) = session.local.as_ref().filter(|_| !self.link.is_forked() && !is_callback()) {
+            session.advance(Phase::Stopping);
+            local.mesh.shutdown();
+        } else {
+            leave(&self.link, Duration::ZERO);
+        }
+        self.join_threads();
     }
 }
 
-fn leave(link: &Link, owner: Option<&Owner>, timeout: Duration) {
+fn leave(link: &Link, timeout: Duration) {
     if link.is_forked() {
-        return owner.map(|owner| std::mem::take(&mut *owner.threads.lock())).into_iter().for_each(std::mem::forget);
+        return;
     }
     let session = &link.submitter.session;
     session.advance(Phase::Leaving);
@@ -72,10 +83,20 @@ fn leave(link: &Link, owner: Option<&Owner>, timeout: Duration) {
     }
     session.local.iter().for_each(|local| _ = local.mesh.shutdown_within(timeout));
     session.advance(Phase::Stopping);
-    // A callback cannot wait for its own thread, and must not wait for a caller that does.
-    let is_callback = thread::current().name() == Some(driver::COURIER);
-    if let Some(owner) = owner.filter(|_| !is_callback) {
-        owner.threads.lock().drain(..).for_each(|thread| _ = thread.join());
+}
+
+fn is_callback() -> bool {
+    thread::current().name() == Some(driver::COURIER)
+}
+
+impl Owner {
+    /// A callback cannot wait for its own thread, and must not wait for a caller that does.
+    fn join_threads(&self) {
+        if self.link.is_forked() {
+            std::mem::forget(std::mem::take(&mut *self.threads.lock()));
+        } else if !is_callback() {
+            self.threads.lock().drain(..).for_each(|thread| _ = thread.join());
+        }
     }
 }
 
@@ -203,7 +224,10 @@ impl Cluster {
     /// As [`Cluster::leave`], but the jobs that this process has begun may first finish, for `timeout` at most. The
     /// lease goes back at once all the same. From a job or leader task, it waits for no job.
     pub fn leave_within(&self, timeout: Duration) {
-        leave(&self.link, self.owner.as_deref(), timeout);
+        leave(&self.link, timeout);
+        if let Some(owner) = &self.owner {
+            owner.join_threads();
+        }
     }
 
     fn session(&self) -> &Session {

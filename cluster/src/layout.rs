@@ -1,10 +1,11 @@
 //! The streams and consumers that a cluster is made of. What exists is never overwritten.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::config::Settings;
@@ -16,9 +17,37 @@ const ASIDE_BYTES: usize = 64 << 20;
 const LEAD_BYTES: usize = 16 << 20;
 const CONSUMER_PREFIX: &str = "h-";
 
-pub(crate) async fn make_streams(server: &Server, names: &Names, settings: &Settings) -> Result<(), Error> {
+/// How often the server is asked while it cannot answer.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tries {
+    One,
+    ForServerTimeout,
+}
+
+/// What the server says of a stream.
+pub(crate) struct Stream(Value);
+
+impl Stream {
+    pub fn max_bytes(&self) -> u64 {
+        self.0["config"]["max_bytes"].as_u64().unwrap_or(u64::MAX)
+    }
+
+    pub fn room(&self) -> u64 {
+        self.max_bytes().saturating_sub(self.0["state"]["bytes"].as_u64().unwrap_or(0))
+    }
+
+    pub fn created(&self) -> &str {
+        self.0["created"].as_str().unwrap_or_default()
+    }
+}
+
+pub(crate) struct Streams {
+    pub jobs: Stream,
+    pub results: Stream,
+}
+
+pub(crate) async fn check_jetstream(server: &Server) -> Result<(), Error> {
     let info = server.client.server_info();
-    let clustered = info.cluster.is_some();
     // A server without JetStream may still be a way to others that have it.
     let account = server.call::<IgnoredAny>("INFO".to_owned(), &Value::Null).await;
     if account.is_err_and(|failure| {
@@ -28,6 +57,17 @@ pub(crate) async fn make_streams(server: &Server, names: &Names, settings: &Sett
     }) {
         return Err(Error::NoJetStream);
     }
+    Ok(())
+}
+
+/// Makes those that are not there.
+pub(crate) async fn provide_streams(
+    server: &Server,
+    names: &Names,
+    settings: &Settings,
+    tries: Tries,
+) -> Result<Streams, Error> {
+    let clustered = server.client.server_info().cluster.is_some();
     let replicas = match settings.replicas {
         0 if clustered => 3,
         replicas => replicas.max(1),
@@ -56,17 +96,18 @@ pub(crate) async fn make_streams(server: &Server, names: &Names, settings: &Sett
         config["discard"] = "new".into();
         let name = config["name"].as_str().unwrap_or_default();
         let (get, create) = (format!("STREAM.INFO.{name}"), format!("STREAM.CREATE.{name}"));
-        let found = get_or_create::<Value>(server, &get, &create, &config).await.map_err(|failure| {
+        let found = get_or_create(server, &get, &create, &config, tries).await.map_err(|failure| {
             let hint = if failure.is(code::NO_PEERS) {
                 format!(" on {replicas} servers (see `replicas`)")
             } else {
                 String::new()
             };
-            failure.during(format!("make the stream {name}{hint}"))
+            failure.during(format!("provide the stream {name}{hint}"))
         })?;
-        check_stream(name, &config, &found["config"])
+        check_stream(name, &config, &found["config"]).map(|()| Stream(found))
     });
-    try_join_all(made).await.map(drop)
+    let mut found = try_join_all(made).await?;
+    Ok(Streams { jobs: found.remove(0), results: found.remove(0) })
 }
 
 /// Refuses a stream of our name that would lose jobs or outcomes.
@@ -81,63 +122,82 @@ fn check_stream(name: &str, wanted: &Value, found: &Value) -> Result<(), Error> 
     }
 }
 
-async fn get_or_create<T: DeserializeOwned>(
-    server: &Server,
-    get: &str,
-    create: &str,
-    body: &Value,
-) -> Result<T, Failure> {
+async fn get_or_create(server: &Server, get: &str, create: &str, body: &Value, tries: Tries) -> Result<Value, Failure> {
     let attempt = || async move {
-        match server.call(get.to_owned(), &Value::Null).await {
-            Err(failure) if failure.is(code::NO_STREAM) || failure.is(code::NO_CONSUMER) => {}
-            answer => return answer,
+        let found: Value = match server.call(get.to_owned(), &Value::Null).await {
+            Err(failure) if failure.is(code::NO_STREAM) || failure.is(code::NO_CONSUMER) => {
+                let made: Value = server.call(create.to_owned(), body).await.map_err(|failure| {
+                    let raced = failure.is(code::STREAM_EXISTS) || failure.is(code::CONSUMER_EXISTS);
+                    if raced { Failure::Silent("another process is making it".to_owned()) } else { failure }
+                })?;
+                if tries == Tries::One {
+                    log::warn!("{} was gone from the NATS server, and has been made again", describe(&made));
+                }
+                made
+            }
+            answer => answer?,
+        };
+        if found["cluster"]["replicas"].is_array() && found["cluster"]["leader"].as_str().is_none_or(str::is_empty) {
+            return Err(Failure::Silent("its servers have no leader; a majority must be up".to_owned()));
         }
-        server.call(create.to_owned(), body).await.map_err(|failure| {
-            let raced = failure.is(code::STREAM_EXISTS) || failure.is(code::CONSUMER_EXISTS);
-            if raced { Failure::Silent("another process is making it".to_owned()) } else { failure }
-        })
+        Ok(found)
     };
-    server.patiently(attempt).await
+    match tries {
+        Tries::One => attempt().await,
+        Tries::ForServerTimeout => server.patiently(attempt).await,
+    }
+}
+
+fn describe(info: &Value) -> String {
+    let kind = if info["stream_name"].is_string() { "consumer" } else { "stream" };
+    format!("the {kind} {}", info["config"]["name"].as_str().unwrap_or_default())
 }
 
 /// The one consumer through which all members get a handler's jobs.
 pub(crate) struct Queue {
     pub handler: String,
+    /// The handler's name in subjects.
+    pub token: String,
     pub pull_subject: String,
-    pub ack_wait: Duration,
+    /// In nanoseconds, as last read. Whoever makes the consumer again may give it another.
+    ack_wait: AtomicU64,
 }
 
-pub(crate) async fn make_queue(
-    server: &Server,
-    names: &Names,
-    handler: &str,
-    settings: &Settings,
-) -> Result<Queue, Error> {
-    #[derive(Deserialize)]
-    struct Found {
-        ack_wait: u64,
+impl Queue {
+    pub fn new(names: &Names, handler: &str) -> Result<Queue, Error> {
+        let token = escape(handler)?;
+        let pull_subject = format!("$JS.API.CONSUMER.MSG.NEXT.{}.{CONSUMER_PREFIX}{token}", names.jobs);
+        Ok(Queue { handler: handler.to_owned(), token, pull_subject, ack_wait: AtomicU64::new(0) })
     }
-    #[derive(Deserialize)]
-    struct Info {
-        config: Found,
+
+    pub fn ack_wait(&self) -> Duration {
+        Duration::from_nanos(self.ack_wait.load(Ordering::Relaxed))
     }
-    let token = escape(handler)?;
-    let path = format!("{}.{CONSUMER_PREFIX}{token}", names.jobs);
-    // No limit on deliveries, which would strand a job; no back-off, which would replace `ack_wait`; and no limit on
-    // unacknowledged jobs, which all members would share, while each bounds itself.
-    let body = json!({ "stream_name": names.jobs, "action": "create", "config": {
-        "durable_name": format!("{CONSUMER_PREFIX}{token}"), "filter_subject": names.subject(format_args!("job.{token}.*")),
-        "deliver_policy": "all", "ack_policy": "explicit", "ack_wait": settings.ack_wait.as_nanos() as u64,
-        "max_deliver": -1, "max_ack_pending": -1, "max_waiting": 1 << 20,
-    }});
-    let (get, create) = (format!("CONSUMER.INFO.{path}"), format!("CONSUMER.CREATE.{path}"));
-    let made = get_or_create::<Info>(server, &get, &create, &body).await;
-    let info = made.map_err(|failure| failure.during(format!("make the queue of {handler:?}")))?;
-    Ok(Queue {
-        handler: handler.to_owned(),
-        pull_subject: format!("$JS.API.CONSUMER.MSG.NEXT.{path}"),
-        ack_wait: Duration::from_nanos(info.config.ack_wait),
-    })
+
+    /// Makes the consumer if it is not there.
+    pub async fn provide(
+        &self,
+        server: &Server,
+        names: &Names,
+        settings: &Settings,
+        tries: Tries,
+    ) -> Result<(), Error> {
+        let Queue { handler, token, .. } = self;
+        let path = format!("{}.{CONSUMER_PREFIX}{token}", names.jobs);
+        // No limit on deliveries, which would strand a job; no back-off, which would replace `ack_wait`; and no limit on
+        // unacknowledged jobs, which all members would share, while each bounds itself.
+        let body = json!({ "stream_name": names.jobs, "action": "create", "config": {
+            "durable_name": format!("{CONSUMER_PREFIX}{token}"),
+            "filter_subject": names.subject(format_args!("job.{token}.*")),
+            "deliver_policy": "all", "ack_policy": "explicit", "ack_wait": settings.ack_wait.as_nanos() as u64,
+            "max_deliver": -1, "max_ack_pending": -1, "max_waiting": 1 << 20,
+        }});
+        let (get, create) = (format!("CONSUMER.INFO.{path}"), format!("CONSUMER.CREATE.{path}"));
+        let info = get_or_create(server, &get, &create, &body, tries).await;
+        let info = info.map_err(|failure| failure.during(format!("provide the queue of {handler:?}")))?;
+        self.ack_wait.store(info["config"]["ack_wait"].as_u64().unwrap_or_default(), Ordering::Relaxed);
+        Ok(())
+    }
 }
 
 /// Every handler that a member has ever offered, sorted.

@@ -2,10 +2,13 @@
 //!
 //! A candidate takes the key once it has seen one revision stand for a whole lease. The holder's term ends three quarters
 //! of a lease after it *sent* its last successful write, which is before anyone saw that revision. So terms cannot
-//! overlap unless one process's clock runs a third faster than another's. The epoch is the revision of the winning write.
+//! overlap unless one process's clock runs a third faster than another's.
+//!
+//! Revisions go back when NATS loses writes, and every member that remembers an epoch may be gone by then. So an epoch is
+//! the highest of the winning write's revision, the last epoch plus one, and the milliseconds since 1970.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use rootmesh_core::outside::Outside;
 use rootmesh_core::{Epoch, Term};
@@ -48,8 +51,8 @@ async fn stand<F: Future<Output = ()>>(session: &Session, local: &Outside, seen:
     if !(seen.has_lapsed() || seen.holder.as_ref() == Some(&session.id)) || local.is_closed() {
         return;
     }
-    // The floor keeps epochs rising, for as long as a member remembers them, even if the bucket is made anew.
-    let (floor, sent) = (Epoch(seen.epoch.0.saturating_add(1)), Instant::now());
+    let clock = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    let (floor, sent) = (Epoch(seen.epoch.0.saturating_add(1).max(clock)), Instant::now());
     let Ok(won) = write(session, Some(&session.id), floor, true, seen.revision).await else { return };
     let until = sent + session.settings.lease * 3 / 4;
     let Some(term) = local.begin_term(floor.max(Epoch(won.revision)), until) else { return };
@@ -135,5 +138,5 @@ async fn write(
     if holder.is_none() {
         session.server.tell(session.names.subject("vacated"), bytes::Bytes::new()).await;
     }
-    Ok(session.note_lease(revision, Some(record)))
+    Ok(session.note_lease(revision, None, Some(record)))
 }

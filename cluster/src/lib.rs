@@ -20,18 +20,25 @@
 
 // Each module builds only on those before it:
 //
-// error, config, names, records   vocabulary and stored formats
-// server, layout                  the connection, and the streams on it
+// error, ids, names, records      vocabulary and stored formats
+// complaints, access, config, tls what a connection needs, and what it reports
+// connect, server, layout         the connection, and the streams on it
 // session                         what the tasks of one process share
-// outcomes, waiting, submit       the submitting side
+// outcomes, receipts, health      results, room for them, and whether a job could run
+// waiting, submit                 the submitting side
 // run, pull                       the working side
 // lease, periodic, presence       leadership and membership
 // driver, handle                  the thread, and the public handle
 
+mod access;
+mod complaints;
 mod config;
+mod connect;
 mod driver;
 mod error;
 mod handle;
+mod health;
+mod ids;
 mod layout;
 mod lease;
 mod names;
@@ -39,15 +46,18 @@ mod outcomes;
 mod periodic;
 mod presence;
 mod pull;
+mod receipts;
 mod records;
 mod run;
 mod server;
 mod session;
 mod status;
 mod submit;
+mod tls;
 mod waiting;
 
-/// The NATS client, whose [`ConnectOptions`](async_nats::ConnectOptions) hold credentials and TLS settings.
+pub use access::Access;
+/// The NATS client, for the [`ConnectOptions`](async_nats::ConnectOptions) that [`Access`] does not cover.
 pub use async_nats;
 pub use config::{Config, Settings};
 pub use error::Error;

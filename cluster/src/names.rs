@@ -1,19 +1,15 @@
-//! The names of a cluster's streams and subjects, and the ids of its jobs.
+//! The names of a cluster's streams and subjects.
 
 use std::fmt::Write;
 
-use ring::digest::{Context, SHA256};
 use rootmesh_core::JobId;
 
 use crate::error::Error;
+use crate::ids::block_of;
 
 const LONGEST_NAME: usize = 64;
 /// Escaped, it must fit in the name of a consumer's folder.
 const LONGEST_HANDLER: usize = 80;
-/// A submitter numbers its jobs within a block of its own, and hears of all that block's outcomes by one subscription.
-pub(crate) const BLOCK_BITS: u32 = 20;
-/// Set in the ids that are derived from a key or a time slot, and in no others.
-const DERIVED: u64 = 1 << 63;
 
 pub(crate) struct Names {
     pub cluster: String,
@@ -58,32 +54,18 @@ impl Names {
         self.subject(format_args!("done.{}.{id}", block_of(id)))
     }
 
+    pub fn receipts(&self) -> String {
+        self.subject("note.receipt")
+    }
+
     pub fn key(&self, key: &str) -> String {
         format!("$KV.{}_LEAD.{key}", self.cluster)
     }
 }
 
-pub(crate) fn block_of(id: JobId) -> u64 {
-    id.0 >> BLOCK_BITS
-}
-
 /// The id that ends the subject of a job or a result.
 pub(crate) fn id_in(subject: &str) -> Option<JobId> {
     subject.rsplit('.').next()?.parse().ok().map(JobId)
-}
-
-/// The same number in every process and every version.
-pub(crate) fn digest(parts: &[&[u8]]) -> u64 {
-    let mut hash = Context::new(&SHA256);
-    for part in parts {
-        hash.update(&(part.len() as u64).to_le_bytes());
-        hash.update(part);
-    }
-    hash.finish().as_ref()[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
-}
-
-pub(crate) fn derived_id(parts: &[&[u8]]) -> JobId {
-    JobId(digest(parts) | DERIVED)
 }
 
 /// A handler's name as one token of a subject. NATS gives dots, spaces, `*` and `>` meanings of their own, so `_` and
@@ -124,11 +106,5 @@ mod tests {
         for name in ["resize-2", "a_2e", "größe", "\r\n"] {
             assert_eq!(unescape(&escape(name).unwrap()).unwrap(), name);
         }
-    }
-
-    #[test]
-    fn the_digest_is_the_start_of_sha_256_and_tells_parts_apart() {
-        assert_eq!(digest(&[]), 0xe3b0_c442_98fc_1c14);
-        assert_ne!(digest(&[b"ab", b"c"]), digest(&[b"a", b"bc"]));
     }
 }

@@ -1,17 +1,21 @@
 //! A job's one outcome is the first that the server stores for its id, whoever sends it.
 
-use std::time::{Duration, SystemTime};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use rootmesh_core::{JobError, JobId};
-use serde::de::IgnoredAny;
-use serde_json::json;
 
 use crate::records::{JobRecord, ResultRecord, decode, encode};
 use crate::server::{Failure, Stored, code};
 use crate::session::Session;
 
 pub(crate) type Outcome = Result<Vec<u8>, JobError>;
+
+/// What a stream counts for an outcome beyond its record: its subject, its headers and the server's own fields.
+const OVERHEAD: u64 = 256;
+/// How long an outcome may wait for room before that is a problem. Receipts come within that time.
+const ROOM_COMES_WITHIN: Duration = Duration::from_secs(2);
 
 /// Where a job is.
 pub(crate) enum Whereabouts {
@@ -40,11 +44,15 @@ impl Whereabouts {
     }
 }
 
-pub(crate) fn read_outcome(bytes: &Bytes) -> Outcome {
+/// The outcome, and the fingerprint of the job that had it.
+pub(crate) fn read_outcome(bytes: &Bytes) -> (Outcome, Option<u64>) {
     match decode::<ResultRecord>(bytes) {
-        Ok((ResultRecord { error: Some(error), .. }, _)) => Err(error),
-        Ok((_, result)) => Ok(result.into()),
-        Err(cause) => Err(JobError::failed(format!("the job's outcome is stored, but cannot be read: {cause}"))),
+        Ok((ResultRecord { error, fingerprint }, result)) => {
+            (error.map_or_else(|| Ok(result.into()), Err), fingerprint)
+        }
+        Err(cause) => {
+            (Err(JobError::failed(format!("the job's outcome is stored, but cannot be read: {cause}"))), None)
+        }
     }
 }
 
@@ -71,20 +79,42 @@ impl Session {
             (bytes.len() - result.len(), bytes)
         };
         let (head, mut bytes) = record(outcome);
-        if bytes.len() > self.server.max_record() {
+        let stream = usize::try_from(self.result_bytes.load(Ordering::Relaxed).saturating_sub(OVERHEAD));
+        let (most, advice) = std::cmp::min(
+            (self.server.max_record(), "return less, or raise the NATS server's `max_payload`"),
+            (stream.unwrap_or(usize::MAX), "return less, or raise `max_bytes` of the stream of results"),
+        );
+        if bytes.len() > most {
             let (what, head) = if outcome.is_ok() { ("result", head) } else { ("error", 0) };
-            let (size, limit) = (bytes.len() - head, self.server.max_record().saturating_sub(head));
-            let advice = "return less, or raise the NATS server's `max_payload`";
+            let (size, limit) = (bytes.len() - head, most.saturating_sub(head));
             let problem = format!("the job's {what} of {size} bytes is past the limit of {limit}; {advice}");
             bytes = record(&Err(JobError::failed(problem))).1;
         }
+        let start = Instant::now();
         let attempt = || async {
             match self.server.store(self.names.result(id), bytes.clone(), Some(0)).await {
+                Ok(_) => Ok(true),
                 Err(failure) if failure.is(code::WRONG_SEQUENCE) => Ok(false),
-                answer => answer.map(|_| true),
+                Err(failure) => {
+                    self.handle_refusal(&failure, start.elapsed());
+                    Err(failure)
+                }
             }
         };
         self.server.insist("store an outcome in the cluster's results stream", attempt).await
+    }
+
+    fn handle_refusal(&self, failure: &Failure, waited: Duration) {
+        let is_full = failure.is(code::STORE_FAILED) && failure.to_string().contains("maximum bytes");
+        if is_full {
+            self.wants_room.store(true, Ordering::Relaxed);
+            self.server.trouble.notify_one();
+        }
+        if !failure.may_pass() && (!is_full || waited >= ROOM_COMES_WITHIN) {
+            let why =
+                if is_full { self.results_are_full() } else { failure.clone().during("store results").to_string() };
+            *self.refusal.lock() = Some((why, Instant::now()));
+        }
     }
 
     /// Ends a job with `error` unless it has ended, takes it off the queue, and tells whoever runs it.
@@ -93,8 +123,7 @@ impl Session {
         let (jobs, subject) = (&self.names.jobs, self.names.job("*", id));
         let remove = || async {
             let Some(job) = self.server.last(jobs, &subject).await? else { return Ok(()) };
-            let body = json!({ "seq": job.sequence, "no_erase": true });
-            self.server.call::<IgnoredAny>(format!("STREAM.MSG.DELETE.{jobs}"), &body).await.map(drop)
+            self.server.delete(jobs, job.sequence).await
         };
         if let Err(failure) = self.server.patiently(remove).await {
             log::debug!("job {id} was not taken off the queue: {failure}");

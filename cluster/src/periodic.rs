@@ -9,12 +9,13 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use parking_lot::Mutex;
 use rootmesh_core::outside::Planner;
 use rootmesh_core::{JobId, Term, Ticket};
 use tokio::time::sleep;
 
 use crate::error::Error;
-use crate::names::{derived_id, digest};
+use crate::ids::{derived_id, digest, new_uid, random};
 use crate::outcomes::Outcome;
 use crate::records::{JobRecord, ScheduleRecord, Slot, decode, encode};
 use crate::submit::{Submitter, check_options};
@@ -31,6 +32,8 @@ pub(crate) struct Periodic {
     planner: Planner,
     /// The same in every process with this handler, slots and payload.
     key: String,
+    /// What this process last stored, for when the store has gone back.
+    last: Mutex<Option<ScheduleRecord>>,
 }
 
 impl Periodic {
@@ -40,10 +43,16 @@ impl Periodic {
             let (payload, options) = planner.job();
             check_options(options)?;
             let slot = Some(Slot { time: SystemTime::now(), epoch: rootmesh_core::Epoch(u64::MAX) });
-            submitter.check_size(&mut JobRecord { options: options.clone(), slot, ..JobRecord::default() }, payload)?;
+            let mut record = JobRecord { options: options.clone(), slot, uid: Some(new_uid()), ..JobRecord::default() };
+            submitter.check_size(&mut record, payload)?;
             let stem = format!("slot.{:016x}.", digest(&[handler.as_bytes(), planner.slots().as_bytes(), payload]));
             let twins = all.iter().filter(|other| other.key.starts_with(&stem)).count();
-            all.push(Periodic { handler: handler.into(), planner, key: format!("{stem}{twins}") });
+            all.push(Periodic {
+                handler: handler.into(),
+                planner,
+                key: format!("{stem}{twins}"),
+                last: Mutex::default(),
+            });
         }
         Ok(all)
     }
@@ -62,16 +71,25 @@ impl Periodic {
         let stored = session.server.last(&session.names.lead, &subject).await;
         let stored = stored.map_err(|failure| failure.during("read a schedule"))?;
         let mut revision = stored.as_ref().map_or(0, |stored| stored.sequence);
-        let mut record = match stored {
-            // Writing over a newer process's record could run its slots again.
-            Some(stored) => decode(&stored.bytes)
-                .map(|(record, _)| record)
-                .map_err(|cause| Error::Server { action: format!("give a readable {subject}"), cause })?,
-            None => ScheduleRecord { served_until: SystemTime::now(), owed: false },
+        // Writing over a newer process's record could run its slots again.
+        let stored = stored.map(|stored| decode::<ScheduleRecord>(&stored.bytes)).transpose();
+        let stored = stored.map_err(|cause| Error::Server { action: format!("give a readable {subject}"), cause })?;
+        let mut record = match (stored, *self.last.lock()) {
+            (Some((stored, _)), Some(last))
+                if stored.round == last.round && stored.served_until < last.served_until =>
+            {
+                last
+            }
+            (Some((stored, _)), _) => stored,
+            (None, last) => {
+                last.unwrap_or(ScheduleRecord { served_until: SystemTime::now(), owed: false, round: None })
+            }
         };
-        let store = |record: ScheduleRecord, after: u64| {
-            let stored = session.server.store(subject.clone(), encode(&record, &[]), Some(after));
-            async move { stored.await.map_err(|failure| failure.during("store a schedule's slot")) }
+        let store = async |record: ScheduleRecord, after: u64| {
+            let stored = session.server.store(subject.clone(), encode(&record, &[]), Some(after)).await;
+            let revision = stored.map_err(|failure| failure.during("store a schedule's slot"))?;
+            *self.last.lock() = Some(record);
+            Ok::<_, Error>(revision)
         };
         if term.has_ended() {
             return Ok(());
@@ -79,9 +97,9 @@ impl Periodic {
         revision = store(record, revision).await?;
 
         let mut running = FuturesUnordered::new();
-        match submitter.is_queued(self.id(record.served_until)).await? {
-            true => running.push(outcome_of(submitter.collect(self.id(record.served_until)).await?)),
-            false if record.owed => running.push(outcome_of(self.submit(submitter, term, record.served_until).await?)),
+        match submitter.is_queued(self.id(&record)).await? {
+            true => running.push(outcome_of(submitter.collect(self.id(&record)).await?)),
+            false if record.owed => running.push(outcome_of(self.submit(submitter, term, &record).await?)),
             false => {}
         }
         let mut planner = self.planner.resume(record.served_until, running.len());
@@ -91,42 +109,49 @@ impl Periodic {
                 revision = store(record, revision).await?;
                 continue;
             }
-            let due = planner.next_due();
             if let Some(time) = planner.poll_slot(SystemTime::now()) {
-                if self.planner.resume(record.served_until, 0).next_due() != Some(time) {
+                if time <= record.served_until {
+                    record.round = Some(random());
+                } else if self.planner.resume(record.served_until, 0).next_due() != Some(time) {
                     log::warn!(
                         "the schedule of {} skips slots that came while it had no leader, or an earlier run was unfinished",
                         self.handler
                     );
                 }
-                record = ScheduleRecord { served_until: time, owed: true };
+                record = ScheduleRecord { served_until: time, owed: true, ..record };
                 revision = store(record, revision).await?;
-                running.push(outcome_of(self.submit(submitter, term, time).await?));
+                running.push(outcome_of(self.submit(submitter, term, &record).await?));
                 continue;
             }
-            let pause = due.map_or(LONGEST_SLEEP, |due| due.duration_since(SystemTime::now()).unwrap_or_default());
+            let pause = planner
+                .next_due()
+                .map_or(LONGEST_SLEEP, |due| due.duration_since(SystemTime::now()).unwrap_or_default());
             tokio::select! {
-                            () = sleep(pause.min(LONGEST_SLEEP)) => {}
-                            Some((id, outcome)) = running.next() => {
-                                planner.handle_finished(SystemTime::now());
-                                if let Err(error) = outcome {
-            submitter.waiting.report(id, &self.handler, error);
+                () = sleep(pause.min(LONGEST_SLEEP)) => {}
+                Some((id, outcome)) = running.next() => {
+                    planner.handle_finished(SystemTime::now());
+                    if let Err(error) = outcome {
+                        submitter.waiting.report(id, &self.handler, error);
+                    }
+                }
             }
-                            }
-                        }
         }
         Ok(())
     }
 
-    fn id(&self, slot: SystemTime) -> JobId {
-        let nanoseconds = slot.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        derived_id(&[self.key.as_bytes(), &nanoseconds.to_le_bytes()])
+    /// The id of the job of the record's last slot.
+    fn id(&self, record: &ScheduleRecord) -> JobId {
+        let (key, slot) = (self.key.as_bytes(), record.served_until.duration_since(UNIX_EPOCH).unwrap_or_default());
+        match record.round {
+            None => derived_id(&[key, &slot.as_nanos().to_le_bytes()]),
+            Some(round) => derived_id(&[key, &slot.as_nanos().to_le_bytes(), &round.to_le_bytes()]),
+        }
     }
 
-    async fn submit(&self, submitter: &Submitter, term: &Term, time: SystemTime) -> Result<Ticket, Error> {
+    async fn submit(&self, submitter: &Submitter, term: &Term, last: &ScheduleRecord) -> Result<Ticket, Error> {
         let (payload, options) = self.planner.job();
-        let slot = Some(Slot { time, epoch: term.epoch() });
-        let record = JobRecord { options: options.clone(), slot, ..JobRecord::default() };
-        submitter.submit_once(self.id(time), &self.handler, record, payload, &self.key).await
+        let slot = Some(Slot { time: last.served_until, epoch: term.epoch() });
+        let record = JobRecord { options: options.clone(), slot, uid: Some(new_uid()), ..JobRecord::default() };
+        submitter.submit_once(self.id(last), &self.handler, record, payload, &self.key).await
     }
 }

@@ -12,8 +12,6 @@ use crate::error::Error;
 use crate::records::{MemberRecord, decode, encode};
 use crate::session::{Phase, Session};
 
-/// Heartbeats slow down as members grow in number, so that each process hears at most one in this time.
-const SPACING: Duration = Duration::from_millis(50);
 const MISSED_BEATS: u32 = 4;
 
 /// Returns the task, which ends when the process leaves.
@@ -29,7 +27,7 @@ pub(crate) async fn start(session: Arc<Session>) -> Result<impl Future<Output = 
     Ok(async move {
         let mut due = Instant::now();
         loop {
-            let period = (session.settings.lease / 10).max(SPACING * session.members.lock().len() as u32);
+            let period = session.heartbeat_period();
             tokio::select! {
                 Some(beat) = heard.next() => handle_beat(&session, &beat),
                 Some(call) = calls.next() => {

@@ -16,7 +16,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
 
 use crate::layout::Queue;
-use crate::names::{escape, id_in};
+use crate::names::id_in;
 use crate::run::{Held, Runner, Verdict};
 use crate::session::{Phase, workers_in};
 
@@ -25,10 +25,13 @@ const PULL_FOR: Duration = Duration::from_secs(1);
 const LONGEST_TICK: Duration = Duration::from_millis(250);
 /// Outcomes on their way to the server, beyond which nothing is pulled.
 const MAX_CONCLUDING: usize = 256;
+/// What the busy handlers ask for at once. The server drops a client for which it holds `max_pending`, 64 MiB by default.
+const PULL_BYTES: usize = 8 << 20;
+/// What the server counts for a job beyond its record.
+const ENVELOPE_BYTES: usize = 4096;
 
 struct Lane {
-    queue: Queue,
-    token: String,
+    queue: Arc<Queue>,
     handler: Arc<str>,
     /// The handler's `max_running`.
     cap: usize,
@@ -68,17 +71,17 @@ pub(crate) struct Puller {
 
 impl Puller {
     /// Returns the task, which ends when the member has left and holds no job.
-    pub async fn start(runner: Runner, queues: Vec<Queue>) -> Result<impl Future<Output = ()>, crate::Error> {
+    pub async fn start(runner: Runner, queues: Vec<Arc<Queue>>) -> Result<impl Future<Output = ()>, crate::Error> {
         let (session, now) = (Arc::clone(&runner.session), Instant::now());
         let inbox = session.server.client.new_inbox();
         let jobs = session.server.subscribe(format!("{inbox}.*")).await?;
         let stops = session.server.subscribe(session.names.subject("stop.*")).await?;
         let lanes = queues.into_iter().map(|queue| {
-            let (token, handler) = (escape(&queue.handler)?, queue.handler.as_str().into());
+            let handler = queue.handler.as_str().into();
             let cap = runner.local.max_running(&queue.handler).unwrap_or(usize::MAX);
-            Ok(Lane { queue, token, handler, cap, active: 0, asked: 0, asked_at: now, got_at: None })
+            Lane { queue, handler, cap, active: 0, asked: 0, asked_at: now, got_at: None }
         });
-        let lanes = lanes.collect::<Result<_, crate::Error>>()?;
+        let lanes = lanes.collect();
         let (progress, news) = unbounded_channel();
         let (runner, held, waiting) = (Arc::new(runner), HashMap::new(), VecDeque::new());
         let puller = Puller { runner, inbox, lanes, held, arrivals: 0, waiting, running: 0, room: 0, progress };
@@ -87,7 +90,7 @@ impl Puller {
 
     async fn serve(mut self, mut jobs: Subscriber, mut stops: Subscriber, mut news: UnboundedReceiver<Progress>) {
         let session = Arc::clone(&self.runner.session);
-        let period = self.lanes.iter().map(|lane| lane.queue.ack_wait / 10).fold(LONGEST_TICK, Duration::min);
+        let period = self.lanes.iter().map(|lane| lane.queue.ack_wait() / 10).fold(LONGEST_TICK, Duration::min);
         let mut ticks = interval(period.max(Duration::from_millis(10)));
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut leaving = std::pin::pin!(session.reaches(Phase::Leaving));
@@ -128,15 +131,24 @@ impl Puller {
                 .headers
                 .as_ref()
                 .and_then(|headers| headers.get("Nats-Pending-Messages")?.as_str().parse().ok());
-            // After any other answer the request is written off in time, which spaces out the tries.
-            if let (Some(lane), Some(unmet), StatusCode::TIMEOUT) = (lane, unmet, status) {
-                lane.asked = lane.asked.saturating_sub(unmet);
+            let description = message.description.unwrap_or_default();
+            if status == StatusCode::TIMEOUT || description.contains("MaxBytes") || description.contains("Completed") {
+                if let (Some(lane), Some(unmet)) = (lane, unmet) {
+                    lane.asked = lane.asked.saturating_sub(unmet);
+                }
+            } else {
+                // The request is written off in time, which spaces out the tries.
+                let server = &self.runner.session.server;
+                server.trouble.notify_one();
+                if description.starts_with("Exceeded") {
+                    server.complaints.note(format!("the server refuses a request for jobs: {description}"));
+                }
             }
             return;
         }
         let token = message.subject.rsplit('.').nth(1);
-        let Some(place) = self.lanes.iter().position(|lane| Some(&*lane.token) == token) else { return };
-        let Some(job) = Held::new(message) else { return };
+        let Some(place) = self.lanes.iter().position(|lane| Some(&*lane.queue.token) == token) else { return };
+        let Some(job) = Held::new(message, self.runner.session.era()) else { return };
         let (lane, now) = (&mut self.lanes[place], Instant::now());
         (lane.asked, lane.active, lane.got_at) = (lane.asked.saturating_sub(1), lane.active + 1, Some(now));
         self.arrivals += 1;
@@ -171,7 +183,8 @@ impl Puller {
         for lane in self.lanes.iter_mut().filter(|lane| now - lane.asked_at > PULL_FOR + PULL_FOR / 2) {
             lane.asked = 0;
         }
-        for held in self.held.values_mut().filter(|held| now - held.heard >= self.lanes[held.lane].queue.ack_wait / 4) {
+        for held in self.held.values_mut().filter(|held| now - held.heard >= self.lanes[held.lane].queue.ack_wait() / 4)
+        {
             held.heard = now;
             session.server.tell(held.job.reply.clone(), Bytes::from_static(b"+WPI")).await;
         }
@@ -209,12 +222,17 @@ impl Puller {
         let is_busy = |lane: &Lane| lane.got_at.is_some_and(|at| now - at < PULL_FOR);
         let busy = self.lanes.iter().filter(|lane| is_busy(lane) && lane.active < lane.cap).count();
         let share = free.div_ceil(busy.max(1));
+        let largest = session.server.max_record() + ENVELOPE_BYTES;
+        let bytes = (PULL_BYTES / busy.max(1)).max(largest);
         for (place, lane) in self.lanes.iter_mut().enumerate() {
             let wanted = if is_busy(lane) { share } else { 1 }.min(lane.cap.saturating_sub(lane.active));
             // While prefetched jobs keep the workers busy, one large request takes the place of many small ones.
             let least = if is_busy(lane) { (session.settings.prefetch / 2 / busy.max(1)).min(lane.cap / 4) } else { 0 };
             if wanted >= lane.asked + least.max(1) {
-                let request = format!(r#"{{"batch":{},"expires":{}}}"#, wanted - lane.asked, PULL_FOR.as_nanos());
+                let (batch, expires) = (wanted - lane.asked, PULL_FOR.as_nanos());
+                // A limit costs a message when the batch is complete, so one that cannot be reached is left out.
+                let max_bytes = if batch.saturating_mul(largest) > bytes { bytes } else { 0 };
+                let request = format!(r#"{{"batch":{batch},"max_bytes":{max_bytes},"expires":{expires}}}"#);
                 (lane.asked, lane.asked_at) = (wanted, now);
                 let (subject, reply) = (lane.queue.pull_subject.clone(), format!("{}.{place}", self.inbox));
                 let _ =

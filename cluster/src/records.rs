@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use rootmesh_core::{Epoch, JobError, JobOptions};
+use rootmesh_core::{Epoch, JobError, JobId, JobOptions, JobUid};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,11 @@ pub(crate) struct JobRecord {
     /// Whether a job of this id may have finished before, so that a worker must look for an outcome first.
     #[serde(skip_serializing_if = "is_default")]
     pub repeat: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub uid: Option<JobUid>,
+    /// For the handler to see. Among the options, the mesh that runs the job would keep it too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +47,26 @@ pub(crate) struct ResultRecord {
     pub error: Option<JobError>,
     #[serde(skip_serializing_if = "is_default")]
     pub fingerprint: Option<u64>,
+}
+
+/// Jobs whose results have reached a ticket.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ReceiptRecord {
+    /// The first and the last of each run of ids.
+    runs: Vec<(u64, u64)>,
+}
+
+impl ReceiptRecord {
+    pub fn of(ids: &[JobId]) -> ReceiptRecord {
+        let mut ids = ids.to_vec();
+        ids.sort();
+        let runs = ids.chunk_by(|earlier, later| later.0 - earlier.0 <= 1);
+        ReceiptRecord { runs: runs.map(|run| (run[0].0, run[run.len() - 1].0)).collect() }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = JobId> {
+        self.runs.iter().flat_map(|&(first, last)| first..=last).map(JobId)
+    }
 }
 
 /// How many processes have died while running a job, if the one that now holds it never comes back.
@@ -69,6 +94,9 @@ pub(crate) struct ScheduleRecord {
     pub served_until: SystemTime,
     /// Whether the job of that slot may still have to be queued.
     pub owed: bool,
+    /// Drawn anew when the clock has gone back, so that a slot that comes again is another job.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub round: Option<u64>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -129,8 +157,13 @@ mod tests {
     fn every_record_is_written_and_read_as_its_committed_sample() {
         let (time, epoch, seconds) = (UNIX_EPOCH + Duration::from_secs(86_400), Epoch(13), Duration::from_secs);
         let options = JobOptions::new().deadline(seconds(90)).attempts(2).fence(epoch);
-        let job = JobRecord { options, fingerprint: Some(u64::MAX), slot: Some(Slot { time, epoch }), repeat: true };
+        let slot = Some(Slot { time, epoch });
+        let job = JobRecord { options, fingerprint: Some(u64::MAX), slot, repeat: true, uid: None, key: None };
         is_stored_as("job", job, "two\nlines\n");
+        let (uid, key) = (Some(JobUid(7)), Some("order 7".to_owned()));
+        is_stored_as("keyed-job", JobRecord { uid, key, ..JobRecord::default() }, "");
+        is_stored_as("receipt", ReceiptRecord::of(&[9, 4, 3, 5, 4].map(JobId)), "");
+        is_stored_as("repeated-schedule", ScheduleRecord { served_until: time, owed: false, round: Some(5) }, "");
         is_stored_as("result", ResultRecord::default(), "done\n");
         is_stored_as("error", ResultRecord { error: Some(JobError::crashed(3, "oops")), fingerprint: Some(7) }, "");
         is_stored_as("crash", CrashRecord { crashes: 2 }, "");
@@ -139,7 +172,7 @@ mod tests {
             LeaseRecord { holder: Some("a-1".into()), epoch, winning: false, lease: seconds(20) },
             "",
         );
-        is_stored_as("schedule", ScheduleRecord { served_until: time, owed: true }, "");
+        is_stored_as("schedule", ScheduleRecord { served_until: time, owed: true, round: None }, "");
         let member = Member { id: "a-1".into(), handlers: vec!["echo".into()], workers: 4, jobs: 1 };
         is_stored_as("member", MemberRecord { member, valid_for: seconds(6) }, "");
     }

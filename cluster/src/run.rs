@@ -12,10 +12,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use async_nats::{Message, Request};
 use bytes::Bytes;
 use rootmesh_core::outside::{Label, Outside};
-use rootmesh_core::{Error as MeshError, JobError, JobId, JobUid, Payload};
+use rootmesh_core::{Error as MeshError, JobError, JobId, Payload};
 use tokio::sync::RwLock;
 use tokio_util::sync::CancellationToken;
 
+use crate::ids::implied_uid;
 use crate::names::id_in;
 use crate::outcomes::{Outcome, time_left};
 use crate::records::{CrashRecord, JobRecord, decode, encode};
@@ -28,6 +29,9 @@ pub(crate) struct Held {
     pub id: Option<JobId>,
     /// How often the queue has given it out.
     deliveries: u64,
+    /// Its place in the queue, which is all that an acknowledgement names, and the session's `era` of that.
+    sequence: u64,
+    era: (u64, u64),
     accepted: SystemTime,
     bytes: Bytes,
     /// Set when the job has been cancelled, or has timed out, elsewhere.
@@ -36,14 +40,24 @@ pub(crate) struct Held {
 
 impl Held {
     /// `None` for a message that is not from the queue.
-    pub fn new(message: Message) -> Option<Held> {
+    pub fn new(message: Message, era: (u64, u64)) -> Option<Held> {
         // $JS.ACK.[domain.account.]stream.consumer.deliveries.sequence.sequence.time.pending[.more]
         let reply = message.reply?.into_string();
         let tokens: Vec<&str> = reply.strip_prefix("$JS.ACK.")?.split('.').collect();
         let number = |place: usize| tokens.get(place + if tokens.len() > 7 { 4 } else { 2 })?.parse::<u64>().ok();
         let (deliveries, accepted) = (number(0)?, UNIX_EPOCH + Duration::from_nanos(number(3)?));
-        let (id, withdrawn) = (id_in(&message.subject), CancellationToken::new());
-        Some(Held { subject: message.subject, reply, id, deliveries, accepted, bytes: message.payload, withdrawn })
+        let (sequence, id, withdrawn) = (number(1)?, id_in(&message.subject), CancellationToken::new());
+        Some(Held {
+            subject: message.subject,
+            reply,
+            id,
+            deliveries,
+            sequence,
+            era,
+            accepted,
+            bytes: message.payload,
+            withdrawn,
+        })
     }
 }
 
@@ -83,6 +97,12 @@ impl Runner {
             () = job.withdrawn.cancelled() => Some(Verdict::Acknowledge),
             () = self.session.reaches(Phase::Stopping) => None,
         };
+        // Its submitter may be gone, or may never look at the ticket.
+        if let Some(Verdict::Store(_, Err(error), _)) = &verdict
+            && *error != JobError::Cancelled
+        {
+            log::warn!("job {id} of {handler} failed in this process: {error}");
+        }
         verdict.unwrap_or(Verdict::HandBack(crashes))
     }
 
@@ -107,7 +127,6 @@ impl Runner {
             None => *known_crashes.insert(Box::pin(self.read_crashes(id)).await),
         };
         if crashes >= session.settings.max_crashes {
-            log::error!("giving up on job {id} of {handler}: {crashes} processes died while running it");
             return end(JobError::crashed(crashes, "the process that ran it died, or lost its server, each time"));
         }
         let is_last_chance = crashes > 0 && crashes + 1 == session.settings.max_crashes;
@@ -123,10 +142,9 @@ impl Runner {
         if record.options.deadline.is_some_and(|left| left.is_zero()) {
             return end(JobError::TimedOut);
         }
-        let uid =
-            JobUid(job.accepted.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() << 64 | u128::from(id.0));
+        let uid = record.uid.unwrap_or_else(|| implied_uid(&job.subject, job.accepted));
         let slot = record.slot.map(|slot| (slot.time, slot.epoch));
-        let options = Outside::label(record.options, Label { id, uid, key: None, slot });
+        let options = Outside::label(record.options, Label { id, uid, key: record.key, slot });
         let outcome = match self.local.mesh.with(options).submit_async(handler, Payload::from_owner(payload)).await {
             Ok(ticket) => {
                 let _cancel_if_dropped = Leash(ticket.canceller());
@@ -151,7 +169,10 @@ impl Runner {
                 if let (Some(id), Some(crashes)) = (job.id, crashes) {
                     let _ = self.write_crashes(id, crashes).await;
                 }
-                return server.tell(job.reply.clone(), Bytes::from_static(b"-NAK")).await;
+                if self.keeps_its_place(job).await {
+                    server.tell(job.reply.clone(), Bytes::from_static(b"-NAK")).await;
+                }
+                return;
             }
             Verdict::SetAside(cause) => {
                 let place = names.subject(format_args!("aside{}", &job.subject[names.cluster.len()..]));
@@ -170,12 +191,27 @@ impl Runner {
                 }
             }
         }
+        if !self.keeps_its_place(job).await {
+            return;
+        }
         // If this is lost, the job comes again and its outcome is found.
         if *self.session.phase.borrow() == Phase::Open {
             server.tell(job.reply.clone(), Bytes::new()).await;
         } else {
             let _ = server.request(job.reply.clone(), Request::new().payload(Bytes::new())).await;
         }
+    }
+
+    /// If the store has gone back, another job may have this one's place, and an acknowledgement would remove that one.
+    async fn keeps_its_place(&self, job: &Held) -> bool {
+        let Session { server, names, .. } = &*self.session;
+        if job.era == self.session.era() {
+            return true;
+        }
+        let queued = Box::pin(server.patiently(|| server.first(&names.jobs, &job.subject))).await;
+        queued.is_ok_and(|queued| {
+            queued.is_some_and(|queued| (queued.sequence, queued.time) == (job.sequence, job.accepted))
+        })
     }
 
     fn crashes_subject(&self, id: JobId) -> String {

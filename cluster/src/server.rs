@@ -1,22 +1,23 @@
-//! The connection to NATS, and the few things that are asked of it: store, read, and ask again.
+//! The few things that are asked of NATS: store, read, and ask again.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use async_nats::connection::State;
 use async_nats::header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE;
 use async_nats::jetstream::stream::RawMessage;
-use async_nats::{
-    Client, ConnectErrorKind, ConnectOptions, HeaderMap, Request, RequestErrorKind, ServerAddr, Subscriber,
-};
+use async_nats::{Client, HeaderMap, Request, RequestErrorKind, Subscriber};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use parking_lot::Mutex;
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
+use crate::complaints::{Complaints, denied_subject};
 use crate::config::Settings;
 use crate::error::Error;
 
@@ -31,15 +32,17 @@ pub(crate) mod code {
     pub const NO_CONSUMER: u64 = 10014;
     pub const NO_MESSAGE: u64 = 10037;
     pub const NOT_FOR_ACCOUNT: u64 = 10039;
+    pub const NO_SEQUENCE: u64 = 10043;
+    pub const DELETE_FAILED: u64 = 10057;
     pub const STREAM_EXISTS: u64 = 10058;
     pub const NO_STREAM: u64 = 10059;
     pub const WRONG_SEQUENCE: u64 = 10071;
     pub const NOT_ENABLED: u64 = 10076;
     pub const STORE_FAILED: u64 = 10077;
     pub const CONSUMER_EXISTS: u64 = 10148;
-    /// No leader, no peers yet, an offline stream or consumer, and a write that raced with one not yet committed. The
-    /// last says nothing of which write will win.
-    pub const PASSING: [u64; 6] = [10008, 10009, NO_PEERS, 10118, 10119, 10164];
+    /// No leader, no peers yet, a stream that is about to be made again, an offline stream or consumer, and a write that
+    /// raced with one not yet committed. The last says nothing of which write will win.
+    pub const PASSING: [u64; 7] = [10008, 10009, NO_PEERS, NO_STREAM, 10118, 10119, 10164];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -49,6 +52,8 @@ pub(crate) enum Failure {
     Silent(String),
     #[error("no JetStream server answers for it")]
     NoResponders,
+    #[error("{0}; give this NATS user that permission")]
+    Denied(String),
     #[error("{description} (error {code})")]
     Refused { code: u64, description: String },
 }
@@ -59,7 +64,11 @@ impl Failure {
     }
 
     pub fn may_pass(&self) -> bool {
-        !matches!(self, Failure::Refused { code, .. } if !code::PASSING.contains(code))
+        match self {
+            Failure::Silent(_) | Failure::NoResponders => true,
+            Failure::Denied(_) => false,
+            Failure::Refused { code, .. } => code::PASSING.contains(code),
+        }
     }
 
     pub fn during(self, action: impl Into<String>) -> Error {
@@ -67,7 +76,7 @@ impl Failure {
     }
 }
 
-/// The last message on a subject.
+/// A message of a stream.
 pub(crate) struct Stored {
     pub subject: String,
     pub sequence: u64,
@@ -79,35 +88,18 @@ pub(crate) struct Server {
     pub client: Client,
     /// For one request. It is short enough for several tries within a lease, and within a job's `ack_wait`.
     pub timeout: Duration,
+    pub complaints: Arc<Complaints>,
+    /// Rung by any sign that a stream or a consumer is gone, or out of reach.
+    pub trouble: Notify,
     patience: Duration,
     last_warning: Mutex<Option<Instant>>,
 }
 
 impl Server {
-    pub async fn connect(servers: &str, options: Option<ConnectOptions>, settings: &Settings) -> Result<Server, Error> {
-        let (addresses, options) = split_credentials(servers, options.unwrap_or_default())?;
-        let servers = addresses.iter().map(|at| format!("{}:{}", at.host(), at.port())).collect::<Vec<_>>().join(", ");
+    pub fn new(client: Client, complaints: Arc<Complaints>, settings: &Settings) -> Server {
         let timeout = (settings.lease.min(settings.ack_wait) / 5).clamp(Duration::from_millis(500), LONGEST_REQUEST);
-        let options = options.ping_interval((settings.lease / 10).max(Duration::from_millis(500)));
-        let client = match tokio::time::timeout(settings.server_timeout, options.connect(addresses)).await {
-            Ok(Ok(client)) => client,
-            Ok(Err(error)) => {
-                let cause = error.to_string();
-                return Err(match error.kind() {
-                    ConnectErrorKind::Authentication | ConnectErrorKind::AuthorizationViolation => {
-                        Error::Unauthorized { servers, cause }
-                    }
-                    ConnectErrorKind::Tls => Error::Tls { servers, cause },
-                    _ if is_from_tls(&error) => Error::Tls { servers, cause },
-                    _ => Error::Unreachable { servers, cause },
-                });
-            }
-            Err(_) => return Err(Error::Unreachable { servers, cause: "timed out".to_owned() }),
-        };
-        if !client.is_server_compatible(2, 10, 27) {
-            return Err(Error::ServerTooOld { version: client.server_info().version });
-        }
-        Ok(Server { client, timeout, patience: settings.server_timeout, last_warning: Mutex::default() })
+        let (trouble, last_warning) = Default::default();
+        Server { client, timeout, complaints, trouble, patience: settings.server_timeout, last_warning }
     }
 
     /// The most bytes that a record may have.
@@ -118,14 +110,29 @@ impl Server {
     pub async fn request(&self, subject: String, request: Request) -> Result<Bytes, Failure> {
         // The client's own time limit leaves out the wait for room in its queue, which fills while it is disconnected.
         // The box keeps every caller's future small, which matters as each job has a task.
-        match Box::pin(tokio::time::timeout(self.timeout, self.client.send_request(subject, request.timeout(None))))
-            .await
-        {
-            Ok(Ok(reply)) => Ok(reply.payload),
-            Ok(Err(error)) if error.kind() == RequestErrorKind::NoResponders => Err(Failure::NoResponders),
-            Ok(Err(error)) => Err(Failure::Silent(error.to_string())),
-            Err(_) => Err(Failure::Silent(format!("waited {:?}", self.timeout))),
+        let (subject, start) = (async_nats::Subject::from(subject), Instant::now());
+        let sent = self.client.send_request(subject.clone(), request.timeout(None));
+        let failure = match Box::pin(tokio::time::timeout(self.timeout, sent)).await {
+            Ok(Ok(reply)) => return Ok(reply.payload),
+            Ok(Err(error)) if error.kind() == RequestErrorKind::NoResponders => Failure::NoResponders,
+            Ok(Err(error)) => Failure::Silent(error.to_string()),
+            Err(_) => self.explain_silence(&subject, start.elapsed()),
+        };
+        self.trouble.notify_one();
+        Err(failure)
+    }
+
+    fn explain_silence(&self, subject: &str, waited: Duration) -> Failure {
+        if let Some(denial) = self.complaints.within(waited, |text| denied_subject(text) == Some(subject)) {
+            return Failure::Denied(denial);
         }
+        let remark = self.complaints.within(self.patience + waited, |_| true).map(|text| format!("; lately, {text}"));
+        Failure::Silent(format!("waited {:?}{}", self.timeout, remark.unwrap_or_default()))
+    }
+
+    /// How many connections the client has made. After each, the server may have an older store.
+    pub fn connections(&self) -> u64 {
+        self.client.statistics().connects.load(Ordering::Relaxed)
     }
 
     pub fn is_connected(&self) -> bool {
@@ -170,17 +177,38 @@ impl Server {
 
     /// Reads from the stream's leader: a direct read, as the key-value API makes, can miss the latest write.
     pub async fn last(&self, stream: &str, subject: &str) -> Result<Option<Stored>, Failure> {
+        self.read(stream, json!({ "last_by_subj": subject })).await
+    }
+
+    pub async fn first(&self, stream: &str, subject: &str) -> Result<Option<Stored>, Failure> {
+        self.read(stream, json!({ "seq": 1, "next_by_subj": subject })).await
+    }
+
+    /// It is no failure if the message has gone already.
+    pub async fn delete(&self, stream: &str, sequence: u64) -> Result<(), Failure> {
+        let body = json!({ "seq": sequence, "no_erase": true });
+        match self.call::<IgnoredAny>(format!("STREAM.MSG.DELETE.{stream}"), &body).await {
+            Err(failure) if failure.is(code::NO_SEQUENCE) => Ok(()),
+            Err(Failure::Refused { code: code::DELETE_FAILED, description }) if description.contains("found") => Ok(()),
+            answer => answer.map(drop),
+        }
+    }
+
+    async fn read(&self, stream: &str, query: Value) -> Result<Option<Stored>, Failure> {
         #[derive(Deserialize)]
         struct Reply {
             message: RawMessage,
         }
-        match self.call(format!("STREAM.MSG.GET.{stream}"), &json!({ "last_by_subj": subject })).await {
+        match self.call(format!("STREAM.MSG.GET.{stream}"), &query).await {
             Ok(Reply { message: RawMessage { subject, sequence, payload, time, .. } }) => {
                 let bytes = BASE64_STANDARD.decode(payload).map_err(|cause| Failure::Silent(cause.to_string()))?;
                 Ok(Some(Stored { subject, sequence, time: time.into(), bytes: bytes.into() }))
             }
             Err(failure) if failure.is(code::NO_MESSAGE) => Ok(None),
-            Err(failure) => Err(failure),
+            Err(failure) => {
+                self.trouble.notify_one();
+                Err(failure)
+            }
         }
     }
 
@@ -261,35 +289,6 @@ fn sequence_in(reply: &[u8]) -> Result<u64, Failure> {
         0 => Err(Failure::Silent("an acknowledgement that names no stored message".to_owned())),
         sequence => Ok(sequence),
     }
-}
-
-/// The client reports a failed handshake as an I/O error.
-fn is_from_tls(error: &dyn std::error::Error) -> bool {
-    let inner = error.source().and_then(|source| source.downcast_ref::<std::io::Error>()?.get_ref());
-    inner.is_some_and(|inner| inner.is::<async_nats::rustls::Error>())
-}
-
-/// Moves any credentials from the URLs to the options: the client would ignore them there, but log them.
-fn split_credentials(servers: &str, mut options: ConnectOptions) -> Result<(Vec<ServerAddr>, ConnectOptions), Error> {
-    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let mut addresses = Vec::new();
-    for (place, server) in servers.split(',').enumerate() {
-        // The URL is not quoted, as a malformed one may hold a password anywhere.
-        let bad = || Error::setting("nats", format!("URL number {} is not like nats://HOST:PORT", place + 1));
-        let address: ServerAddr = server.trim().parse().map_err(|_| bad())?;
-        options = match (address.username(), address.password()) {
-            (user, Some(password)) => options.user_and_password(decoded(user.unwrap_or_default()), decoded(password)),
-            (Some(token), None) => options.token(decoded(token)),
-            (None, None) => options,
-        };
-        let mut url = address.into_inner();
-        let has_more = url.path().len() > 1 || url.query().is_some() || url.fragment().is_some();
-        if has_more || url.set_username("").and(url.set_password(None)).is_err() {
-            return Err(bad());
-        }
-        addresses.push(ServerAddr::from_url(url).map_err(|_| bad())?);
-    }
-    Ok((addresses, options))
 }
 
 #[cfg(test)]

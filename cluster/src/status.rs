@@ -33,6 +33,10 @@ pub struct Status {
     pub epoch: Epoch,
     /// Whether this process is connected to a NATS server.
     pub connected: bool,
+    /// Why no job could run now, as of a check every few seconds: the servers are out of reach or have no majority, a
+    /// stream or consumer cannot be made, a permission is missing, or the results are full. `None` if one could.
+    #[serde(default)]
+    pub problem: Option<String>,
     /// Jobs that this process could not read, and has set aside.
     pub set_aside: u64,
 }

@@ -9,8 +9,9 @@ use rootmesh_core::outside::Outside;
 use rootmesh_core::{Error as MeshError, JobId, JobOptions, Priority, Ticket};
 
 use crate::error::Error;
+use crate::ids::{block_of, derived_id, digest, draw_ids, new_uid};
 use crate::layout;
-use crate::names::{BLOCK_BITS, derived_id, digest, escape, unescape};
+use crate::names::{escape, unescape};
 use crate::outcomes::{Whereabouts, read_outcome};
 use crate::records::{JobRecord, encode};
 use crate::server::{Failure, code};
@@ -72,8 +73,8 @@ impl Submitter {
     /// Leaves room for the record to be marked as a repeat.
     pub fn check_size(&self, record: &mut JobRecord, payload: &[u8]) -> Result<(), Error> {
         let max_record = self.session.server.max_record();
-        // Spares small jobs a second encoding: no record's first line is this long.
-        if payload.len() + 1024 <= max_record {
+        // Spares small jobs a second encoding: no record's first line is this long, even with a key that is all escapes.
+        if payload.len() + 8192 <= max_record {
             return Ok(());
         }
         let repeat = std::mem::replace(&mut record.repeat, true);
@@ -83,10 +84,11 @@ impl Submitter {
     }
 
     pub async fn submit(&self, handler: &Arc<str>, options: &JobOptions, payload: &[u8]) -> Result<Ticket, Error> {
-        let mut record = JobRecord { options: options.clone(), ..JobRecord::default() };
+        let mut record = JobRecord { options: options.clone(), uid: Some(new_uid()), ..JobRecord::default() };
         if let Some(key) = record.options.key.take() {
             let id = derived_id(&[b"key", handler.as_bytes(), key.as_bytes()]);
             record.fingerprint = Some(digest(&[handler.as_bytes(), key.as_bytes(), payload]));
+            record.key = Some(key.clone());
             return Box::pin(self.submit_once(id, handler, record, payload, &key)).await;
         }
         self.check_size(&mut record, payload)?;
@@ -186,24 +188,22 @@ impl Submitter {
         }
     }
 
-    /// A block's number is that of a write to the stream of results, so no id is used twice while that stream lives.
     async fn next_id(&self) -> Result<JobId, Error> {
         match self.ids.try_lock().ok().and_then(|mut ids| ids.next()) {
             Some(id) => Ok(JobId(id)),
-            None => Box::pin(self.reserve_ids()).await,
+            None => Box::pin(self.begin_block()).await,
         }
     }
 
-    async fn reserve_ids(&self) -> Result<JobId, Error> {
-        let Session { server, names, settings, .. } = &*self.session;
-        let action = || format!("reserve job ids in the stream {}", names.results);
+    async fn begin_block(&self) -> Result<JobId, Error> {
+        let Session { names, settings, .. } = &*self.session;
         let ids = tokio::time::timeout(settings.server_timeout, self.ids.lock()).await;
-        let mut ids = ids.map_err(|cause| Failure::Silent(cause.to_string()).during(action()))?;
+        let mut ids = ids.map_err(|cause| Failure::Silent(cause.to_string()).during("take a subscription"))?;
         if ids.is_empty() {
-            let reserve = || server.store(names.subject("note.block"), bytes::Bytes::new(), None);
-            let block = server.patiently(reserve).await.map_err(|failure| failure.during(action()))?;
+            let drawn = draw_ids();
+            let block = block_of(JobId(drawn.start));
             tokio::spawn(self.waiting.listen(names.subject(format!("done.{block}.*"))).await?);
-            *ids = block << BLOCK_BITS..(block + 1) << BLOCK_BITS;
+            *ids = drawn;
         }
         ids.start += 1;
         Ok(JobId(ids.start - 1))

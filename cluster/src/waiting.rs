@@ -27,6 +27,7 @@ use crate::session::Session;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 /// Tickets asked after at once.
 const SWEEP_SIZE: usize = 32;
+const LOST: &str = "the NATS server accepted the job, but no longer has it or its outcome";
 
 /// Hands an outcome to its tickets. That runs users' callbacks, so it is done on a thread that keeps no lease alive.
 pub(crate) type Delivery = Box<dyn FnOnce() + Send>;
@@ -41,7 +42,8 @@ pub(crate) struct Interest {
 
 struct Waiter {
     handler: Arc<str>,
-    promises: Vec<Promise>,
+    /// Each with the fingerprint of the job that it is for.
+    promises: Vec<(Promise, Option<u64>)>,
     /// How many of those were for submissions that were refused.
     dismissed: usize,
     /// Since when the job is known to be queued.
@@ -82,7 +84,7 @@ impl Waiting {
             accepted: None,
             tasks: Vec::new(),
         });
-        waiter.promises.push(promise);
+        waiter.promises.push((promise, fingerprint));
         ticket
     }
 
@@ -113,7 +115,8 @@ impl Waiting {
                 let _ = withdrawal.await;
                 session.find_outcome(id).await.ok()?
             });
-            waiting.deliver(id, stored.await.ok().flatten().as_ref().map_or(Err(JobError::TimedOut), read_outcome));
+            let stored = stored.await.ok().flatten();
+            waiting.deliver(id, stored.as_ref().map_or((Err(JobError::TimedOut), None), read_outcome));
         });
     }
 
@@ -133,7 +136,9 @@ impl Waiting {
         let waiting = Arc::clone(self);
         Ok(async move {
             while let Some(message) = outcomes.next().await {
-                id_in(&message.subject).inspect(|&id| waiting.deliver(id, read_outcome(&message.payload)));
+                if let Some(id) = id_in(&message.subject) {
+                    waiting.deliver(id, read_outcome(&message.payload));
+                }
             }
         })
     }
@@ -150,15 +155,22 @@ impl Waiting {
         Ok(ticket)
     }
 
-    pub fn deliver(&self, id: JobId, outcome: Outcome) {
+    /// If the server has lost a keyed job, its key may since have gone to another payload, whose outcome this is.
+    pub fn deliver(&self, id: JobId, (outcome, fingerprint): (Outcome, Option<u64>)) {
         let Some(Waiter { handler, promises, tasks, .. }) = self.waiters.lock().remove(&id) else { return };
         tasks.iter().for_each(AbortHandle::abort);
+        let is_foreign = move |own: Option<u64>| own.zip(fingerprint).is_some_and(|(own, its)| own != its);
+        if outcome.is_ok() && promises.iter().any(|(promise, own)| promise.is_awaited() && !is_foreign(*own)) {
+            self.session.note_delivered(id);
+        }
         let local = self.session.local.clone();
         self.post(move || {
-            let outcomes = std::iter::repeat_n(outcome, promises.len());
             let tickets = promises.len();
+            let fulfil = |((promise, own), outcome): ((Promise, _), _)| {
+                promise.fulfil(if is_foreign(own) { Err(JobError::failed(LOST)) } else { outcome })
+            };
             let unheard: Vec<_> =
-                promises.into_iter().zip(outcomes).filter_map(|(promise, outcome)| promise.fulfil(outcome)).collect();
+                promises.into_iter().zip(std::iter::repeat_n(outcome, tickets)).filter_map(fulfil).collect();
             if unheard.len() == tickets {
                 report_unheard(local.as_deref(), id, &handler, &unheard[0]);
             }
@@ -178,46 +190,61 @@ impl Waiting {
     /// Ends every ticket as shut down. The jobs go on, and can be collected.
     pub fn close(&self) {
         let ids: Vec<_> = self.waiters.lock().keys().copied().collect();
-        ids.into_iter().for_each(|id| self.deliver(id, Err(JobError::ShutDown)));
+        ids.into_iter().for_each(|id| self.deliver(id, (Err(JobError::ShutDown), None)));
         self.deliveries.lock().take();
     }
 
     /// Jobs finish roughly in order, so a missed outcome soon belongs to one of the oldest tickets. In case it does not,
     /// the others take turns. As long as the sweep finds something, it goes on without a pause.
     pub async fn sweep(self: Arc<Self>) {
-        let mut turn = JobId(0);
+        let (mut turn, mut sought) = (JobId(0), JobId(0));
         loop {
             sleep(SWEEP_EVERY).await;
             while self.look_after(self.overdue_after(JobId(0))).await {}
             loop {
                 let ids = self.overdue_after(turn);
-                turn = ids.get(SWEEP_SIZE - 1).map_or(JobId(0), |&(id, _)| id);
+                turn = ids.get(SWEEP_SIZE - 1).copied().unwrap_or(JobId(0));
                 if !self.look_after(ids).await {
                     break;
                 }
             }
+            while self.seek_next(&mut sought).await {}
         }
     }
 
-    fn overdue_after(&self, start: JobId) -> Vec<(JobId, Duration)> {
+    fn overdue_after(&self, start: JobId) -> Vec<JobId> {
         let waiters = self.waiters.lock();
         let ages = waiters
             .range((Excluded(start), Unbounded))
             .filter_map(|(&id, waiter)| Some((id, waiter.accepted?.elapsed())));
-        ages.filter(|&(_, age)| age >= SWEEP_EVERY).take(SWEEP_SIZE).collect()
+        ages.filter(|&(_, age)| age >= SWEEP_EVERY).take(SWEEP_SIZE).map(|(id, _)| id).collect()
     }
 
-    /// Returns whether any outcome had been missed. Only the first is sought in the queue, as that fetches its payload.
-    async fn look_after(&self, jobs: Vec<(JobId, Duration)>) -> bool {
+    /// Looks in the queue for the next job after `sought` that has waited long, and returns true if it was lost. Jobs
+    /// take turns, as a look fetches the payload.
+    async fn seek_next(&self, sought: &mut JobId) -> bool {
         let session = &self.session;
-        let looks = jobs.into_iter().enumerate().map(|(place, (id, age))| async move {
-            if place == 0
-                && age > session.settings.ack_wait
-                && matches!(session.locate(id).await, Ok(Whereabouts::Nowhere))
-            {
-                let lost = JobError::failed("the NATS server accepted the job, but no longer has it or its outcome");
-                let _ = timeout(session.server.timeout, session.store_outcome(id, &Err(lost), None)).await;
-            }
+        let is_old = |waiter: &Waiter| waiter.accepted.is_some_and(|since| since.elapsed() > session.settings.ack_wait);
+        let next = {
+            let waiters = self.waiters.lock();
+            let mut turns = waiters.range((Excluded(*sought), Unbounded)).chain(waiters.range(..=*sought));
+            turns.find(|(_, waiter)| is_old(waiter)).map(|(&id, _)| id)
+        };
+        let Some(id) = next else { return false };
+        *sought = id;
+        if !matches!(session.locate(id).await, Ok(Whereabouts::Nowhere)) {
+            return false;
+        }
+        let _ = timeout(session.server.timeout, session.store_outcome(id, &Err(JobError::failed(LOST)), None)).await;
+        let Ok(Some(bytes)) = session.find_outcome(id).await else { return false };
+        self.deliver(id, read_outcome(&bytes));
+        true
+    }
+
+    /// Returns whether any outcome had been missed.
+    async fn look_after(&self, jobs: Vec<JobId>) -> bool {
+        let session = &self.session;
+        let looks = jobs.into_iter().map(|id| async move {
             let Ok(Some(bytes)) = session.find_outcome(id).await else { return false };
             let was_missed = self.waiters.lock().contains_key(&id);
             self.deliver(id, read_outcome(&bytes));

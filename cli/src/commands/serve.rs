@@ -29,6 +29,6 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let handlers = arguments.handlers.read(config.handlers.clone())?;
     let builder = config.builder(catalogue)?;
     let runtime = tokio::runtime::Runtime::new().context("cannot start the server's threads")?;
-    let cluster = runtime.block_on(arguments.cluster.read(config.cluster))?;
+    let cluster = arguments.cluster.read(config.cluster)?;
     runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers, cluster))
 }

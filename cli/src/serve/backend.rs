@@ -66,8 +66,8 @@ impl Backend {
     /// Whether a job that is submitted now can run.
     pub fn check_ready(&self) -> Result<(), Problem> {
         self.check_not_stopping()?;
-        if self.cluster().is_some_and(|status| !status.connected) {
-            return Err(Problem::unavailable("no_cluster", "the connection to NATS is lost, and is being tried again"));
+        if let Some(problem) = self.cluster().and_then(|status| status.problem) {
+            return Err(Problem::unavailable("no_cluster", problem));
         }
         if self.mesh.snapshot().nodes.len() < 2 {
             return Err(Problem::unavailable("too_few_nodes", "jobs need a root and a leaf; add a node"));

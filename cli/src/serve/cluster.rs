@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use axum::http::StatusCode;
-use rootmesh_cluster::async_nats::ConnectOptions;
-use rootmesh_cluster::{Cluster, Config, Error, Join, Status};
+use rootmesh_cluster::{Access, Cluster, Config, Error, Join, Status};
 use rootmesh_core::{Builder, Error as MeshError, JobOptions, Mesh, Promise, Ticket};
 use tokio::sync::{Semaphore, oneshot, watch};
 
@@ -16,6 +15,12 @@ use super::guard::NATS_URL;
 use super::problem::Problem;
 
 const DEFAULT_NAME: &str = "rootmesh";
+const FILE_FLAGS: [(&str, &str); 4] = [
+    ("credentials_file", "--nats-credentials"),
+    ("ca_file", "--nats-ca"),
+    ("cert_file", "--nats-cert"),
+    ("key_file", "--nats-key"),
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
@@ -43,7 +48,7 @@ pub struct ClusterOptions {
 
 impl ClusterOptions {
     /// The cluster to join, if the flags name one. `settings` is the `cluster` table of the settings file.
-    pub async fn read(&self, settings: toml::Table) -> anyhow::Result<Option<Config>> {
+    pub fn read(&self, settings: toml::Table) -> anyhow::Result<Option<Config>> {
         let settings = settings.try_into().context("in the table `cluster`")?;
         let servers = match (&self.nats, &self.cluster) {
             (None, None) => return Ok(None),
@@ -52,24 +57,23 @@ impl ClusterOptions {
         };
         let config = Config::new(servers, self.cluster.as_deref().unwrap_or(DEFAULT_NAME)).settings(settings);
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        Ok(Some(config.member_name(host).connect_options(self.connect_options().await?)))
+        let mut access = Access::default();
+        (access.credentials_file, access.ca_file) = (self.nats_credentials.clone(), self.nats_ca.clone());
+        access.cert_and_key_files = self.nats_cert.clone().zip(self.nats_key.clone());
+        Ok(Some(config.member_name(host).access(access)))
     }
+}
 
-    async fn connect_options(&self) -> anyhow::Result<ConnectOptions> {
-        let mut options = ConnectOptions::new();
-        for path in [&self.nats_ca, &self.nats_cert, &self.nats_key].into_iter().flatten() {
-            std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        }
-        if let Some(path) = &self.nats_credentials {
-            options = options.credentials_file(path).await.with_context(|| format!("cannot use {}", path.display()))?;
-        }
-        if let Some(path) = &self.nats_ca {
-            options = options.add_root_certificates(path.clone()).require_tls(true);
-        }
-        if let (Some(certificate), Some(key)) = (&self.nats_cert, &self.nats_key) {
-            options = options.add_client_certificate(certificate.clone(), key.clone()).require_tls(true);
-        }
-        Ok(options)
+/// Names the flags for what the library knows by other names.
+fn with_flags(error: Error) -> anyhow::Error {
+    let flag_of = |name| FILE_FLAGS.iter().find(|(setting, _)| *setting == name).map(|(_, flag)| flag);
+    match &error {
+        Error::Tls { .. } => anyhow!("{error} (the flags for TLS are --nats-ca, --nats-cert and --nats-key)"),
+        Error::Mesh(MeshError::BadSetting { name, problem }) => match flag_of(*name) {
+            Some(flag) => anyhow!("{flag}: {problem}"),
+            None => error.into(),
+        },
+        _ => error.into(),
     }
 }
 
@@ -85,7 +89,7 @@ pub struct Membership {
 
 impl Membership {
     pub fn join(builder: Builder, config: Config) -> anyhow::Result<Membership> {
-        let cluster = builder.join(config)?;
+        let cluster = builder.join(config).map_err(with_flags)?;
         let mesh = cluster.mesh().context("a member has a mesh")?.clone();
         let sending = Arc::new(Semaphore::new(mesh.settings().max_bytes.min(Semaphore::MAX_PERMITS)));
         Ok(Membership { cluster, mesh, unfinished: watch::Sender::new(()), sending })
@@ -159,6 +163,7 @@ pub fn prometheus_text(status: &Status) -> String {
     let leads = status.leader.is_some() && status.leader == status.member;
     let families = [
         ("connected", "gauge", "1 while this member is connected to a NATS server.", single(status.connected.into())),
+        ("healthy", "gauge", "1 while a job could run.", single(status.problem.is_none().into())),
         ("members", "gauge", "Live members.", single(status.members.len() as u64)),
         ("member_workers", "gauge", "Jobs that a member can run at once.", each(|member| member.workers)),
         ("member_jobs", "gauge", "The cluster's jobs that a member holds.", each(|member| member.jobs)),

@@ -63,6 +63,8 @@ fn cluster_flags_that_cannot_work_stop_the_start() {
         ("--nats-ca ca.pem", "", "--nats"),
         ("--nats 127.0.0.1:0 --nats-ca gone.pem", "", "gone.pem"),
         ("--nats 127.0.0.1:0 --nats-credentials gone.creds", "", "gone.creds"),
+        ("--nats 127.0.0.1:0 --nats-ca /dev/null", "", "--nats-ca: /dev/null is not in PEM"),
+        ("--nats 127.0.0.1:0 --nats-credentials /dev/null", "", "--nats-credentials: /dev/null lacks"),
         ("--nats 127.0.0.1:0", "cluster.leese = '1s'", "leese"),
     ] {
         let error = refusal(flags, config, |command| command.env_remove("ROOTMESH_NATS_URL"));
@@ -168,4 +170,28 @@ fn the_password_reaches_no_log_page_or_handler() {
 
     let error = refusal(&format!("-vvv --nats nats://mesh:mistyped@{}", nats.address), "", |command| command);
     assert!(error.contains("refused the credentials") && !error.contains("mistyped"), "{error}");
+}
+
+#[test]
+#[ignore = "needs a NATS server; .ci/checks/cluster.sh runs it"]
+fn health_follows_the_room_for_results() {
+    let nats = Nats::start();
+    let settings = "shutdown_timeout = '0s'\n[cluster]\nmax_result_bytes = 2048";
+    let member = Server::start(&format!("--nats {} --handler fail=false", nats.url()), settings);
+    for _ in 0..4 {
+        member.ask("POST /jobs/echo", &[], vec![b'x'; 900]).text(200);
+    }
+    member.get("/healthz").text(200);
+    // Errors are never dropped.
+    (0..20).for_each(|_| drop(member.ticket("fail", "")));
+    let reply = eventually(|| Some(member.get("/healthz")).filter(|reply| reply.status == 503));
+    assert!(reply.problem(503, "no_cluster").contains("rootmesh_RESULTS is full"));
+}
+
+#[test]
+#[ignore = "needs a NATS server; .ci/checks/cluster.sh runs it"]
+fn a_failure_of_tls_names_the_flags() {
+    let nats = Nats::start();
+    let error = refusal(&format!("--nats tls://{}", nats.address), "", |command| command);
+    assert!(error.contains("does not offer TLS") && error.contains("--nats-ca"), "{error}");
 }

@@ -91,14 +91,9 @@ fn jobs_survive_a_restart_of_the_server() {
 #[test]
 #[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
 fn jobs_survive_the_loss_of_one_server_of_three() {
-    // Now and then a new trio never agrees on a leader.
-    let formed = (0..3).find_map(|_| {
-        let trio = Nats::trio();
-        let servers = trio.iter().map(Nats::url).collect::<Vec<_>>().join(",");
-        let cluster = Cluster::connect(config_at(&servers).expect_handler("work"));
-        Some((cluster.inspect_err(|error| eprintln!("{error}")).ok()?, servers, trio))
-    });
-    let ((cluster, servers, mut trio), journal) = (formed.unwrap(), Journal::default());
+    let urls = |trio: &[Nats]| trio.iter().map(Nats::url).collect::<Vec<_>>().join(",");
+    let (cluster, mut trio) = on_a_trio("", |trio| Cluster::connect(config_at(&urls(trio)).expect_handler("work")));
+    let (servers, journal) = (urls(&trio), Journal::default());
     let _workers = workers(&servers, &journal);
     let queue = request(&trio[0], "$JS.API.STREAM.INFO.test_JOBS", "");
     assert_eq!(queue["config"]["num_replicas"], 3);

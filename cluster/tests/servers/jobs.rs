@@ -1,5 +1,6 @@
 //! Tickets, options and room, as a user of one mesh would expect them.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::channel;
 use std::time::Duration;
@@ -241,4 +242,48 @@ fn a_later_process_overwrites_no_setting_and_two_clusters_share_nothing() {
         rootmesh_cluster::Config::new(nats.url(), "other").max_queue_bytes(4096).max_result_bytes(4096),
     );
     assert!(other.unwrap().handlers().unwrap().is_empty());
+}
+
+#[test]
+#[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
+fn a_job_has_one_uid_and_its_key_on_every_member_and_no_other_job_has_that_uid() {
+    let (nats, elsewhere, (tell, told)) = (Nats::start(), Nats::start(), channel());
+    let join = |nats: &Nats| {
+        let tell = tell.clone();
+        let hold = move |job: &rootmesh_core::Job| {
+            tell.send((job.uid(), job.key().map(str::to_owned))).unwrap();
+            eventually(|| job.is_cancelled());
+            Ok(Vec::new())
+        };
+        Mesh::builder().workers(2).handler("hold", hold).join(config(nats)).unwrap()
+    };
+    let seen_by = |_member: Cluster| BTreeSet::from([(); 2].map(|()| told.recv_timeout(PATIENCE).unwrap()));
+    let submit_and_see = |nats: &Nats| {
+        let member = join(nats);
+        drop(member.with(JobOptions::new().key("order 7")).submit("hold", "").unwrap());
+        // This record has no uid.
+        request(nats, "test.job.hold.1048576", "{\"version\":1}\n");
+        seen_by(member)
+    };
+    let first = submit_and_see(&nats);
+    assert_eq!(BTreeSet::from_iter(first.iter().map(|(_, key)| key.as_deref())), [None, Some("order 7")].into());
+    assert_eq!(seen_by(join(&nats)), first);
+    assert!(submit_and_see(&elsewhere).is_disjoint(&first));
+}
+
+#[test]
+#[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
+fn dropping_a_member_hands_back_the_clusters_jobs_and_finishes_its_own() {
+    let (nats, held, local, other) = (Nats::start(), Gate::new(), Gate::new(), Gate::new());
+    let member = held.mesh(2).add_handler("local", local.handler()).join(config(&nats).ack_wait(NEVER)).unwrap();
+    let submitter = client(&nats);
+    let (shared, own) = (submitter.submit("gate", "shared").unwrap(), member.mesh().unwrap().submit("local", "own"));
+    eventually(|| held.entered() == 1 && local.entered() == 1);
+    let dropping = std::thread::spawn(|| drop(member));
+    other.open();
+    let _other = other.mesh(1).join(config(&nats)).unwrap();
+    assert_eq!(outcome(shared).unwrap(), b"shared");
+    local.open();
+    dropping.join().unwrap();
+    assert_eq!(outcome(own.unwrap()).unwrap(), b"own");
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rootmesh_cluster::{Cluster, Config, Error, Join};
 use rootmesh_core::{Error as MeshError, JobError, JobOptions, Mesh, Schedule, Term};
 
@@ -158,4 +159,27 @@ fn a_successor_queues_the_slot_that_was_claimed_and_never_queued_but_only_once()
         });
     }
     assert_eq!(told.try_iter().collect::<Vec<_>>(), [Some(UNIX_EPOCH + Duration::from_secs(86_400))]);
+}
+
+#[test]
+#[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
+fn a_schedule_goes_on_after_the_clock_has_stepped_back_and_its_slots_are_new_jobs() {
+    let (nats, (tell, told)) = (Nats::start(), channel());
+    let join = || {
+        let tell = tell.clone();
+        let tick = move |job: &rootmesh_core::Job| Ok(tell.send(job.slot()).map(|()| Vec::new())?);
+        echo().handler("tick", tick).schedule("tick", Schedule::every(SLOT).unwrap()).join(config(&nats)).unwrap()
+    };
+    let stored = || request(&nats, "$JS.API.STREAM.MSG.GET.KV_test_LEAD", r#"{"last_by_subj":"$KV.test_LEAD.slot.>"}"#);
+    let first = join();
+    told.recv_timeout(PATIENCE).unwrap();
+    drop(first);
+    // As a leader would leave it whose clock was two hours ahead.
+    let ahead = humantime_serde::re::humantime::format_rfc3339(SystemTime::now() + Duration::from_secs(7200));
+    let record = format!("{{\"version\":1,\"served_until\":\"{ahead}\",\"owed\":false}}\n");
+    request(&nats, stored()["message"]["subject"].as_str().unwrap(), &record);
+    let (since, _second) = (SystemTime::now(), join());
+    while told.recv_timeout(PATIENCE).unwrap() < Some(since) {}
+    let record = BASE64_STANDARD.decode(stored()["message"]["data"].as_str().unwrap()).unwrap();
+    assert!(String::from_utf8(record).unwrap().contains("\"round\":"));
 }

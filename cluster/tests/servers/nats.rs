@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 pub struct Nats {
@@ -27,12 +28,12 @@ impl Nats {
     }
 
     /// Three servers that replicate each other.
-    pub fn trio() -> Vec<Nats> {
+    pub fn trio_with(more: &str) -> Vec<Nats> {
         let free = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let ports = free.map(|listener| listener.local_addr().unwrap().port());
         let routes = ports.map(|port| format!("nats://127.0.0.1:{port}"));
         let cluster = |port| format!("cluster {{ name: trio, listen: \"127.0.0.1:{port}\", routes: {routes:?} }}");
-        let config = |port| format!("server_name: s{port}\njetstream {{ store_dir: data }}\n{}", cluster(port));
+        let config = |port| format!("server_name: s{port}\njetstream {{ store_dir: data }}\n{more}\n{}", cluster(port));
         ports.iter().map(|port| Nats::with(&config(port))).collect()
     }
 
@@ -54,6 +55,32 @@ impl Nats {
     pub fn restart(&mut self) {
         self.kill();
         self.process = launch(&self.folder, &self.config, self.port.into()).0;
+    }
+
+    pub fn reconfigure(&mut self, config: &str) {
+        config.clone_into(&mut self.config);
+        self.restart();
+    }
+
+    /// Copies the data as a backup would.
+    pub fn back_up(&mut self) {
+        self.stop_and_run("cp -r data backup");
+    }
+
+    /// Comes back with the data of the backup, or with none if there is no backup.
+    pub fn go_back(&mut self) {
+        self.stop_and_run("rm -r data && if [ -d backup ]; then cp -r backup data; fi");
+    }
+
+    fn stop_and_run(&mut self, script: &str) {
+        kill_process(Pid::from_child(&self.process), Signal::INT).unwrap();
+        self.process.wait().unwrap();
+        assert!(Command::new("sh").args(["-c", script]).current_dir(&self.folder).status().unwrap().success());
+        self.restart();
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 }
 

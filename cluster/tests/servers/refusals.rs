@@ -12,11 +12,6 @@ use rootmesh_core::{Error as MeshError, JobOptions, Priority, Schedule};
 use crate::nats::Nats;
 use crate::support::*;
 
-#[track_caller]
-fn assert_says(error: &impl std::fmt::Display, words: &str) {
-    assert!(error.to_string().contains(words), "{error}");
-}
-
 /// A port that is ours, but on which nothing listens.
 fn closed_port() -> (tokio::net::TcpSocket, u16) {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
@@ -28,7 +23,7 @@ fn closed_port() -> (tokio::net::TcpSocket, u16) {
 #[test]
 fn an_unreachable_server_is_named_without_its_password() {
     let (_socket, port) = closed_port();
-    let config = config_at(&format!("nats://worker:secret@127.0.0.1:{port}"));
+    let config = config_at(&format!("nats://worker:secret@127.0.0.1:{port}")).server_timeout(LEASE);
     assert!(!format!("{config:?}").contains("secret"));
     let error = Cluster::connect(config).unwrap_err();
     assert_says(&error, &format!("cannot reach a NATS server at 127.0.0.1:{port}"));

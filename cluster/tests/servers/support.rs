@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use rootmesh_cluster::{Cluster, Config, Join};
+use rootmesh_cluster::{Cluster, Config, Error, Join};
 use rootmesh_core::{Builder, Handler, JobError, Mesh, Ticket};
 use serde_json::Value;
 
@@ -41,6 +41,26 @@ pub fn client(nats: &Nats) -> Cluster {
 pub fn outcome(ticket: Ticket) -> Result<Vec<u8>, JobError> {
     assert!(ticket.done_within(PATIENCE), "{ticket:?} got no outcome");
     ticket.wait()
+}
+
+#[track_caller]
+pub fn assert_says(error: &impl std::fmt::Display, words: &str) {
+    assert!(error.to_string().contains(words), "{error}");
+}
+
+/// Waits until the cluster says that no job can run, for a reason that has these words.
+#[track_caller]
+pub fn await_problem(cluster: &Cluster, words: &str) {
+    eventually(|| cluster.status().problem.is_some_and(|problem| problem.contains(words)));
+}
+
+/// Now and then a new trio never agrees on a leader.
+pub fn on_a_trio(more: &str, start: impl Fn(&[Nats]) -> Result<Cluster, Error>) -> (Cluster, Vec<Nats>) {
+    let attempt = |_| {
+        let trio = Nats::trio_with(more);
+        Some((start(&trio).inspect_err(|error| eprintln!("{error}")).ok()?, trio))
+    };
+    (0..3).find_map(attempt).unwrap()
 }
 
 #[track_caller]

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::mem::MaybeUninit;
 
-use rootmesh_cluster::async_nats::ConnectOptions;
-use rootmesh_cluster::{Config, Settings};
+use rootmesh_cluster::{Access, Config, Settings};
 
 use crate::arguments::{Text, change, free, give_handle};
 use crate::mesh::config::set;
-use crate::status::{Answer, Failure, ROOTMESH_SYSTEM, rootmesh_status};
+use crate::status::{Answer, Failure, rootmesh_status};
 
 const TEXTS: [&str; 9] =
     ["member_name", "user", "password", "token", "nkey", "credentials_file", "ca_file", "cert_file", "key_file"];
@@ -28,38 +27,23 @@ impl rootmesh_cluster_config {
         if let Some(name) = self.texts.get("member_name") {
             config = config.member_name(name);
         }
-        Ok(self.expected.iter().fold(config, Config::expect_handler).connect_options(self.connect_options()?))
+        Ok(self.expected.iter().fold(config, Config::expect_handler).access(self.access()?))
     }
 
-    fn connect_options(&self) -> Answer<ConnectOptions> {
+    fn access(&self) -> Answer<Access> {
         let text = |name: &str| self.texts.get(name).cloned();
         let pair = |first: &str, second: &str| match (text(first), text(second)) {
             (Some(first), Some(second)) => Ok(Some((first, second))),
             (None, None) => Ok(None),
             _ => Err(Failure::invalid(format_args!("`{first}` and `{second}` go together; set both"))),
         };
-        let mut options = ConnectOptions::new();
-        if let Some((user, password)) = pair("user", "password")? {
-            options = options.user_and_password(user, password);
-        }
-        if let Some(token) = text("token") {
-            options = options.token(token);
-        }
-        if let Some(seed) = text("nkey") {
-            options = options.nkey(seed);
-        }
-        if let Some(path) = text("credentials_file") {
-            let read = std::fs::read_to_string(&path).and_then(|credentials| options.credentials(&credentials));
-            options =
-                read.map_err(|cause| Failure::new(ROOTMESH_SYSTEM, format_args!("cannot use {path:?}: {cause}")))?;
-        }
-        if let Some(path) = text("ca_file") {
-            options = options.add_root_certificates(path.into()).require_tls(true);
-        }
-        if let Some((cert, key)) = pair("cert_file", "key_file")? {
-            options = options.add_client_certificate(cert.into(), key.into()).require_tls(true);
-        }
-        Ok(options)
+        let mut access = Access::default();
+        access.user_and_password = pair("user", "password")?;
+        (access.token, access.nkey) = (text("token"), text("nkey"));
+        access.credentials_file = text("credentials_file").map(Into::into);
+        access.ca_file = text("ca_file").map(Into::into);
+        access.cert_and_key_files = pair("cert_file", "key_file")?.map(|(cert, key)| (cert.into(), key.into()));
+        Ok(access)
     }
 }
 
@@ -95,7 +79,8 @@ pub extern "C" fn rootmesh_cluster_config_set(
 }
 
 /// Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
-/// paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+/// paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must. Files are read again for
+/// each connection.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_cluster_config_set_text(
     config: Option<&mut rootmesh_cluster_config>,

@@ -149,8 +149,8 @@ pub extern "C" fn rootmesh_cluster_collect(
     })
 }
 
-/// The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected` and
-/// `set_aside`.
+/// The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected`,
+/// `problem` (why no job could run now, or null) and `set_aside`.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_cluster_status(
     cluster: Option<&rootmesh_cluster>,
@@ -166,7 +166,8 @@ pub extern "C" fn rootmesh_cluster_leave(cluster: Option<&rootmesh_cluster>, tim
     guard(|| cluster_of(cluster).map(|cluster| cluster.leave_within(duration(timeout))))
 }
 
-/// Leaves with a time-out of zero, and frees the handle. Its tickets stay valid.
+/// Hands back the lease and the cluster's jobs at once, waits for the jobs that were submitted to its own mesh as
+/// rootmesh_mesh_free does, and frees the handle. Its tickets stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_cluster_free(cluster: Option<Box<rootmesh_cluster>>) {
     free(cluster);

@@ -1,0 +1,71 @@
+//! Whether a job could run now. The round that finds this out also mends what it can: it makes again the streams and
+//! consumers that are gone, and makes room for results.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::future::try_join_all;
+use tokio::time::{sleep, timeout};
+
+use crate::error::Error;
+use crate::layout::{self, Queue, Stream, Tries};
+use crate::session::Session;
+
+/// The least room, in bytes, that an outcome needs with its subject and headers.
+const SMALLEST_OUTCOME: u64 = 256;
+/// Bounds a round, so that a long clearing holds up no other check.
+const RECEIPTS_PER_ROUND: usize = 8;
+
+/// Runs until it is dropped. A failed request or a deleted consumer brings the next round forward.
+pub(crate) async fn watch(session: Arc<Session>, queues: Vec<Arc<Queue>>) {
+    let mut known_problem = None;
+    loop {
+        let period = session.heartbeat_period().min(Duration::from_secs(2).max(session.crowd_period()));
+        sleep(period / 10).await;
+        if known_problem.is_none() {
+            let _ = timeout(period, session.server.trouble.notified()).await;
+        }
+        let found = if session.server.is_connected() { round(&session, &queues).await.err() } else { None };
+        *session.finding.lock() = found;
+        let problem = session.problem();
+        match (&known_problem, &problem) {
+            (None, Some(problem)) => log::warn!("the cluster {} can run no job: {problem}", session.names.cluster),
+            (Some(_), None) => log::warn!("the cluster {} can run jobs again", session.names.cluster),
+            _ => {}
+        }
+        known_problem = problem;
+    }
+}
+
+/// Returns what keeps jobs from running, as an error.
+pub(crate) async fn round(session: &Session, queues: &[Arc<Queue>]) -> Result<(), String> {
+    let Session { server, names, settings, .. } = session;
+    let connections = server.connections();
+    let text = |error: Error| error.to_string();
+    let mut streams = layout::provide_streams(server, names, settings, Tries::One).await.map_err(text)?;
+    session.handle_streams(&streams);
+    let provided = queues.iter().map(|queue| queue.provide(server, names, settings, Tries::One));
+    try_join_all(provided).await.map_err(text)?;
+    // Servers go on answering reads for a while after they have lost their quorum. Only a write proves it.
+    if session.local.is_some() {
+        let written = server.store(names.key("probe"), Bytes::new(), None).await;
+        written.map_err(|failure| text(failure.during("store a write, which needs a majority of its cluster")))?;
+    }
+    session.checked_connection.store(connections, Ordering::Relaxed);
+
+    let is_nearly_full = |results: &Stream| results.room() < results.max_bytes() / 8;
+    let mut is_wanted = session.wants_room.swap(false, Ordering::Relaxed);
+    for _ in 0..RECEIPTS_PER_ROUND {
+        if !(std::mem::take(&mut is_wanted) || is_nearly_full(&streams.results)) {
+            break;
+        }
+        if !session.redeem_oldest_receipt().await.map_err(|failure| text(failure.during("make room for results")))? {
+            break;
+        }
+        server.trouble.notify_one();
+        streams = layout::provide_streams(server, names, settings, Tries::One).await.map_err(text)?;
+    }
+    if streams.results.room() < SMALLEST_OUTCOME { Err(session.results_are_full()) } else { Ok(()) }
+}
