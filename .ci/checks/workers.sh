@@ -9,5 +9,9 @@ cc -O2 -Wall -Wextra -Werror examples/workers/decoder.c -o "$target/decoder"
 
 replies=$(printf 'straße\n\n\xff\nstill here\n' | "$target/debug/examples/ask" python3 examples/workers/upper.py)
 [[ $replies == $'STRASSE\n\nerror: '*$'invalid start byte\nSTILL HERE' ]]
+# A subprocess that prints, or reads, does not spoil the frames.
+sed 's/^    try:/    os.system("echo noise; cat")\n&/' examples/workers/upper.py >"$target/noisy.py"
+grep -q noise "$target/noisy.py"
+[[ $(printf 'a\nb\n' | timeout 60 "$target/debug/examples/ask" python3 "$target/noisy.py") == $'A\nB' ]]
 # The manual shows this very program.
 [[ $(<docs/handlers.md) == *"$(<examples/workers/upper.py)"* ]]

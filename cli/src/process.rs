@@ -1,14 +1,23 @@
 //! What the command does as the owner of its process: for Ctrl-Z, as process 1, and when a signal ends it.
 
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{io, panic, process, thread};
 
 use rootmesh_core::host;
-use signal_hook::consts::{SIGCHLD, SIGTSTP};
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::{Handle, Signals};
 use signal_hook::low_level::emulate_default_handler;
 
 const MAIN_STACK_BYTES: usize = 8 << 20;
+
+static HANDLES_STOPS: AtomicBool = AtomicBool::new(false);
+
+/// Says that the subcommand listens for `SIGINT` and `SIGTERM` from now on. Until then they end the process, even
+/// process 1, for which the kernel would drop them.
+pub fn take_over_stops() {
+    HANDLES_STOPS.store(true, Ordering::SeqCst);
+}
 
 fn is_init() -> bool {
     process::id() == 1
@@ -27,15 +36,20 @@ pub fn run_as_main<T: Send>(body: impl FnOnce() -> anyhow::Result<T> + Send) -> 
     if !is_init() {
         return body();
     }
-    let mut deaths = Signals::new([SIGCHLD])?;
-    let closing = Closing(deaths.handle());
+    let mut signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
+    let closing = Closing(signals.handle());
     thread::scope(|scope| {
         let main = thread::Builder::new().stack_size(MAIN_STACK_BYTES).spawn_scoped(scope, move || {
             let _closing = closing;
             body()
         })?;
         host::reap_orphans();
-        deaths.forever().for_each(|_| host::reap_orphans());
+        for signal in signals.forever() {
+            if signal != SIGCHLD && !HANDLES_STOPS.load(Ordering::SeqCst) {
+                die_of(signal);
+            }
+            host::reap_orphans();
+        }
         main.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
     })
 }

@@ -1,11 +1,18 @@
 //! `rootmesh serve`.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use rootmesh_algorithms::Catalogue;
+use rootmesh_core::Settings;
 
 use crate::exit::Exit;
 use crate::mesh_options::MeshOptions;
+use crate::process;
 use crate::serve::{self, ClusterOptions, HandlerOptions, ServerOptions};
+
+/// Whoever stops a service expects it to end, where a library waits for every job.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -25,7 +32,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
-    let config = arguments.mesh.read()?;
+    let mut config = arguments.mesh.read()?;
+    if config.settings.shutdown_timeout == Settings::default().shutdown_timeout {
+        config.settings.shutdown_timeout = SHUTDOWN_TIMEOUT;
+    }
+    process::share_ctrl_z()?;
     let handlers = arguments.handlers.read(config.handlers.clone())?;
     let builder = config.builder(catalogue)?;
     let runtime = tokio::runtime::Runtime::new().context("cannot start the server's threads")?;

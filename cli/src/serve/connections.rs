@@ -15,7 +15,7 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rootmesh_core::host::allow_open_files;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, watch};
@@ -112,11 +112,7 @@ fn bind(address: &str) -> anyhow::Result<TcpListener> {
 
 /// Raises the limit on open files as far as `connections` need and the system lets us. Returns how many fit.
 fn make_room_for(connections: u64) -> anyhow::Result<u64> {
-    let limits = getrlimit(Resource::Nofile);
-    let files = (connections + 16 * SPARE_DESCRIPTORS).min(limits.maximum.unwrap_or(u64::MAX));
-    if limits.current.is_some_and(|current| current < files) {
-        setrlimit(Resource::Nofile, Rlimit { current: Some(files), ..limits }).context("cannot raise `ulimit -n`")?;
-    }
+    let files = allow_open_files(connections + 16 * SPARE_DESCRIPTORS).context("cannot raise `ulimit -n`")?;
     let fitting = connections.min(files.saturating_sub(SPARE_DESCRIPTORS));
     ensure!(fitting > 0, "a limit of {files} open files leaves none for connections; raise `ulimit -n`");
     if fitting < connections {
@@ -138,7 +134,7 @@ async fn converse(
     stream.set_timeout(Some(patience));
     let (stream, router) = (pin!(stream), TowerToHyperService::new(router));
     let service = service_fn(|request: hyper::Request<Incoming>| {
-        let routed = front.guard.check_site(request.headers()).map(|()| router.call(request));
+        let routed = front.guard.check_site(request.version(), request.headers()).map(|()| router.call(request));
         async {
             match routed {
                 Ok(response) => response.await,
@@ -148,6 +144,8 @@ async fn converse(
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(MAX_HEADER_BYTES);
+    // Otherwise a reply could be copied, and the copy would count against no limit.
+    http.writev(true);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         biased;

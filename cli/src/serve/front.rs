@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::activity::Activity;
 use super::backend::Backend;
+use super::bodies::Bodies;
 use super::guard::Guard;
 use super::options::ServerOptions;
 use super::tickets::Tickets;
-use super::uploads::Uploads;
 
 pub struct Front {
     pub backend: Backend,
     pub guard: Guard,
-    pub uploads: Uploads,
+    pub bodies: Bodies,
     pub tickets: Arc<Tickets>,
     pub activity: Arc<Activity>,
 }
@@ -22,7 +22,7 @@ impl Front {
         let settings = backend.mesh.settings();
         Front {
             guard,
-            uploads: Uploads::new(settings, options.client_timeout),
+            bodies: Bodies::new(settings, options.client_timeout),
             tickets: Arc::new(Tickets::new(settings.keep_keys, settings.max_key_bytes)),
             activity: Arc::new(Activity::new()),
             backend,

@@ -8,7 +8,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use anyhow::bail;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Version};
 use subtle::ConstantTimeEq;
 
 use super::problem::Problem;
@@ -16,8 +16,6 @@ use super::problem::Problem;
 const ADMIN_TOKEN: &str = "ROOTMESH_ADMIN_TOKEN";
 const JOB_TOKEN: &str = "ROOTMESH_JOB_TOKEN";
 pub const NATS_URL: &str = "ROOTMESH_NATS_URL";
-/// The variables that a handler's child process must not inherit.
-pub const SECRETS: [&str; 3] = [ADMIN_TOKEN, JOB_TOKEN, NATS_URL];
 
 /// 128 bits from the system's generator, as hexadecimal digits.
 pub fn unguessable() -> String {
@@ -53,7 +51,11 @@ impl Guard {
     }
 
     /// Refuses what a page of another site sent. Every request passes here.
-    pub fn check_site(&self, headers: &HeaderMap) -> Result<(), Problem> {
+    pub fn check_site(&self, version: Version, headers: &HeaderMap) -> Result<(), Problem> {
+        // Load balancers ask so, and no browser does.
+        if version == Version::HTTP_10 && !headers.contains_key(HOST) && !headers.contains_key(ORIGIN) {
+            return Ok(());
+        }
         let Some(host) = headers.get(HOST).and_then(|host| host.to_str().ok()) else {
             return Err(Problem::bad_request("the request needs a Host header"));
         };

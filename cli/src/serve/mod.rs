@@ -4,13 +4,14 @@
 //! |---|---|
 //! | `options`, `problem`, `guard` | The server's flags, its error replies, and who may ask what. |
 //! | `handlers`, `cluster`, `backend` | What the operator named, and where jobs go: to the mesh or to a cluster. |
-//! | `uploads`, `tickets`, `activity` | Bodies on their way in, results kept for later, and the recent past. |
+//! | `bodies`, `tickets`, `activity` | Bodies on their way in and out, results kept for later, and the recent past. |
 //! | `front` | All of that, for one server. |
 //! | `routes` | What each request does. |
 //! | `connections` | The socket, and the limits on clients. |
 
 mod activity;
 mod backend;
+mod bodies;
 mod cluster;
 mod connections;
 mod front;
@@ -20,7 +21,6 @@ mod options;
 mod problem;
 mod routes;
 mod tickets;
-mod uploads;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -55,6 +55,7 @@ pub async fn until_stopped(
     let backend = Backend::start(builder, handlers, cluster)?;
     let front = Arc::new(Front::new(backend, guard, options));
     let mut stops = Stops([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
+    crate::process::take_over_stops();
     announce(address, &front.guard)?;
 
     let backend = &front.backend;

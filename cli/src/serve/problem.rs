@@ -1,5 +1,8 @@
 //! Error replies, as `application/problem+json`.
 
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
@@ -78,7 +81,16 @@ impl From<JobError> for Problem {
     fn from(error: JobError) -> Problem {
         let (status, code, exit_code) = match error {
             JobError::Failed { exit_code, .. } => (StatusCode::UNPROCESSABLE_ENTITY, "failed", exit_code),
-            JobError::Crashed { exit_code, .. } => (StatusCode::INTERNAL_SERVER_ERROR, "crashed", exit_code),
+            // A worker's last words may be about anything that it has seen, so they are for the log alone.
+            JobError::Crashed { attempts, signal, exit_code, .. } => {
+                let how = match (signal, exit_code) {
+                    (Some(signal), _) => format!("killed by {}", ExitStatus::from_raw(signal)).replace(':', ""),
+                    (_, Some(status)) => format!("exited with status {status}"),
+                    _ => "the server's log has the cause".to_owned(),
+                };
+                let detail = JobError::crashed(attempts, how);
+                return Problem { exit_code, ..Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", detail) };
+            }
             JobError::TimedOut => (StatusCode::GATEWAY_TIMEOUT, "timed_out", None),
             JobError::Cancelled | JobError::Fenced => (StatusCode::CONFLICT, "cancelled", None),
             JobError::ShutDown => (StatusCode::SERVICE_UNAVAILABLE, "shut_down", None),

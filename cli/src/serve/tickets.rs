@@ -46,7 +46,11 @@ impl Tickets {
     }
 
     /// Keeps the outcome of `ticket`'s job. `on_done` runs when it is there, unless the job was being kept already.
-    pub fn keep(self: &Arc<Self>, ticket: Ticket, on_done: impl FnOnce() + Send + 'static) -> Arc<Kept> {
+    pub fn keep(
+        self: &Arc<Self>,
+        ticket: Ticket,
+        on_done: impl FnOnce(&Result<Vec<u8>, JobError>) + Send + 'static,
+    ) -> Arc<Kept> {
         let (id, job) = (unguessable(), ticket.id());
         let mut shelf = self.shelf.lock();
         self.expire(&mut shelf, Instant::now());
@@ -61,7 +65,7 @@ impl Tickets {
         drop(shelf);
         let (tickets, finished) = (Arc::clone(self), Arc::clone(&kept));
         ticket.on_done(move |outcome| {
-            on_done();
+            on_done(&outcome);
             tickets.finish(finished, outcome);
         });
         kept
@@ -114,7 +118,7 @@ mod tests {
 
     fn keep(tickets: &Arc<Tickets>, job: u64) -> (Promise, String) {
         let (promise, ticket) = Promise::new(JobId(job), || {});
-        (promise, tickets.keep(ticket, || {}).id.clone())
+        (promise, tickets.keep(ticket, |_| {}).id.clone())
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Slow, oversized, malformed and numerous clients, beside one that behaves.
 
-use std::io::Write;
+use std::io::{BufRead, Write};
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -138,4 +138,26 @@ fn waiting_requests_add_no_threads() {
     assert!(threads() <= before);
     drop(waiting);
     server.until(|mesh| mesh["counters"]["cancelled"] == 1000);
+}
+
+#[test]
+fn replies_that_wait_for_slow_clients_count_against_max_bytes() {
+    let flags = "--client-timeout 1h --handler 'export=head -c 40000000 /dev/zero'";
+    let server = Server::start(flags, "max_bytes = 50_000_000");
+    let mut slow = server.begin("POST /jobs/export", &[], "");
+    slow.0.fill_buf().unwrap();
+    let detail = server.ask("POST /jobs/export", &[], "").problem(503, "full");
+    assert!(detail.contains("`max_bytes`"), "{detail}");
+    assert_serves(&server);
+    assert_eq!(slow.reply().body.len(), 40_000_000);
+    assert_eq!(slow.send("POST /jobs/export", &[], "").reply().body.len(), 40_000_000);
+}
+
+#[test]
+fn only_http_1_0_needs_no_host() {
+    let server = Server::start("", "");
+    assert_eq!(server.connect().write("GET /healthz HTTP/1.0\r\n\r\n").reply().text(200), "ok\n");
+    for head in ["HTTP/1.1", "HTTP/1.0\r\nOrigin: http://other.example"] {
+        server.connect().write(format!("GET /healthz {head}\r\n\r\n")).reply().problem(400, "bad_request");
+    }
 }

@@ -77,3 +77,20 @@ fn the_deadline_or_a_second_signal_cuts_jobs_short() {
         assert!(server.folder.read("log").contains("cut 1 of the jobs short"));
     }
 }
+
+#[test]
+fn by_default_jobs_have_thirty_seconds_to_finish() {
+    let mut server = Server::start("", "");
+    server.signal(Signal::TERM);
+    assert_eq!(server.exit_code(), 0);
+    assert!(server.folder.read("log").contains("accepted jobs have 30s"));
+}
+
+#[test]
+fn a_full_mesh_is_not_ready() {
+    let server = Server::start("", "max_jobs = 1");
+    let ticket = server.ticket("sleep", FOR_EVER);
+    server.get("/healthz").problem(503, "full");
+    server.ask(&format!("DELETE {ticket}"), &[], "").text(204);
+    assert_eq!(server.get("/healthz").text(200), "ok\n");
+}

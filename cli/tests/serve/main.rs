@@ -5,6 +5,7 @@ mod clients;
 mod cluster;
 mod jobs;
 mod lifetime;
+mod logs;
 mod nodes;
 mod safety;
 mod server;

@@ -148,7 +148,8 @@ impl Child {
     /// [`IDLE_LIMIT`].
     pub fn await_leftovers(&mut self, enough: impl Fn(&[u8]) -> bool) -> io::Result<Stop> {
         self.input = None;
-        let (mut looks, mut busy_at, mut ticks) = (Looks::new(), Instant::now(), 0);
+        // Idle time is summed from the pauses, so that time under Ctrl-Z does not count.
+        let (mut looks, mut idle, mut ticks) = (Looks::new(), Duration::ZERO, 0);
         loop {
             let survey = looks.survey_if_due(self);
             if self.is_gone(survey.as_ref()) && self.output.pipe.is_none() && self.errors_have_ended() {
@@ -156,10 +157,11 @@ impl Child {
             }
             match survey {
                 Some(survey) if survey.are_finishing || survey.ticks.abs_diff(ticks) >= BUSY_TICKS => {
-                    (busy_at, ticks) = (Instant::now(), survey.ticks);
+                    (idle, ticks) = (Duration::ZERO, survey.ticks);
                 }
-                Some(_) if busy_at.elapsed() > IDLE_LIMIT => return Ok(Stop::TimeUp),
-                _ => {}
+                Some(_) if idle >= IDLE_LIMIT => return Ok(Stop::TimeUp),
+                Some(_) => idle += looks.pause,
+                None => {}
             }
             self.take_news(false, looks.pause)?;
             if enough(&self.output.bytes) {

@@ -14,7 +14,7 @@ use rustix::process::Pid;
 pub(super) struct Leftovers {
     /// The group has members, and all of them are dead and wait for a parent to reap them.
     pub are_all_dead: bool,
-    /// One of them waits for the disk, or reads a pipe that none of them feeds and whose end is therefore near.
+    /// One of them waits for a processor or the disk, or reads a pipe that none of them feeds and whose end is near.
     pub are_finishing: bool,
     /// The processor time that they have used, in hundredths of a second.
     pub ticks: u64,
@@ -34,7 +34,7 @@ impl Leftovers {
             } else if is_member || outputs.clone().any(|pipe| pipes[1..].contains(&Some(pipe))) {
                 living += usize::from(is_member);
                 found.ticks += process.ticks;
-                found.are_finishing |= process.waits_for_disk;
+                found.are_finishing |= process.is_working;
                 read.extend(pipe_of(&folder, 0));
                 fed.extend(&mut outputs);
             }
@@ -48,7 +48,7 @@ impl Leftovers {
 struct Process {
     group: u64,
     is_dead: bool,
-    waits_for_disk: bool,
+    is_working: bool,
     ticks: u64,
 }
 
@@ -64,7 +64,7 @@ impl Process {
             group: number(5)?,
             // A process whose first thread has ended shows as dead while the others work.
             is_dead: fields[0] == "Z" && number(20)? <= 1,
-            waits_for_disk: fields[0] == "D",
+            is_working: ["R", "D"].contains(&fields[0]),
             ticks: (14..=17).filter_map(number).sum(),
         })
     }

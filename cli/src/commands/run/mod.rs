@@ -110,6 +110,7 @@ impl Interrupts {
 fn stop_on_signals(mesh: &Mesh) -> anyhow::Result<Interrupts> {
     let unless_ignored = [SIGHUP, SIGQUIT].into_iter().filter(|&signal| !host::is_ignored(signal));
     let mut signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(unless_ignored))?;
+    process::take_over_stops();
     let (handle, mesh) = (signals.handle(), mesh.clone());
     let thread = thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {

@@ -10,7 +10,6 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use super::built_in;
-use crate::serve::guard::SECRETS;
 
 const KEYS: &str = "command, process, directory, env, retire_after, max_running, schedule, deadline, timeout, \
     attempts, backoff, max_backoff, retry_on_error, retry_on_timeout, priority, delay";
@@ -86,10 +85,8 @@ impl Entry {
     fn program(&self, line: &CommandLine) -> anyhow::Result<Program> {
         let words = line.words()?;
         let (path, arguments) = words.split_first().context("its command is empty")?;
-        let blanked = SECRETS.into_iter().filter(|secret| std::env::var_os(secret).is_some()).map(|name| (name, ""));
-        let variables = blanked.chain(self.env.iter().map(|(name, value)| (name.as_str(), value.as_str())));
-        let mut program =
-            variables.fold(Program::new(path).args(arguments), |program, (name, value)| program.env(name, value));
+        let program = Program::new(path).args(arguments);
+        let mut program = self.env.iter().fold(program, |program, (name, value)| program.env(name, value));
         if let Some(directory) = &self.directory {
             ensure!(directory.is_dir(), "its `directory` {} is not a folder", directory.display());
             program = program.current_dir(directory);

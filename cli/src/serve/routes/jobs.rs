@@ -10,7 +10,7 @@ use axum::extract::{Path, Request, State};
 use axum::http::header::{CONTENT_TYPE, LOCATION, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use rootmesh_core::Ticket;
+use rootmesh_core::{JobError, JobId, Ticket};
 use serde_json::json;
 
 use crate::serve::front::Front;
@@ -27,13 +27,19 @@ pub async fn submit(
 ) -> Result<Response, Problem> {
     let (head, body) = request.into_parts();
     front.guard.check_submitter(&head.headers)?;
-    let (handler, key, preferences) = (handler?, key_in(&head.headers)?, Preferences::of(&head.headers));
-    let payload = front.uploads.read(body).await?;
+    let (Path(handler), key, preferences) = (handler?, key_in(&head.headers)?, Preferences::of(&head.headers));
+    let payload = front.bodies.read(body).await?;
     let start = Instant::now();
     let ticket = front.backend.submit(&handler, payload, key).await?;
+    let job = ticket.id();
     if preferences.respond_async {
         let activity = Arc::clone(&front.activity);
-        let kept = front.tickets.keep(ticket, move || activity.time(start.elapsed()));
+        let kept = front.tickets.keep(ticket, move |outcome| {
+            activity.time(start.elapsed());
+            if let Some(error) = outcome.as_ref().err().filter(|&error| *error != JobError::Cancelled) {
+                log_failure(job, &handler, error);
+            }
+        });
         let response = match preferences.wait {
             Some(wait) => state_within(&kept, wait).await,
             None => accepted(&kept),
@@ -45,7 +51,20 @@ pub async fn submit(
     let outcome = (&mut waiting.ticket).await;
     waiting.cancels = false;
     front.activity.time(start.elapsed());
+    // The client is told only the signal or status.
+    if let Err(error @ JobError::Crashed { .. }) = &outcome {
+        log_failure(job, &handler, error);
+    }
     Ok(result(outcome?))
+}
+
+fn log_failure(job: JobId, handler: &str, error: &JobError) {
+    // The cause may quote a client, who must not forge lines of the log.
+    log::warn!("job {job} of {handler} failed: {:?}", error.to_string());
+}
+
+pub async fn hold(State(front): State<Arc<Front>>, reply: Response) -> Response {
+    front.bodies.hold(reply).await
 }
 
 pub async fn collect(

@@ -7,8 +7,8 @@ mod pages;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::State;
 use axum::http::{Method, StatusCode};
+use axum::middleware::map_response_with_state;
 use axum::routing::{delete, get, post};
 
 use super::front::Front;
@@ -18,13 +18,14 @@ pub fn router(front: Arc<Front>) -> Router {
     Router::new()
         .route("/jobs/{handler}", post(jobs::submit))
         .route("/tickets/{id}", get(jobs::collect).delete(jobs::cancel))
+        .route_layer(map_response_with_state(Arc::clone(&front), jobs::hold))
         .route("/nodes", post(control::add_node))
         .route("/nodes/{id}", delete(control::kill))
         .route("/nodes/{id}/crash", post(control::crash))
         .route("/load", post(control::send_load))
         .route("/mesh", get(pages::mesh))
         .route("/metrics", get(pages::metrics))
-        .route("/healthz", get(async |State(front): State<Arc<Front>>| front.backend.check_ready().map(|()| "ok\n")))
+        .route("/healthz", get(pages::health))
         .route("/openapi.json", get(pages::openapi))
         .route("/", get(pages::dashboard))
         .route("/dashboard/activity", get(pages::activity))

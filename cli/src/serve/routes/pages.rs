@@ -8,6 +8,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
+use rootmesh_core::Error;
 
 use crate::serve::front::Front;
 use crate::serve::problem::Problem;
@@ -36,6 +37,16 @@ const DASHBOARD_FILES: [(&str, &str, &str); 11] = dashboard_files! {
 
 pub async fn mesh(State(front): State<Arc<Front>>) -> impl IntoResponse {
     Json(front.backend.picture())
+}
+
+/// Whether a job that is submitted now would be accepted, and would find a worker.
+pub async fn health(State(front): State<Arc<Front>>) -> Result<&'static str, Problem> {
+    front.backend.check_ready()?;
+    let (snapshot, max_jobs) = (front.backend.mesh.snapshot(), front.backend.mesh.settings().max_jobs);
+    if snapshot.unfinished >= max_jobs as u64 {
+        return Err(Error::Full { limit: "max_jobs", value: max_jobs }.into());
+    }
+    Ok("ok\n")
 }
 
 pub async fn activity(State(front): State<Arc<Front>>) -> impl IntoResponse {
