@@ -12,7 +12,8 @@ PROFILE ?= release
 VERSION := $(shell sed -n 's/^.define ROOTMESH_VERSION "\(.*\)"/\1/p' include/rootmesh.h)
 SONAME := librootmesh.so.1
 REAL_NAME := $(SONAME).$(VERSION)
-BUILT := $(CARGO_TARGET_DIR)/$(patsubst dev,debug,$(PROFILE))
+TRIPLE := $(patsubst --target=%,%/,$(filter --target=%,$(subst --target ,--target=,$(CARGO_FLAGS))))
+BUILT := $(CARGO_TARGET_DIR)/$(TRIPLE)$(patsubst dev,debug,$(PROFILE))
 BUILD := $(CARGO) build --profile $(PROFILE) --target-dir "$(CARGO_TARGET_DIR)" $(CARGO_FLAGS)
 HEADERS := $(notdir $(wildcard include/*))
 PKGCONFIG := rootmesh.pc rootmesh-static.pc
@@ -23,21 +24,29 @@ FILL_IN := sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SONAME@|$(SONAME)|' \
 	-e 's|@LIBDIR@|$(shell realpath -sm "$(LIBDIR)")|' -e 's|@INCLUDEDIR@|$(shell realpath -sm "$(INCLUDEDIR)")|' \
 	-e 's|@LIB_TO_INCLUDE@|$(shell realpath -sm --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|'
 
-.PHONY: all install uninstall header
+.PHONY: all install uninstall header other-flags
 
-all:
+# What the libraries were built with, and which they were: cargo puts those of other flags in the same place.
+RECORD := $(BUILT)/librootmesh.flags
+DESCRIBE := { echo '$(subst ','\'',$(strip $(CARGO_FLAGS)))'; cksum <"$(BUILT)/librootmesh.so"; }
+SOURCES := Cargo.lock $(shell find ffi/src cluster/src mesh-core/src algorithms/src plugins/src -name '*.rs')
+# `sudo make install` after `make` does not run cargo, which root may not have, unless it is given other flags.
+ifneq ($(origin CARGO_FLAGS),file)
+SOURCES += $(shell $(DESCRIBE) 2>/dev/null | cmp -s - "$(RECORD)" || echo other-flags)
+endif
+
+all $(BUILT)/librootmesh.a:
 	$(BUILD)
 	touch "$(BUILT)/librootmesh.a"
+	@$(DESCRIBE) >"$(RECORD)"
 
-# After `make`, `sudo make install` does not run cargo, which root may not have.
-$(BUILT)/librootmesh.a: $(shell find ffi/src cluster/src mesh-core/src algorithms/src plugins/src -name '*.rs')
-	$(BUILD)
-	touch "$@"
+$(BUILT)/librootmesh.a: $(SOURCES)
 
 install: $(BUILT)/librootmesh.a
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/rootmesh"
 	install -m 644 $(addprefix include/,$(HEADERS)) "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 "$(BUILT)/librootmesh.a" "$(DESTDIR)$(LIBDIR)"
+	ln -sf librootmesh.a "$(DESTDIR)$(LIBDIR)/librootmesh-static.a"
 	install -m 755 "$(BUILT)/librootmesh.so" "$(DESTDIR)$(LIBDIR)/$(REAL_NAME)"
 	ln -sf $(REAL_NAME) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/librootmesh.so"
@@ -48,7 +57,7 @@ install: $(BUILT)/librootmesh.a
 
 uninstall:
 	cd "$(DESTDIR)$(INCLUDEDIR)" && rm -f $(HEADERS)
-	cd "$(DESTDIR)$(LIBDIR)" && rm -f librootmesh.a librootmesh.so $(SONAME) $(REAL_NAME) \
+	cd "$(DESTDIR)$(LIBDIR)" && rm -f librootmesh.a librootmesh-static.a librootmesh.so $(SONAME) $(REAL_NAME) \
 		$(addprefix pkgconfig/,$(PKGCONFIG)) $(addprefix cmake/rootmesh/,$(CMAKE)) && rmdir cmake/rootmesh
 
 # Writes include/rootmesh.h from the `ffi` crate.

@@ -390,8 +390,20 @@ bool rootmesh_job_is_cancelled(const rootmesh_job *job);
 /** This worker's state for the job's handler, or NULL. See rootmesh_handler_set_state. */
 void *rootmesh_job_state(const rootmesh_job *job);
 
-/** The job's id, which is the same on every attempt. */
+/** The job's id, which its ticket has too. Each mesh counts from 1, so for idempotence use rootmesh_job_uid. */
 uint64_t rootmesh_job_id(const rootmesh_job *job);
+
+/**
+ * A UUID of 36 characters that no other job of any mesh has, and that is the same in every attempt. Record it with the
+ * job's effects, to tell a repeated run from new work. The string lasts as long as `job`.
+ */
+const char *rootmesh_job_uid(const rootmesh_job *job);
+
+/**
+ * The idempotency key that the job was submitted with, or NULL. The string lasts as long as `job`. `length` may be
+ * NULL; it is needed only for a key from another language that holds a zero byte.
+ */
+const char *rootmesh_job_key(const rootmesh_job *job, size_t *length);
 
 /** The number of this attempt, from 1. A run that was lost with its node does not count. */
 uint32_t rootmesh_job_attempt(const rootmesh_job *job);
@@ -571,7 +583,7 @@ rootmesh_status rootmesh_config_set_max_children(rootmesh_config *config, size_t
  *     max_restarts      100         Crashes of a node within restart_window before it is given up.
  *     restart_window    1,000 ms
  *     election_timeout  5,000 ms    How long an election may take.
- *     shutdown_timeout  30,000 ms   How long rootmesh_mesh_free lets jobs finish.
+ *     shutdown_timeout  no limit    How long rootmesh_mesh_free lets jobs finish.
  *     keep_keys         300,000 ms  How long after its outcome a job's key still gives that job.
  *     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes to keep.
  *     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
@@ -632,8 +644,9 @@ rootmesh_status rootmesh_mesh_shutdown(const rootmesh_mesh *mesh,
                                        uint64_t *abandoned);
 
 /**
- * Shuts the mesh down within its `shutdown_timeout`, and frees the handle. Its tickets stay valid. It is safe in a
- * job, a callback, a static destructor and a forked child.
+ * Shuts the mesh down, and frees the handle. It waits for every job that is running or ready, or for
+ * `shutdown_timeout` if that is set. Its tickets stay valid. It is safe in a job, a callback, a static destructor
+ * and a forked child.
  */
 void rootmesh_mesh_free(rootmesh_mesh *mesh);
 
@@ -722,7 +735,7 @@ uint64_t rootmesh_ticket_id(const rootmesh_ticket *ticket);
 
 /**
  * Ends the job as ROOTMESH_CANCELLED, and returns false if it had its outcome already. A job that is running is told,
- * and its child process is killed.
+ * and its child process gets SIGTERM, and two seconds later SIGKILL.
  */
 bool rootmesh_ticket_cancel(const rootmesh_ticket *ticket);
 

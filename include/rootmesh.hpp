@@ -8,6 +8,7 @@
 #ifndef ROOTMESH_HPP
 #define ROOTMESH_HPP
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -22,6 +23,12 @@
 #include <vector>
 
 #include "rootmesh.h"
+
+// Defines a setter that can be chained. On a variable it returns that variable. On a temporary it returns the object by
+// value, since a reference would dangle once the statement ends.
+#define ROOTMESH_SETTER(Class, signature, call) \
+    Class &signature & { return call, *this; }  \
+    Class signature && { return call, std::move(*this); }
 
 namespace rootmesh {
 
@@ -120,6 +127,14 @@ void destroy(void *data) noexcept {
     delete static_cast<T *>(data);
 }
 
+/// A typed job's result, which only the first thread to ask may take.
+template <class T>
+struct Kept {
+    explicit Kept(T &&made) : value(std::in_place, std::move(made)) {}
+    std::optional<T> value;
+    std::atomic<bool> taken{false};
+};
+
 /// Runs code whose exception has nobody to go to.
 template <class Body>
 void contain(Body body) noexcept {
@@ -163,6 +178,13 @@ public:
         return {reinterpret_cast<const char *>(bytes), length};
     }
     std::uint64_t id() const noexcept { return rootmesh_job_id(job_); }
+    /// No other job of any mesh has this, and every attempt has the same: use it for idempotence.
+    std::string uid() const { return rootmesh_job_uid(job_); }
+    std::optional<std::string> key() const {
+        std::size_t length = 0;
+        const char *text = rootmesh_job_key(job_, &length);
+        return text ? std::optional<std::string>(std::in_place, text, length) : std::nullopt;
+    }
     std::uint32_t attempt() const noexcept { return rootmesh_job_attempt(job_); }
     std::uint64_t node() const noexcept { return rootmesh_job_node(job_); }
     std::uint64_t fence() const noexcept { return rootmesh_job_fence(job_); }
@@ -226,23 +248,24 @@ auto call(const Function &function, [[maybe_unused]] Job &job) {
 class Options : public detail::Handle<rootmesh_options, rootmesh_options_free> {
 public:
     Options() : Handle(rootmesh_options_new()) {}
-    Options &deadline(Duration time) { return set(rootmesh_options_set_deadline, time.milliseconds); }
-    Options &timeout(Duration time) { return set(rootmesh_options_set_timeout, time.milliseconds); }
-    Options &delay(Duration time) { return set(rootmesh_options_set_delay, time.milliseconds); }
-    Options &attempts(std::uint32_t count) { return set(rootmesh_options_set_attempts, count); }
-    Options &backoff(Duration time) { return set(rootmesh_options_set_backoff, time.milliseconds); }
-    Options &max_backoff(Duration time) { return set(rootmesh_options_set_max_backoff, time.milliseconds); }
-    Options &retry_on_error(bool retry) { return set(rootmesh_options_set_retry_on_error, retry); }
-    Options &retry_on_timeout(bool retry) { return set(rootmesh_options_set_retry_on_timeout, retry); }
-    Options &fence(std::uint64_t epoch) { return set(rootmesh_options_set_fence, epoch); }
-    Options &priority(Priority level) { return set(rootmesh_options_set_priority, static_cast<std::int32_t>(level)); }
-    Options &key(const std::string &text) { return set(rootmesh_options_set_key, text.c_str()); }
-    Options &wait_for_room(bool wait) { return set(rootmesh_options_set_wait_for_room, wait); }
+    ROOTMESH_SETTER(Options, deadline(Duration time), set(rootmesh_options_set_deadline, time.milliseconds))
+    ROOTMESH_SETTER(Options, timeout(Duration time), set(rootmesh_options_set_timeout, time.milliseconds))
+    ROOTMESH_SETTER(Options, delay(Duration time), set(rootmesh_options_set_delay, time.milliseconds))
+    ROOTMESH_SETTER(Options, attempts(std::uint32_t count), set(rootmesh_options_set_attempts, count))
+    ROOTMESH_SETTER(Options, backoff(Duration time), set(rootmesh_options_set_backoff, time.milliseconds))
+    ROOTMESH_SETTER(Options, max_backoff(Duration time), set(rootmesh_options_set_max_backoff, time.milliseconds))
+    ROOTMESH_SETTER(Options, retry_on_error(bool retry), set(rootmesh_options_set_retry_on_error, retry))
+    ROOTMESH_SETTER(Options, retry_on_timeout(bool retry), set(rootmesh_options_set_retry_on_timeout, retry))
+    ROOTMESH_SETTER(Options, fence(std::uint64_t epoch), set(rootmesh_options_set_fence, epoch))
+    ROOTMESH_SETTER(Options, priority(Priority level),
+                    set(rootmesh_options_set_priority, static_cast<std::int32_t>(level)))
+    ROOTMESH_SETTER(Options, key(const std::string &text), set(rootmesh_options_set_key, text.c_str()))
+    ROOTMESH_SETTER(Options, wait_for_room(bool wait), set(rootmesh_options_set_wait_for_room, wait))
 
 private:
     template <class Setter, class Value>
-    Options &set(Setter setter, Value value) {
-        return check(setter(native(), value)), *this;
+    void set(Setter setter, Value value) {
+        check(setter(native(), value));
     }
 };
 
@@ -290,17 +313,13 @@ public:
     /// A child process for each worker, such as one that calls worker_main.
     static Handler process(const std::vector<std::string> &argv) { return child(rootmesh_handler_process, argv); }
 
-    Handler &options(const Options &all) { return check(rootmesh_handler_set_options(native(), all.native())), *this; }
-    Handler &max_running(std::size_t jobs) { return check(rootmesh_handler_set_max_running(native(), jobs)), *this; }
-    Handler &retire_after(std::uint64_t jobs) {
-        return check(rootmesh_handler_set_retire_after(native(), jobs)), *this;
-    }
-    Handler &env(const std::string &name, const std::string &value) {
-        return check(rootmesh_handler_set_env(native(), name.c_str(), value.c_str())), *this;
-    }
-    Handler &directory(const std::string &path) {
-        return check(rootmesh_handler_set_directory(native(), path.c_str())), *this;
-    }
+    ROOTMESH_SETTER(Handler, options(const Options &all), check(rootmesh_handler_set_options(native(), all.native())))
+    ROOTMESH_SETTER(Handler, max_running(std::size_t jobs), check(rootmesh_handler_set_max_running(native(), jobs)))
+    ROOTMESH_SETTER(Handler, retire_after(std::uint64_t jobs), check(rootmesh_handler_set_retire_after(native(), jobs)))
+    ROOTMESH_SETTER(Handler, env(const std::string &name, const std::string &value),
+                    check(rootmesh_handler_set_env(native(), name.c_str(), value.c_str())))
+    ROOTMESH_SETTER(Handler, directory(const std::string &path),
+                    check(rootmesh_handler_set_directory(native(), path.c_str())))
 
 private:
     template <class Data>
@@ -334,14 +353,11 @@ public:
     static Schedule cron(const std::string &expression) {
         return Schedule(detail::fetch<rootmesh_schedule *>(rootmesh_schedule_cron, expression.c_str()));
     }
-    Schedule &catch_up(bool yes) { return check(rootmesh_schedule_set_catch_up(native(), yes)), *this; }
-    Schedule &overlap(bool yes) { return check(rootmesh_schedule_set_overlap(native(), yes)), *this; }
-    Schedule &options(const Options &all) {
-        return check(rootmesh_schedule_set_options(native(), all.native())), *this;
-    }
-    Schedule &payload(std::string_view bytes) {
-        return check(rootmesh_schedule_set_payload(native(), bytes.data(), bytes.size())), *this;
-    }
+    ROOTMESH_SETTER(Schedule, catch_up(bool yes), check(rootmesh_schedule_set_catch_up(native(), yes)))
+    ROOTMESH_SETTER(Schedule, overlap(bool yes), check(rootmesh_schedule_set_overlap(native(), yes)))
+    ROOTMESH_SETTER(Schedule, options(const Options &all), check(rootmesh_schedule_set_options(native(), all.native())))
+    ROOTMESH_SETTER(Schedule, payload(std::string_view bytes),
+                    check(rootmesh_schedule_set_payload(native(), bytes.data(), bytes.size())))
 };
 
 /// One term of leadership. It is valid until the task that was given it returns.
@@ -361,36 +377,36 @@ private:
 class Config : public detail::Handle<rootmesh_config, rootmesh_config_free> {
 public:
     Config() : Handle(rootmesh_config_new()) {}
-    Config &workers(std::size_t count) { return set("workers", count); }
-    Config &nodes(std::size_t count) { return set("nodes", count); }
-    Config &workers_per_node(std::size_t count) { return set("workers_per_node", count); }
-    Config &min_roots(std::size_t count) { return set("min_roots", count); }
-    Config &max_children(std::size_t count) { return set("max_children", count); }
+    ROOTMESH_SETTER(Config, workers(std::size_t count), set("workers", count))
+    ROOTMESH_SETTER(Config, nodes(std::size_t count), set("nodes", count))
+    ROOTMESH_SETTER(Config, workers_per_node(std::size_t count), set("workers_per_node", count))
+    ROOTMESH_SETTER(Config, min_roots(std::size_t count), set("min_roots", count))
+    ROOTMESH_SETTER(Config, max_children(std::size_t count), set("max_children", count))
     /// Any setting that rootmesh_config_set lists.
-    Config &set(const std::string &name, std::uint64_t value) {
-        return check(rootmesh_config_set(native(), name.c_str(), value)), *this;
-    }
-    Config &set(const std::string &name, Duration time) { return set(name, time.milliseconds); }
-    Config &algorithm(const std::string &name) {
-        return check(rootmesh_config_set_algorithm(native(), name.c_str())), *this;
-    }
-    Config &no_leader() { return check(rootmesh_config_set_algorithm(native(), nullptr)), *this; }
+    ROOTMESH_SETTER(Config, set(const std::string &name, std::uint64_t value),
+                    check(rootmesh_config_set(native(), name.c_str(), value)))
+    ROOTMESH_SETTER(Config, set(const std::string &name, Duration time), set(name, time.milliseconds))
+    ROOTMESH_SETTER(Config, algorithm(const std::string &name),
+                    check(rootmesh_config_set_algorithm(native(), name.c_str())))
+    ROOTMESH_SETTER(Config, no_leader(), check(rootmesh_config_set_algorithm(native(), nullptr)))
 
-    Config &handler(const std::string &name, const Handler &made) {
-        return check(rootmesh_config_attach_handler(native(), name.c_str(), made.native())), *this;
-    }
+    ROOTMESH_SETTER(Config, handler(const std::string &name, const Handler &made),
+                    check(rootmesh_config_attach_handler(native(), name.c_str(), made.native())))
     template <class Function, class = std::enable_if_t<!std::is_same_v<std::decay_t<Function>, Handler>>>
-    Config &handler(const std::string &name, Function &&code) {
+    Config &handler(const std::string &name, Function &&code) & {
         return handler(name, Handler::function(std::forward<Function>(code)));
     }
-    Config &schedule(const std::string &handler_name, const Schedule &slots) {
-        return check(rootmesh_config_add_schedule(native(), handler_name.c_str(), slots.native())), *this;
+    template <class Function, class = std::enable_if_t<!std::is_same_v<std::decay_t<Function>, Handler>>>
+    Config handler(const std::string &name, Function &&code) && {
+        return std::move(handler(name, std::forward<Function>(code)));
     }
+    ROOTMESH_SETTER(Config, schedule(const std::string &handler_name, const Schedule &slots),
+                    check(rootmesh_config_add_schedule(native(), handler_name.c_str(), slots.native())))
 
     /// `task(const Term &)` is started for each term. If it throws, it starts again a second later while the term
     /// lasts.
     template <class Function>
-    Config &leader_task(Function task) {
+    Config &leader_task(Function task) & {
         const auto run = [](const rootmesh_term *term, void *data) noexcept {
             bool returned = false;
             do {
@@ -403,15 +419,23 @@ public:
         check(rootmesh_config_add_leader_task(native(), run, detail::box(std::move(task)), detail::destroy<Function>));
         return *this;
     }
+    template <class Function>
+    Config leader_task(Function task) && {
+        return std::move(leader_task(std::move(task)));
+    }
 
     /// `hook(job_id, handler_name, const Error &)` hears of failed jobs that nobody waits for.
     template <class Function>
-    Config &on_failure(Function hook) {
+    Config &on_failure(Function hook) & {
         const auto run = [](std::uint64_t job, const char *name, rootmesh_status status, const char *why, void *data) {
             detail::contain([&] { detail::unbox<const Function>(data)(job, name, Error(status, why)); });
         };
         check(rootmesh_config_on_failure(native(), run, detail::box(std::move(hook)), detail::destroy<Function>));
         return *this;
+    }
+    template <class Function>
+    Config on_failure(Function hook) && {
+        return std::move(on_failure(std::move(hook)));
     }
 };
 
@@ -424,16 +448,16 @@ class Outcome {
 public:
     explicit Outcome(const rootmesh_ticket *ticket) noexcept : ticket_(ticket) {}
 
-    /// The result, or throws the job's Error. Bytes come as a std::string; a typed result is moved out.
+    /// The result, or throws the job's Error. Bytes come as a std::string; a typed result is moved out, once.
     auto get() const {
         [[maybe_unused]] const std::string_view bytes = detail::wait(ticket_);
         if constexpr (std::is_same_v<T, Bytes>) {
             return std::string(bytes);
         } else if constexpr (!std::is_void_v<T>) {
-            auto &kept = detail::unbox<std::optional<T>>(const_cast<char *>(bytes.data()));
-            if (!kept) throw Error(ROOTMESH_INVALID, "the job's result has been taken already");
-            T value(std::move(*kept));
-            kept.reset();
+            auto &kept = detail::unbox<detail::Kept<T>>(const_cast<char *>(bytes.data()));
+            if (kept.taken.exchange(true)) throw Error(ROOTMESH_INVALID, "the job's result has been taken already");
+            T value(std::move(*kept.value));
+            kept.value.reset();
             return value;
         }
     }
@@ -550,7 +574,8 @@ struct ShutdownReport {
     std::uint64_t cut_short = 0, abandoned = 0;
 };
 
-/// A running mesh, which any number of threads may use. Destroying it lets its jobs finish, for `shutdown_timeout`.
+/// A running mesh, which any number of threads may use. Destroying it waits for every job that is running or ready, or
+/// for `shutdown_timeout` if that is set.
 class Mesh : public detail::Handle<rootmesh_mesh, rootmesh_mesh_free> {
 public:
     using Handle::Handle;
@@ -585,9 +610,8 @@ public:
                 if constexpr (std::is_void_v<T>) {
                     detail::call(detail::unbox<Function>(data), job);
                 } else {
-                    void *result =
-                        new std::optional<T>(std::in_place, detail::call(detail::unbox<Function>(data), job));
-                    check(rootmesh_job_hand_over(native, result, 0, result, detail::destroy<std::optional<T>>));
+                    void *result = new detail::Kept<T>(detail::call(detail::unbox<Function>(data), job));
+                    check(rootmesh_job_hand_over(native, result, 0, result, detail::destroy<detail::Kept<T>>));
                 }
             });
         };
@@ -660,16 +684,13 @@ public:
     }
 
     /// Any setting that rootmesh_cluster_config_set lists.
-    ClusterConfig &set(const std::string &name, std::uint64_t value) {
-        return check(rootmesh_cluster_config_set(native(), name.c_str(), value)), *this;
-    }
-    ClusterConfig &set(const std::string &name, Duration time) { return set(name, time.milliseconds); }
-    ClusterConfig &set_text(const std::string &name, const std::string &value) {
-        return check(rootmesh_cluster_config_set_text(native(), name.c_str(), value.c_str())), *this;
-    }
-    ClusterConfig &expect_handler(const std::string &name) {
-        return check(rootmesh_cluster_config_expect_handler(native(), name.c_str())), *this;
-    }
+    ROOTMESH_SETTER(ClusterConfig, set(const std::string &name, std::uint64_t value),
+                    check(rootmesh_cluster_config_set(native(), name.c_str(), value)))
+    ROOTMESH_SETTER(ClusterConfig, set(const std::string &name, Duration time), set(name, time.milliseconds))
+    ROOTMESH_SETTER(ClusterConfig, set_text(const std::string &name, const std::string &value),
+                    check(rootmesh_cluster_config_set_text(native(), name.c_str(), value.c_str())))
+    ROOTMESH_SETTER(ClusterConfig, expect_handler(const std::string &name),
+                    check(rootmesh_cluster_config_expect_handler(native(), name.c_str())))
 };
 
 /// This process's part in a cluster, which any number of threads may use. Destroying it hands its jobs back at once.
@@ -739,24 +760,22 @@ public:
 class ElectOptions : public detail::Handle<rootmesh_elect_options, rootmesh_elect_options_free> {
 public:
     ElectOptions() : Handle(rootmesh_elect_options_new()) {}
-    ElectOptions &runner(Runner kind) {
-        return set(rootmesh_elect_options_set_runner, static_cast<std::int32_t>(kind));
-    }
-    ElectOptions &delays(Delays kind) {
-        return set(rootmesh_elect_options_set_delays, static_cast<std::int32_t>(kind));
-    }
-    ElectOptions &seed(std::uint64_t value) { return set(rootmesh_elect_options_set_seed, value); }
-    ElectOptions &unordered(bool yes) { return set(rootmesh_elect_options_set_unordered, yes); }
-    ElectOptions &max_messages(std::uint64_t count) { return set(rootmesh_elect_options_set_max_messages, count); }
-    ElectOptions &trace(const std::string &path) { return set(rootmesh_elect_options_set_trace, path.c_str()); }
-    ElectOptions &initiators(const std::vector<std::uint64_t> &ids) {
-        return set(rootmesh_elect_options_set_initiators, ids.data(), ids.size());
-    }
+    ROOTMESH_SETTER(ElectOptions, runner(Runner kind),
+                    set(rootmesh_elect_options_set_runner, static_cast<std::int32_t>(kind)))
+    ROOTMESH_SETTER(ElectOptions, delays(Delays kind),
+                    set(rootmesh_elect_options_set_delays, static_cast<std::int32_t>(kind)))
+    ROOTMESH_SETTER(ElectOptions, seed(std::uint64_t value), set(rootmesh_elect_options_set_seed, value))
+    ROOTMESH_SETTER(ElectOptions, unordered(bool yes), set(rootmesh_elect_options_set_unordered, yes))
+    ROOTMESH_SETTER(ElectOptions, max_messages(std::uint64_t count),
+                    set(rootmesh_elect_options_set_max_messages, count))
+    ROOTMESH_SETTER(ElectOptions, trace(const std::string &path), set(rootmesh_elect_options_set_trace, path.c_str()))
+    ROOTMESH_SETTER(ElectOptions, initiators(const std::vector<std::uint64_t> &ids),
+                    set(rootmesh_elect_options_set_initiators, ids.data(), ids.size()))
 
 private:
     template <class Setter, class... Values>
-    ElectOptions &set(Setter setter, Values... values) {
-        return check(setter(native(), values...)), *this;
+    void set(Setter setter, Values... values) {
+        check(setter(native(), values...));
     }
 };
 
@@ -820,5 +839,7 @@ void set_log(LogLevel most, Function sink) {
 inline void stop_log() { check(rootmesh_set_log(0, nullptr, nullptr, nullptr)); }
 
 }  // namespace rootmesh
+
+#undef ROOTMESH_SETTER
 
 #endif

@@ -42,6 +42,13 @@ make_here install PREFIX="$prefix" DESTDIR="$work/staged"
 diff -r "$prefix" "$work/staged$prefix"
 make_here uninstall PREFIX="$prefix" DESTDIR="$work/staged"
 test -z "$(find "$work/staged" ! -type d)"
+# With `false` for cargo, an install fails exactly if it builds.
+make_here install PREFIX="$prefix" CARGO=false
+quietly make -C "$root" install PROFILE="$profile" CARGO_TARGET_DIR="$target" PREFIX="$prefix" CARGO=false
+if make_here install PREFIX="$prefix" CARGO=false CARGO_FLAGS="--features cluster" >/dev/null; then
+    echo "other flags did not build the library again"
+    exit 1
+fi
 cd "$work"
 read -ra shared <<<"$(pkg-config --cflags --libs rootmesh)"
 read -ra static <<<"$(pkg-config --cflags --libs rootmesh-static)"
@@ -120,6 +127,13 @@ for project in installed fetched; do
     quietly cmake --build "$project/build" --parallel 2
     for program in "$project"/build/hello*; do "$program" | grep -x MESH; done
 done
+
+mkdir probe
+cp examples/hello.c probe
+cp "$tests/probe.cmake" probe/CMakeLists.txt
+quietly cmake -S probe -B probe/build -DCMAKE_PREFIX_PATH="$prefix" -DVERSION="$(pkg-config --modversion rootmesh)"
+quietly cmake --build probe/build
+probe/build/hello | grep -x MESH
 
 step "the benchmark compiles"
 read -ra glib <<<"$(pkg-config --cflags --libs glib-2.0)"

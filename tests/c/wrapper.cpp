@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cassert>
 #include <cstdlib>
+#include <functional>
 #include <rootmesh.hpp>
+#include <thread>
 
 using namespace rootmesh;
 using namespace std::chrono_literals;
@@ -30,6 +32,46 @@ void typed_jobs_return_any_movable_value() {
     assert(*ticket.get() == 42 && throws(ROOTMESH_INVALID, "taken already", [&] { ticket.get(); }));
     assert(mesh.submit([] { return Mesh::current().submit([] { return 2; }).get() + 1; }).get() == 3);
     assert(throws(ROOTMESH_INVALID, "null", [] { Ticket<int>().get(); }));
+}
+
+// A second thread asks for it while it is being moved out.
+struct Contested {
+    std::function<void()> *meanwhile;
+    explicit Contested(std::function<void()> *hook) : meanwhile(hook) {}
+    Contested(Contested &&other) : meanwhile(other.meanwhile) {
+        if (auto act = std::exchange(*meanwhile, nullptr)) std::thread(act).join();
+    }
+};
+
+void of_two_threads_that_get_a_typed_result_one_is_refused() {
+    Mesh mesh;
+    std::function<void()> meanwhile;
+    auto ticket = mesh.submit([hook = &meanwhile] { return Contested(hook); });
+    ticket.wait();
+    bool refused = false;
+    meanwhile = [&] { refused = throws(ROOTMESH_INVALID, "taken already", [&] { ticket.get(); }); };
+    ticket.get();
+    assert(refused);
+}
+
+void a_chain_on_a_temporary_gives_an_object_and_one_on_a_variable_gives_the_variable() {
+    auto &&config = Config().workers(2).handler("echo", echo).leader_task([](const Term &) {});
+    const auto &options = Options().attempts(1).key("k");
+    assert(&config.max_children(4).on_failure([](auto...) {}) == &config);
+    assert(Mesh(config).submit("echo", "alive", options).get() == "alive");
+    static_assert(std::is_same_v<decltype(Config().set("max_jobs", 1)), Config>);
+    static_assert(std::is_same_v<decltype(Handler::command({}).max_running(1)), Handler>);
+    static_assert(std::is_same_v<decltype(Schedule::every(1s).overlap(true)), Schedule>);
+    static_assert(std::is_same_v<decltype(ElectOptions().initiators({1, 2})), ElectOptions>);
+}
+
+void a_job_has_its_key_and_a_uid_that_no_other_mesh_repeats() {
+    const Config config = Config().handler("who", [](Job &job) { return job.uid() + job.key().value_or("-"); });
+    const std::string keyed = Mesh(config).submit("who", "", Options().key("order-17")).get();
+    const std::string plain = Mesh(config).submit("who", "").get();
+    assert(keyed.substr(36) == "order-17");
+    assert(plain.substr(36) == "-");
+    assert(keyed.substr(0, 36) != plain.substr(0, 36));
 }
 
 void an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library() {
@@ -148,6 +190,9 @@ int main(int argc, char **argv) {
         return 0;
     }
     typed_jobs_return_any_movable_value();
+    of_two_threads_that_get_a_typed_result_one_is_refused();
+    a_chain_on_a_temporary_gives_an_object_and_one_on_a_variable_gives_the_variable();
+    a_job_has_its_key_and_a_uid_that_no_other_mesh_repeats();
     an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library();
     handlers_of_every_kind_answer(argv[0]);
     tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed();

@@ -128,7 +128,7 @@ pub extern "C" fn rootmesh_config_set_max_children(
 ///     max_restarts      100         Crashes of a node within restart_window before it is given up.
 ///     restart_window    1,000 ms
 ///     election_timeout  5,000 ms    How long an election may take.
-///     shutdown_timeout  30,000 ms   How long rootmesh_mesh_free lets jobs finish.
+///     shutdown_timeout  no limit    How long rootmesh_mesh_free lets jobs finish.
 ///     keep_keys         300,000 ms  How long after its outcome a job's key still gives that job.
 ///     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes to keep.
 ///     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.

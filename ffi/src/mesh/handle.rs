@@ -56,8 +56,9 @@ pub extern "C" fn rootmesh_mesh_shutdown(
     })
 }
 
-/// Shuts the mesh down within its `shutdown_timeout`, and frees the handle. Its tickets stay valid. It is safe in a
-/// job, a callback, a static destructor and a forked child.
+/// Shuts the mesh down, and frees the handle. It waits for every job that is running or ready, or for
+/// `shutdown_timeout` if that is set. Its tickets stay valid. It is safe in a job, a callback, a static destructor
+/// and a forked child.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_mesh_free(mesh: Option<Box<rootmesh_mesh>>) {
     free(mesh);

@@ -1,8 +1,9 @@
 //! What a C function sees of its job, and how it answers.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
 use rootmesh_core::Job;
@@ -18,6 +19,14 @@ pub struct rootmesh_job<'a> {
     state: *mut c_void,
     result: Output,
     error: Option<String>,
+    /// Made on first use, so that other jobs pay nothing.
+    names: OnceLock<Box<Names>>,
+}
+
+/// A job's uid and key, each with a zero byte added.
+struct Names {
+    uid: String,
+    key: Option<String>,
 }
 
 /// Runs a job on a worker's thread. Any other status than ROOTMESH_OK fails the job.
@@ -54,7 +63,7 @@ pub(super) fn run(
     state: *mut c_void,
     code: impl FnOnce(&mut rootmesh_job) -> rootmesh_status,
 ) -> Result<Output, String> {
-    let mut run = rootmesh_job { job, state, result: Output::Written(Vec::new()), error: None };
+    let mut run = rootmesh_job { job, state, result: Output::Written(Vec::new()), error: None, names: OnceLock::new() };
     match (code(&mut run), run.error) {
         (_, Some(message)) => Err(message),
         (ROOTMESH_OK, None) => Ok(run.result),
@@ -63,6 +72,11 @@ pub(super) fn run(
 }
 
 impl rootmesh_job<'_> {
+    fn names(&self) -> &Names {
+        let (uid, key) = (self.job.uid(), self.job.key());
+        self.names.get_or_init(|| Box::new(Names { uid: format!("{uid}\0"), key: key.map(|key| format!("{key}\0")) }))
+    }
+
     /// The result so far, with room for `more`. A refusal also fails the job, so that a cut result never passes as
     /// whole.
     fn room_for(&mut self, more: usize) -> Answer<&mut Vec<u8>> {
@@ -180,10 +194,28 @@ pub extern "C" fn rootmesh_job_state(job: Option<&rootmesh_job>) -> *mut c_void 
     guard_value(|| Ok(need(job, "job")?.state))
 }
 
-/// The job's id, which is the same on every attempt.
+/// The job's id, which its ticket has too. Each mesh counts from 1, so for idempotence use rootmesh_job_uid.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_job_id(job: Option<&rootmesh_job>) -> u64 {
     guard_value(|| Ok(need(job, "job")?.job.id().0))
+}
+
+/// A UUID of 36 characters that no other job of any mesh has, and that is the same in every attempt. Record it with the
+/// job's effects, to tell a repeated run from new work. The string lasts as long as `job`.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_job_uid(job: Option<&rootmesh_job>) -> *const c_char {
+    guard_value(|| Ok(need(job, "job")?.names().uid.as_ptr().cast()))
+}
+
+/// The idempotency key that the job was submitted with, or NULL. The string lasts as long as `job`. `length` may be
+/// NULL; it is needed only for a key from another language that holds a zero byte.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_job_key(
+    job: Option<&rootmesh_job>,
+    length: Option<&mut MaybeUninit<usize>>,
+) -> *const c_char {
+    offer(length, job.and_then(|job| job.job.key()).map_or(0, str::len));
+    guard_value(|| Ok(need(job, "job")?.names().key.as_ref().map_or(ptr::null(), |key| key.as_ptr().cast())))
 }
 
 /// The number of this attempt, from 1. A run that was lost with its node does not count.

@@ -174,7 +174,7 @@ pub extern "C" fn rootmesh_ticket_id(ticket: Option<&rootmesh_ticket>) -> u64 {
 }
 
 /// Ends the job as ROOTMESH_CANCELLED, and returns false if it had its outcome already. A job that is running is told,
-/// and its child process is killed.
+/// and its child process gets SIGTERM, and two seconds later SIGKILL.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_ticket_cancel(ticket: Option<&rootmesh_ticket>) -> bool {
     guard_value(|| Ok(either!(need(ticket, "ticket")?, ticket => ticket.cancel())))

@@ -5,10 +5,13 @@
 #include "support.h"
 
 TEST(every_algorithm_elects_by_name_on_both_runners_and_in_a_mesh) {
+    size_t built_in = 0;
+    while (rootmesh_algorithm_name(built_in)) built_in++;
     REFUSED(rootmesh_load_plugin("missing.so"), ROOTMESH_BAD_PLUGIN, "missing.so");
     OK(rootmesh_load_plugin(plugin));
     OK(rootmesh_load_plugin(plugin));
-    CHECK(strcmp(rootmesh_algorithm_name(10), "valleys") == 0 && rootmesh_algorithm_name(11) == NULL);
+    CHECK(strcmp(rootmesh_algorithm_name(built_in), "valleys") == 0);
+    CHECK(rootmesh_algorithm_name(built_in + 1) == NULL);
 
     rootmesh_elect_options *options = rootmesh_elect_options_new();
     const char *name;

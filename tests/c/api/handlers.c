@@ -1,6 +1,7 @@
 /* Worker state, commands and worker processes. */
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "support.h"
 
@@ -110,5 +111,20 @@ TEST(a_worker_process_stays_warm_and_is_replaced_when_it_dies_or_retires) {
     CHECK(ends_as(submit(mesh, "worker", "!", NULL), ROOTMESH_CRASHED, "attempt 1"));
     CHECK(strstr(rootmesh_last_error(), "a stray line") && yields(submit(mesh, "worker", ".", NULL), "1"));
     rootmesh_options_free(once);
+    rootmesh_mesh_free(mesh);
+}
+
+TEST(a_childs_pipes_do_not_take_the_place_of_the_hosts_closed_streams) {
+    rootmesh_config *config = basic_config(1);
+    rootmesh_handler *handler;
+    OK(rootmesh_handler_process((const char *[]){self, "worker", NULL}, &handler));
+    attach(config, "worker", handler);
+    int input = dup(STDIN_FILENO), output = dup(STDOUT_FILENO);
+    close(STDIN_FILENO), close(STDOUT_FILENO);
+    rootmesh_mesh *mesh = start(config);
+    CHECK(yields(submit(mesh, "worker", ".", NULL), "1"));
+    CHECK(dup(input) == STDIN_FILENO);
+    CHECK(dup(output) == STDOUT_FILENO);
+    close(input), close(output);
     rootmesh_mesh_free(mesh);
 }

@@ -99,12 +99,14 @@ uint64_t counter(rootmesh_mesh *mesh, const char *name) {
 /* Prints as it works, dies on "!", refuses "?", and otherwise answers with the number of the request. */
 static rootmesh_status noisy_worker(rootmesh_job *job, void *unused) {
     (void)unused;
+    static int requests;
+    requests++;
     puts("a stray line");
     fflush(stdout);
     const uint8_t *payload = rootmesh_job_payload(job, NULL);
     if (*payload == '!') raise(SIGKILL);
     if (*payload == '?') return rootmesh_job_fail(job, "no questions");
-    char digit = (char)('0' + rootmesh_job_id(job));
+    char digit = (char)('0' + requests);
     return rootmesh_job_write(job, &digit, 1);
 }
 
