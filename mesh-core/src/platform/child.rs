@@ -17,7 +17,7 @@ use rustix::process::{PidfdFlags, Signal, WaitOptions, kill_process, pidfd_open,
 use super::census::{Errand, Private, census, reap_strays};
 use super::group::{Fate, ProcessGroup};
 use super::launch::{Launch, STARTING};
-use super::leftovers::Leftovers;
+use super::leftovers::{Leftovers, Looks};
 use super::lifeline::Lifeline;
 use super::output::{Errors, Listener, Stream, Watcher};
 
@@ -27,11 +27,6 @@ pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3);
 const BUSY_TICKS: u64 = 3;
 /// How often a wait looks whether another thread has signalled the child. It is well within the grace.
 const GLANCE: Duration = Duration::from_millis(500);
-/// The kernel tells nobody when a group empties, so we look, and less often as time goes by.
-const FIRST_PAUSE: Duration = Duration::from_millis(1);
-const LONGEST_PAUSE: Duration = Duration::from_millis(250);
-/// Most groups are empty before the pause has grown to this, and cost no walk through `/proc`.
-const SURVEY_PAUSE: Duration = Duration::from_millis(16);
 /// How long a killed group may take to go.
 const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
@@ -126,10 +121,7 @@ impl Child {
     ) -> io::Result<Stop> {
         IoSlice::advance_slices(&mut input, 0);
         while self.is_running() {
-            self.write(&mut input)?;
-            if last && input.is_empty() {
-                self.input = None;
-            }
+            self.write(&mut input, last)?;
             let wait = deadline.map_or(GLANCE, |deadline| deadline.saturating_duration_since(Instant::now()));
             if wait.is_zero() {
                 return Ok(Stop::TimeUp);
@@ -145,13 +137,14 @@ impl Child {
     }
 
     /// Once the child has exited, collects output until what it left behind has ended too, or has been idle for
-    /// [`IDLE_LIMIT`].
-    pub fn await_leftovers(&mut self, enough: impl Fn(&[u8]) -> bool) -> io::Result<Stop> {
-        self.input = None;
+    /// [`IDLE_LIMIT`]. That may read the child's input too, so it gets what is unwritten of `input`.
+    pub fn await_leftovers(&mut self, input: &[u8], enough: impl Fn(&[u8]) -> bool) -> io::Result<Stop> {
+        let mut input = &mut [IoSlice::new(input)][..];
+        IoSlice::advance_slices(&mut input, self.written as usize);
         // Idle time is summed from the pauses, so that time under Ctrl-Z does not count.
         let (mut looks, mut idle, mut ticks) = (Looks::new(), Duration::ZERO, 0);
         loop {
-            let survey = looks.survey_if_due(self);
+            let survey = self.survey_if_due(&mut looks);
             if self.is_gone(survey.as_ref()) && self.output.pipe.is_none() && self.errors_have_ended() {
                 return Ok(Stop::Exited);
             }
@@ -163,7 +156,8 @@ impl Child {
                 Some(_) => idle += looks.pause,
                 None => {}
             }
-            self.take_news(false, looks.pause)?;
+            self.write(&mut input, true)?;
+            self.take_news(!input.is_empty(), looks.pause)?;
             if enough(&self.output.bytes) {
                 return Ok(Stop::Enough);
             } else if !self.group.is_spared() {
@@ -217,7 +211,7 @@ impl Child {
             let wait = deadline.saturating_duration_since(Instant::now());
             let heard = self.take_news(false, wait.min(looks.pause));
             self.output.bytes.truncate(max_output);
-            let survey = looks.survey_if_due(self);
+            let survey = self.survey_if_due(&mut looks);
             if self.is_gone(survey.as_ref()) {
                 return true;
             } else if wait.is_zero() || heard.is_err() {
@@ -230,6 +224,10 @@ impl Child {
         matches!(self.leader, Leader::Running(_))
     }
 
+    fn survey_if_due(&self, looks: &mut Looks) -> Option<Leftovers> {
+        (looks.is_survey_due() && !self.is_running()).then(|| Leftovers::survey(self.group.leader, self.pipes))
+    }
+
     fn is_gone(&self, survey: Option<&Leftovers>) -> bool {
         !self.is_running() && (!self.group.has_members() || survey.is_some_and(|survey| survey.are_all_dead))
     }
@@ -238,17 +236,21 @@ impl Child {
         self.errors.lock().stream.pipe.is_none()
     }
 
-    fn write(&mut self, input: &mut &mut [IoSlice<'_>]) -> io::Result<()> {
-        let Some([_, pipe]) = self.input.as_ref().filter(|_| !input.is_empty()) else { return Ok(()) };
-        match rustix::io::writev(pipe, input) {
-            Ok(bytes) => {
-                self.written += bytes as u64;
-                IoSlice::advance_slices(input, bytes);
-                Ok(())
+    fn write(&mut self, input: &mut &mut [IoSlice<'_>], last: bool) -> io::Result<()> {
+        if let Some([_, pipe]) = self.input.as_ref().filter(|_| !input.is_empty()) {
+            match rustix::io::writev(pipe, input) {
+                Ok(bytes) => {
+                    self.written += bytes as u64;
+                    IoSlice::advance_slices(input, bytes);
+                }
+                Err(Errno::AGAIN | Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
             }
-            Err(Errno::AGAIN | Errno::INTR) => Ok(()),
-            Err(error) => Err(error.into()),
         }
+        if last && input.is_empty() {
+            self.input = None;
+        }
+        Ok(())
     }
 
     /// Waits until the child writes, exits or, if we are `writing`, has room for more. It reads and reaps what there is.
@@ -305,27 +307,6 @@ impl Child {
             )),
             Leader::Running(_) | Leader::Astray => Err(io::Error::other("the child cannot be killed")),
         }
-    }
-}
-
-/// The pace at which a group is looked at.
-struct Looks {
-    pause: Duration,
-    next: Instant,
-}
-
-impl Looks {
-    fn new() -> Looks {
-        Looks { pause: FIRST_PAUSE, next: Instant::now() + FIRST_PAUSE }
-    }
-
-    fn survey_if_due(&mut self, child: &Child) -> Option<Leftovers> {
-        if Instant::now() < self.next {
-            return None;
-        }
-        self.pause = (2 * self.pause).min(LONGEST_PAUSE);
-        self.next = Instant::now() + self.pause;
-        (self.pause >= SURVEY_PAUSE && !child.is_running()).then(|| Leftovers::survey(child.group.leader, child.pipes))
     }
 }
 

@@ -6,8 +6,35 @@
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// Most groups are empty before the pause has grown to this, and cost no walk through `/proc`.
+const SURVEY_PAUSE: Duration = Duration::from_millis(16);
+
+/// The kernel tells nobody when a group empties, so we look, and less often as time goes by.
+pub(super) struct Looks {
+    pub pause: Duration,
+    next: Instant,
+}
+
+impl Looks {
+    pub fn new() -> Looks {
+        Looks { pause: FIRST_PAUSE, next: Instant::now() + FIRST_PAUSE }
+    }
+
+    pub fn is_survey_due(&mut self) -> bool {
+        if Instant::now() < self.next {
+            return false;
+        }
+        self.pause = (2 * self.pause).min(LONGEST_PAUSE);
+        self.next = Instant::now() + self.pause;
+        self.pause >= SURVEY_PAUSE
+    }
+}
 
 /// The processes in a group, and those outside it that write to its pipes.
 #[derive(Default)]

@@ -158,6 +158,12 @@ fn a_filter_that_outlives_its_command_is_waited_for() {
 }
 
 #[test]
+fn a_process_that_takes_over_from_its_command_gets_the_whole_payload() {
+    let mesh = with_script(one_worker(), "exec setsid --fork wc -c");
+    assert_eq!(outcome(mesh.submit("sh", vec![0; 3_000_000]).unwrap()).unwrap(), b"3000000\n");
+}
+
+#[test]
 fn a_filter_is_waited_for_past_the_idle_limit_and_a_process_that_only_lies_about_is_not() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("file");

@@ -53,7 +53,7 @@ fn run_to_end(job: &Job<'_>, tied: &mut TiedChild, input: &[u8]) -> io::Result<E
     let stop = tied.child.exchange(&mut [IoSlice::new(input)], true, None, too_much)?;
     // What a crashed command leaves behind does no work that counts.
     let has_exited = stop == Stop::Exited && tied.child.status().is_ok_and(|status| status.code().is_some());
-    if has_exited && tied.child.await_leftovers(too_much)? == Stop::TimeUp {
+    if has_exited && tied.child.await_leftovers(input, too_much)? == Stop::TimeUp {
         log::warn!("{} left a process behind that did nothing for {IDLE_LIMIT:?}; its group is ended", tied.name);
     }
     tied.end(limit.saturating_add(1));
