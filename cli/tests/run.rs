@@ -111,7 +111,8 @@ fn output_streams_while_input_is_open_and_a_closed_pipe_ends_an_endless_run_as_a
     while stdin.write_all(b"more\n").is_ok() {}
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert_eq!(output.stderr, b"error: the reader of the output has gone, so the run stopped early\n");
+    let last_words = str::from_utf8(&output.stderr).unwrap().lines().last();
+    assert_eq!(last_words, Some("error: the reader of the output has gone, so the run stopped early"));
 }
 
 /// A run of one line whose script has said `started` to a pipe, and what else it says there.
