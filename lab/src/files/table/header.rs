@@ -76,8 +76,7 @@ fn separator(text: &str, is_csv: bool) -> (Separator, usize) {
             _ => 2,
         };
         // The header over a column of row numbers begins with an empty cell.
-        let has_corner =
-            matches!(&rows[..], [header, next, ..] if header.cell(0).is_empty() && next.cell(0).parse::<u64>().is_ok());
+        let has_corner = rows.len() > 1 && rows[0].cell(0).is_empty() && rows[1].cell(0).parse::<u64>().is_ok();
         ((has_corner || named_header(&rows).is_some()) && !(blanks && is_csv), rows.iter().map(likeness).sum::<usize>())
     };
     // Of equals the last wins: commas also occur in numbers and names, and blanks occur anywhere.

@@ -137,8 +137,8 @@ fn refuse_third_name(rows: &[&Row<'_>], separator: Separator) -> Parsed<()> {
     let Some(row) = rows.iter().find(|row| is_named(row) || has_late_dictionary(row)) else { return Ok(()) };
     let third = excerpt(row.cell(2));
     let cause = format!(
-        "{third} follows two ends, as in an adjacency list, after row numbers, or where names hold spaces; list one link \
-         a row, quote such names, and name the columns in a first line like `source target`"
+        "{third} follows two ends, as in an adjacency list, after row numbers, or where names hold spaces; list one \
+         link a row, quote such names, and name the columns in a first line like `source target`"
     );
     Err(Flaw::new(row.at, cause))
 }

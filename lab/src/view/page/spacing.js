@@ -15,7 +15,7 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 export function spaced(points, order, gap) {
   /** @type {Map<number, Point[]>} The points that have their place, by square of the size `gap`. */
   const squares = new Map();
-  /** @type {Map<number, number>} How far the spiral from each square is full, so that a crowd costs no more than a queue. */
+  /** @type {Map<number, number>} How far the spiral from each square is full, so that no stretch is tried twice. */
   const filled = new Map();
   /** @type {(point: Point, across?: number, down?: number) => number} */
   const square = ({ x, y }, across = 0, down = 0) =>
