@@ -3,9 +3,11 @@
 /** @import { Point } from "./layout.js" */
 
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+/** After this many places that are taken, a search leaps outwards, since it may have a wide crowd to cross. */
+const PATIENCE = 16;
 
 /**
- * Leaves each point where it is if no earlier one is within `gap`, and otherwise takes it to the first free place on a
+ * Leaves each point where it is if no earlier one is within `gap`, and otherwise takes it to a free place on a
  * spiral around that spot. No two of the result are nearer than `gap`.
  * @param {Point[]} points
  * @param {number[]} order The points' indices, from the one with the best claim to its place.
@@ -31,8 +33,9 @@ export function spaced(points, order, gap) {
   for (const index of order) {
     const wanted = points[index];
     let [place, turn] = [wanted, filled.get(square(wanted)) ?? 0];
-    while (isTaken(place)) {
-      const [radius, angle] = [0.3 * gap * Math.sqrt(++turn), turn * GOLDEN_ANGLE];
+    for (let misses = 0; isTaken(place); misses++) {
+      turn += misses < PATIENCE ? 1 : Math.ceil(turn / PATIENCE);
+      const [radius, angle] = [0.3 * gap * Math.sqrt(turn), turn * GOLDEN_ANGLE];
       place = { x: wanted.x + radius * Math.cos(angle), y: wanted.y + radius * Math.sin(angle) };
     }
     filled.set(square(wanted), turn);
