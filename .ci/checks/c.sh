@@ -4,7 +4,7 @@
 set -euo pipefail
 source .ci/tools.sh
 
-if ! command -v cmake g++ make pkg-config valgrind | wc -l | grep -qx 5 || ! pkg-config --exists glib-2.0; then
+if [[ $(command -v cmake g++ make pkg-config valgrind | wc -l) != 5 ]] || ! pkg-config --exists glib-2.0; then
     from_debian cmake g++ make pkg-config valgrind libglib2.0-dev
 fi
 
