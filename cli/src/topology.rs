@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail, ensure};
 use rootmesh_core::election::{Generator, Network, NetworkError, Order};
 use rootmesh_lab::files::{ReadError, Reader};
+use rootmesh_lab::sweep::Placing;
 
 use crate::output::{say, spare_input};
 
@@ -18,12 +19,15 @@ pub struct Arguments {
         "The network: a GraphML, GML, DOT, DIMACS, JSON, CSV or edge list file, or one of {GENERATORS}"
     ))]
     topology: PathBuf,
-    /// Where a generator puts the ids 1..N: ascending, descending or random [default: random]
+    /// Where a generator puts the ids 1..N: ascending, descending, random, or the algorithm's worst [default: random]
     #[arg(long, conflicts_with = "ids")]
-    order: Option<Order>,
+    order: Option<Placing>,
     /// A generator's ids; on a ring each sends to the one after it
     #[arg(long, value_name = "ID,…", value_delimiter = ',', value_parser = |id: &str| id.trim().parse::<u64>())]
     ids: Option<Vec<u64>>,
+    /// A generator's weights [default: unit]
+    #[arg(long)]
+    weights: Option<Weights>,
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -35,7 +39,25 @@ pub struct Arguments {
     largest_component: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Weights {
+    /// Every link weighs 1
+    Unit,
+    /// The links weigh 1 to E, shuffled by the seed
+    Random,
+}
+
 impl Arguments {
+    /// Whether the ids are still to be placed for the algorithm's worst case.
+    pub fn wants_worst_case(&self) -> bool {
+        self.order == Some(Placing::Worst)
+    }
+
+    /// Whether the ids are 1..N only because none were given.
+    pub fn has_generated_ids(&self) -> bool {
+        self.ids.is_none() && self.topology.to_str().is_some_and(Generator::is_meant_by)
+    }
+
     /// Builds or reads the network, and passes the reader's remarks on to the user.
     /// `trace` is the file that the command will write, which must not be the network's own.
     pub fn network(&self, trace: Option<&Path>) -> anyhow::Result<Network> {
@@ -48,10 +70,11 @@ impl Arguments {
 
     fn generate(&self, generator: Generator) -> anyhow::Result<Network> {
         ensure!(self.weight.is_none(), "--weight is for files, and {generator} is generated; leave it out");
-        Ok(match &self.ids {
+        let network = match &self.ids {
             Some(ids) => generator.build_with_ids(ids.clone(), self.seed)?,
-            None => generator.build(self.order.unwrap_or_default(), self.seed)?,
-        })
+            None => generator.build(self.order.map_or(Order::default(), Placing::initial_order), self.seed)?,
+        };
+        Ok(if self.weights == Some(Weights::Random) { network.with_random_weights(self.seed) } else { network })
     }
 
     fn read(&self) -> anyhow::Result<Network> {
@@ -65,6 +88,10 @@ impl Arguments {
         if self.order.is_some() || self.ids.is_some() {
             bail!("a file has its own ids; leave out --order and --ids, which are for generators");
         }
+        ensure!(
+            self.weights.is_none(),
+            "a file has its own weights; leave out --weights, or name their column with --weight"
+        );
         let note = |remark: &str| say(format_args!("note: {}: {remark}", self.topology.display()));
         file.remarks().iter().for_each(|remark| note(remark));
         if !self.largest_component {

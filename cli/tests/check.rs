@@ -135,3 +135,36 @@ fn the_manifests_of_a_new_rust_project_name_each_crate_that_the_copied_source_us
         }
     }
 }
+
+#[test]
+fn the_verdict_names_its_model() {
+    for (line, model) in [("lelann", "fifo"), ("chang-roberts", "unordered"), ("chang-roberts --fifo", "fifo")] {
+        assert_eq!(Folder::new().json(&format!("check {line} --topology ring:3"))["model"], model, "{line}");
+    }
+}
+
+#[test]
+fn a_check_that_is_out_of_time_exits_with_3() {
+    let (out, err) = Folder::new().run(3, "check ghs --topology complete:12 --every-order --max-time 50ms");
+    assert!(out.starts_with("limit: undecided at the time limit of 50ms") && err.contains("--max-time"), "{out}");
+    assert!(out.ends_with("cases     1 begun, of 479001600\n"), "{out}");
+}
+
+#[test]
+fn an_election_over_its_bound_exits_with_1() {
+    let folder = with_plugin();
+    folder
+        .write("mine/mine.c", &folder.read("mine/mine.c").replace("scale->initiators * scale->nodes", "scale->nodes"));
+    make(&folder);
+    let (out, err) = folder.run(1, "elect mine --plugin mine/libmine.so --topology ring:2");
+    assert!(out.contains("3, over the bound of 2") && err.contains("the declared bound is 2"), "{out}{err}");
+}
+
+#[test]
+fn generated_ids_are_not_the_only_ones_tried_but_given_ones_are() {
+    let folder = with_plugin();
+    folder.write("mine/mine.c", &folder.read("mine/mine.c").replace("id == node->id", "(id == node->id && id == 3)"));
+    make(&folder);
+    folder.run(0, "check mine --plugin mine/libmine.so --topology ring:3 --ids 1,2,3");
+    assert!(folder.run(1, "check mine --plugin mine/libmine.so --topology ring:3").0.contains("no leader"));
+}

@@ -93,6 +93,10 @@ fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
         ("kkm --topology ring:5 --traversal torus", "needs a torus"),
         ("kkm --topology ring:5 --traversal bfs", "no traversal named \"bfs\""),
         ("ghs --topology ring:5 --traversal dfs", "--traversal is for kkm"),
+        ("extinction --topology ring:5 --wave torus", "extinction has no traversal named \"torus\""),
+        ("echo --topology ring:5 --initiators 1,2", "echo takes exactly one initiator"),
+        ("ghs --topology ring:5 --order worst", "no worst order of the ids is known for ghs"),
+        ("ghs --topology cities.csv --weights random", "a file has its own weights"),
         ("ghs --topology ring:5 --initiators 1,6", "the initiator \"6\" is not in the network"),
         ("ghs --topology ring:3 --ids 1,2,1", "the id 1 is repeated"),
         ("ghs --topology ring:10001", "add --runner sim"),
@@ -136,4 +140,13 @@ fn plugins_count_on_both_sides_of_the_subcommand() {
 fn completions_know_the_subcommands_and_their_flags() {
     let (script, _) = Folder::new().run(0, "completions bash");
     assert!(["elect", "--every-order", "--plugin"].iter().all(|word| script.contains(word)));
+}
+
+#[test]
+fn the_worst_order_random_weights_and_a_chosen_wave_reach_the_run() {
+    let json = |line: &str| Folder::new().json(&format!("elect {line} --runner sim"));
+    assert_eq!(json("dolev-klawe-rodeh --topology ring:128 --order worst")["messages"], 1920);
+    assert_eq!(json("ghs --topology ring:5 --weights random")["tree_weight"], 10.0);
+    assert_eq!(json("extinction --topology complete:5 --wave complete --initiators 2")["messages"], 8);
+    assert_eq!(json("echo --topology complete:5")["messages"], 20);
 }

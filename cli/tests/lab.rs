@@ -42,6 +42,8 @@ fn bad_input_exits_with_2_and_names_its_cause() {
         ("sweep peterson --family torus --sizes 9", "echo-extinction"),
         ("sweep peterson --sizes 40 --every-order", "past the limit"),
         ("sweep peterson --sizes 4 --plot cost.png", "a plot is SVG"),
+        ("sweep peterson --sizes 4,9 --initiators 2-5", "\"2-5\" names no initiators"),
+        ("sweep ghs --sizes 4 --order worst", "no worst order of the ids is known for ghs"),
         ("sweep peterson --sizes 4 --family rings", "is no family"),
     ] {
         let (out, error) = folder.run(2, line);
@@ -92,4 +94,32 @@ fn view_writes_a_page_and_refuses_a_trace_that_it_cannot_read() {
         assert!(error.contains(cause), "{line}: {error}");
     }
     assert_eq!((folder.read("run.jsonl"), folder.read("run.html")), (trace, page));
+}
+
+#[test]
+fn a_sweep_takes_initiators_and_the_worst_order_and_says_who_knows_its_neighbours() {
+    let folder = Folder::new();
+    let row = &folder.json("sweep franklin --sizes 16 --order worst --initiators 1-3,9")["rows"][0];
+    assert_eq!(json!([row["initiators"], row["min_messages"], row["bound"]]), json!([4, 96, 96]));
+    let (table, _) = folder.run(0, "sweep ghs --sizes 4 --weights random");
+    assert!(table.contains(" 12* ") && table.contains("* The algorithm knows its neighbours' ids"), "{table}");
+}
+
+#[test]
+fn the_csv_and_the_plot_never_share_a_file_however_it_is_spelled() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("deep")).unwrap();
+    std::os::unix::fs::symlink("..", folder.path("deep/up")).unwrap();
+    std::os::unix::fs::symlink("../cost.svg", folder.path("deep/link")).unwrap();
+    let refused = |csv: &str| {
+        let (_, error) = folder.run(2, &format!("sweep lelann --sizes 4 --plot cost.svg --csv {csv}"));
+        assert!(error.contains("--csv and --plot would both write cost.svg"), "{csv}: {error}");
+    };
+    let spellings = ["cost.svg", "./cost.svg", "deep/../cost.svg", "deep/up/cost.svg", "deep/link"];
+    spellings.into_iter().for_each(refused);
+    folder.write("cost.svg", "earlier");
+    std::fs::hard_link(folder.path("cost.svg"), folder.path("twin")).unwrap();
+    spellings.into_iter().chain(["twin"]).for_each(refused);
+    assert_eq!(folder.read("cost.svg"), "earlier");
+    folder.run(0, "sweep lelann --sizes 4 --plot cost.svg --csv deep/cost.svg");
 }

@@ -1,4 +1,4 @@
-//! The checker beside stateright, on every state of Chang-Roberts with 12 ascending ids.
+//! The checker beside stateright, on every state of Chang-Roberts with 12 ascending ids on FIFO links.
 //!
 //! Each measurement is a child process, so that its peak memory is its own. Every contender has one thread.
 
@@ -67,7 +67,10 @@ fn stateright() -> u64 {
 }
 
 fn ours(nodes: usize, reduction: bool) -> u64 {
-    let report = Checker::new().reduction(reduction).run(&ChangRoberts, &Network::ring(1..=nodes as u64).unwrap());
+    let report = Checker::new()
+        .unordered(false)
+        .reduction(reduction)
+        .run(&ChangRoberts, &Network::ring(1..=nodes as u64).unwrap());
     Some(report.unwrap()).filter(|report| report.is_ok()).unwrap().states
 }
 

@@ -11,7 +11,10 @@ use crate::output;
 
 const LEGEND: &str =
     "N nodes, E links, k initiators. lg is log2 rounded down, and Lg rounded up. Announcements are extra.
-F and T are N on a ring, torus or hypercube, about 2N on a complete network, and otherwise 2E.";
+F and T are N on a ring, torus or hypercube, about 2N on a complete network, and otherwise 2E.
+
+Also by name: the waves tarry, dfs, ring, hypercube and complete, alone like echo or as extinction:WAVE;
+kkm:TRAVERSAL, for any of those five or torus; and dolev-klawe-rodeh, which is peterson.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,7 +28,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     if arguments.json {
         output::json(&json!({ "algorithms": profiles }))?;
     } else {
-        let mut rows = vec![["NAME", "NETWORK", "LINKS", "WINNER", "MESSAGES AT MOST"].map(String::from)];
+        let mut rows = vec![["NAME", "NETWORK", "LINKS", "WINNER", "MESSAGES AT MOST", "NOTES"].map(String::from)];
         rows.extend(profiles.iter().map(|profile| {
             [
                 profile.name.to_string(),
@@ -33,10 +36,21 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
                 if profile.fifo { "FIFO" } else { "any order" }.to_owned(),
                 profile.winner.to_string(),
                 profile.formula.as_deref().unwrap_or("not declared").to_owned(),
+                notes(profile),
             ]
         }));
         output::table(&rows)?;
         writeln!(io::stdout(), "\n{LEGEND}")?;
     }
     Ok(Exit::Success)
+}
+
+fn notes(profile: &Profile) -> String {
+    let notes = [
+        (profile.centralized, "one initiator"),
+        (profile.may_lose, "losers need not learn who won"),
+        (profile.knows_neighbours, "knows neighbours' ids"),
+        (profile.minimum_tree, "minimum spanning tree"),
+    ];
+    Vec::from_iter(notes.into_iter().filter_map(|(holds, note)| holds.then_some(note))).join("; ")
 }

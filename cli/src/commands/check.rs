@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::value_parser;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish};
 use rootmesh_algorithms::Catalogue;
-use rootmesh_core::election::{Network, Trace};
+use rootmesh_core::election::{Network, Options, Trace};
 use rootmesh_lab::check::{self, Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, Limit, Progress, Report, Verdict};
 use serde_json::json;
 
@@ -45,9 +46,12 @@ struct Search {
     /// Try the ids in every order
     #[arg(long)]
     every_order: bool,
-    /// Let messages overtake each other on a link
+    /// Let messages overtake each other on a link, even if the algorithm needs FIFO links
     #[arg(long)]
     unordered: bool,
+    /// Check only FIFO links, even if the algorithm claims not to need them
+    #[arg(long, conflicts_with = "unordered")]
+    fifo: bool,
     /// Also explore the schedules that only reorder independent steps
     #[arg(long)]
     no_reduction: bool,
@@ -58,6 +62,9 @@ struct Search {
     #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MAX_MEMORY >> 20)]
     #[arg(value_parser = value_parser!(u64).range(1..=32 << 10))]
     max_memory: u64,
+    /// Stop undecided after this long, such as 30s
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    max_time: Option<Duration>,
     /// Write the wrong run to this file, if there is one
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -68,9 +75,18 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     if let Some(path) = &arguments.replay {
         return replay(&name, path, arguments.json, catalogue);
     }
-    let network = arguments.network.as_ref().context("give --topology or --replay")?;
-    let network = network.network(arguments.search.trace.as_deref())?;
+    let topology = arguments.network.as_ref().context("give --topology or --replay")?;
+    let mut network = topology.network(arguments.search.trace.as_deref())?;
     let algorithm = catalogue.get_for(&name, &network)?;
+    let mut checker = arguments.search.checker().other_ids(topology.has_generated_ids());
+    let mut options = Options::new();
+    if arguments.search.initiators != ["all"] {
+        let ids = ids_of(&arguments.search.initiators, &network)?;
+        (checker, options) = (checker.initiators(ids.clone()), options.initiators(ids));
+    }
+    if topology.wants_worst_case() {
+        network = algorithm.worst_case(network, &options)?;
+    }
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     let show = move |Progress { states, cases, memory, .. }| {
         spinner.set_message(format!(
@@ -80,7 +96,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
             HumanBytes(memory)
         ));
     };
-    let report = arguments.search.checker(&network)?.run_with_progress(&algorithm, &network, show)?;
+    let report = checker.run_with_progress(&algorithm, &network, show)?;
 
     // The trace comes first, in case the output's reader has gone; the report is printed even if the trace fails.
     let saved = arguments.search.trace.as_deref().map_or(Ok(()), |path| save(&report, path));
@@ -93,23 +109,30 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
         Verdict::Ok => Exit::Success,
         Verdict::Violation(_) => Exit::Failed,
         Verdict::Limit(limit) => {
-            let flag = if matches!(limit, Limit::States(_)) { "--max-states" } else { "--max-memory" };
-            say(format_args!("note: raise {flag}, or check a smaller network"));
+            let flag = match limit {
+                Limit::States(_) => "--max-states",
+                Limit::Time(_) => "--max-time",
+                _ => "--max-memory",
+            };
+            let fifo = if report.fifo { "" } else { ", or only FIFO links with --fifo" };
+            say(format_args!("note: raise {flag}, or check a smaller network{fifo}"));
             Exit::Undecided
         }
     })
 }
 
 impl Search {
-    fn checker(&self, network: &Network) -> anyhow::Result<Checker> {
-        let checker = Checker::new()
+    fn checker(&self) -> Checker {
+        let mut checker = Checker::new()
             .every_initiator_set(self.every_initiator_set)
             .every_order(self.every_order)
-            .unordered(self.unordered)
             .reduction(!self.no_reduction)
             .max_states(self.max_states)
             .max_memory(self.max_memory << 20);
-        Ok(if self.initiators == ["all"] { checker } else { checker.initiators(ids_of(&self.initiators, network)?) })
+        if self.unordered || self.fifo {
+            checker = checker.unordered(self.unordered);
+        }
+        self.max_time.into_iter().fold(checker, Checker::max_time)
     }
 }
 
@@ -122,6 +145,10 @@ fn save(report: &Report, path: &Path) -> anyhow::Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
+fn model(fifo: bool) -> &'static str {
+    if fifo { "fifo" } else { "unordered" }
+}
+
 fn as_json(algorithm: &str, network: &Network, report: &Report) -> serde_json::Value {
     let limit = match report.verdict {
         Verdict::Limit(limit) => Some(limit.to_string()),
@@ -132,10 +159,14 @@ fn as_json(algorithm: &str, network: &Network, report: &Report) -> serde_json::V
         "nodes": network.nodes(),
         "links": network.links(),
         "verdict": report.verdict.name(),
+        "model": model(report.fifo),
         "states": report.states,
         "cases": report.cases,
+        "all_cases": report.all_cases,
         "min_messages": report.messages.as_ref().map(|messages| messages.start()),
         "max_messages": report.messages.as_ref().map(|messages| messages.end()),
+        "largest_message_bytes": report.largest_message_bytes,
+        "violation_step": report.counterexample().and_then(|wrong| wrong.trace.end.violation_step),
         "violation": report.counterexample().map(|wrong| wrong.violation.to_string()),
         "steps": report.counterexample().map(|wrong| wrong.steps()),
         "limit": limit,
@@ -148,7 +179,9 @@ fn replay(name: &str, path: &Path, as_json: bool, catalogue: &Catalogue) -> anyh
     let violation = check::replay(&catalogue.get(name)?, &trace)?.map(|violation| violation.to_string());
     let verdict = if violation.is_some() { "violation" } else { "ok" };
     if as_json {
-        output::json(&json!({ "algorithm": name, "verdict": verdict, "violation": violation }))?;
+        output::json(
+            &json!({ "algorithm": name, "verdict": verdict, "model": model(trace.header.fifo), "violation": violation }),
+        )?;
     } else {
         writeln!(io::stdout(), "{verdict}: {}", violation.as_deref().unwrap_or("this one run breaks no rule"))?;
     }

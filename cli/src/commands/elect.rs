@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use rootmesh_algorithms::Catalogue;
 use rootmesh_algorithms::traversal::Best;
@@ -22,7 +22,7 @@ pub struct Arguments {
     algorithm: String,
     #[command(flatten)]
     network: topology::Arguments,
-    /// The nodes that start, by id or by name
+    /// The nodes that start, by id or by name; a plain wave takes one, by default the smallest id
     #[arg(long, value_name = "all|ID,…", value_delimiter = ',', default_value = "all")]
     initiators: Vec<String>,
     /// What runs it [default: threads, or sim with --delays or --unordered]
@@ -34,8 +34,9 @@ pub struct Arguments {
     /// Let messages overtake each other on the simulator's links
     #[arg(long)]
     unordered: bool,
-    /// For kkm: ring, torus, hypercube, complete, tarry or dfs [default: the best for the network]
-    #[arg(long, value_name = "NAME")]
+    /// For kkm: ring, torus, hypercube, complete, tarry or dfs [default: the best for the network].
+    /// For extinction: any of those but torus, or echo [default: echo]
+    #[arg(long, visible_alias = "wave", value_name = "NAME")]
     traversal: Option<String>,
     /// Take the run to be endless after this many messages [default: over four times the bound]
     #[arg(long, value_name = "N")]
@@ -87,7 +88,14 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let network = arguments.network.network(arguments.trace.as_deref())?;
     let algorithm = catalogue.get_for(&name, &network)?;
     let runner = arguments.runner();
-    let result = match algorithm.elect(&network, &arguments.options(runner, &network)?) {
+    let mut options = arguments.options(runner, &network)?;
+    let network = if arguments.network.wants_worst_case() { algorithm.worst_case(network, &options)? } else { network };
+    // Every refusal comes before the trace is opened, so that a mistyped command leaves an earlier trace whole.
+    options.initiators_of(&algorithm.declaration(), &network)?;
+    if let Some(path) = &arguments.trace {
+        options = options.trace(File::create(path).with_context(|| format!("cannot write {}", path.display()))?);
+    }
+    let result = match algorithm.elect(&network, &options) {
         Err(ElectionError::TraceUnwritten { kind: io::ErrorKind::BrokenPipe, .. }) => return Ok(Exit::Success),
         Err(error) if error.is_refusal() => return Err(error.into()),
         result => result,
@@ -107,7 +115,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
         links: network.links(),
         election,
         tree_weight: election.and_then(|election| Some(election.tree.as_ref()?.weight)),
-        violation: result.as_ref().err().map(ToString::to_string),
+        violation: result.as_ref().map_or_else(|error| Some(error.to_string()), Election::broken_bound),
     };
     if let Some(violation) = &report.violation {
         say(format_args!("error: {name} failed: {violation}"));
@@ -117,21 +125,22 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
         Some(election) => print(&report, election)?,
         None => {}
     }
-    Ok(if election.is_some() { Exit::Success } else { Exit::Failed })
+    Ok(if report.violation.is_none() { Exit::Success } else { Exit::Failed })
 }
 
 impl Arguments {
     /// The name as the algorithm spells it. A wrong one is refused before a large network is read.
     fn algorithm_name(&self, catalogue: &Catalogue) -> anyhow::Result<String> {
-        let mut name = catalogue.get(&self.algorithm)?.declaration().name;
-        if let Some(traversal) = &self.traversal {
-            ensure!(name == "kkm", "--traversal is for kkm, not for {name}; leave it out");
-            let known = "pick ring, torus, hypercube, complete, tarry or dfs";
-            let held = catalogue.get(&format!("kkm:{traversal}")).ok();
-            name =
-                held.with_context(|| format!("there is no traversal named {traversal:?}; {known}"))?.declaration().name;
-        }
-        Ok(name.into_owned())
+        let name = catalogue.get(&self.algorithm)?.declaration().name;
+        let Some(traversal) = &self.traversal else { return Ok(name.into_owned()) };
+        let (family, known) = match self.algorithm.to_ascii_lowercase().as_str() {
+            "kkm" => ("kkm", "ring, torus, hypercube, complete, tarry or dfs"),
+            "extinction" => ("extinction", "echo, ring, hypercube, complete, tarry or dfs"),
+            _ => bail!("--traversal is for kkm and extinction, not for {name}; leave it out"),
+        };
+        let held = catalogue.get(&format!("{family}:{traversal}")).ok();
+        let held = held.with_context(|| format!("{family} has no traversal named {traversal:?}; pick {known}"))?;
+        Ok(held.declaration().name.into_owned())
     }
 
     fn runner(&self) -> Runner {
@@ -145,7 +154,6 @@ impl Arguments {
         }
     }
 
-    /// Makes its refusals before it opens the trace, so that a mistyped command leaves an earlier trace whole.
     fn options(&self, runner: Runner, network: &Network) -> anyhow::Result<Options> {
         let nodes = network.nodes();
         let has_room = runner != Runner::Threads || nodes <= MAX_THREADS;
@@ -159,9 +167,6 @@ impl Arguments {
         }
         if self.initiators != ["all"] {
             options = options.initiators(ids_of(&self.initiators, network)?);
-        }
-        if let Some(path) = &self.trace {
-            options = options.trace(File::create(path).with_context(|| format!("cannot write {}", path.display()))?);
         }
         Ok(options)
     }
@@ -182,7 +187,7 @@ pub(super) fn ids_of(initiators: &[String], network: &Network) -> anyhow::Result
 }
 
 fn print(report: &Report<'_>, election: &Election) -> io::Result<()> {
-    let Election { leader, leader_name, messages, .. } = election;
+    let Election { leader, leader_name, messages, largest_message_bytes: largest, .. } = election;
     let traversal = report.traversal.map(|name| format!(", with the {name} traversal")).unwrap_or_default();
     let id = if *leader_name == leader.to_string() { String::new() } else { format!(" (id {leader})") };
     let bound = match election.bound {
@@ -200,6 +205,7 @@ fn print(report: &Report<'_>, election: &Election) -> io::Result<()> {
         ("messages", Some(format!("{messages}{bound}"))),
         ("announcements", Some(election.announcements.to_string())),
         ("by kind", (!kinds.is_empty()).then(|| kinds.join(", "))),
+        ("largest", (!kinds.is_empty()).then(|| format!("{largest} byte{}", if *largest == 1 { "" } else { "s" }))),
         ("time", election.time.map(|time| format!("{time:.2} link delays"))),
         ("tree weight", report.tree_weight.map(|weight| weight.to_string())),
     ];

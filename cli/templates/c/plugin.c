@@ -82,6 +82,12 @@ static const rootmesh_plugin_algorithm algorithm = {
     .formula = "kN",
     .needs = ROOTMESH_PLUGIN_NEEDS_ONE_WAY_RING,
     .winner = ROOTMESH_PLUGIN_WINNER_LARGEST_INITIATOR,
+    /* Tokens may overtake each other here, so `rootmesh check` tries every order of arrival. Make this 1 if your
+     * algorithm needs each link to keep its order. */
+    .fifo = 0,
+    /* Add ROOTMESH_PLUGIN_MAY_LOSE if losers need not learn who won, and ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS to call
+     * link_key. */
+    .declares = 0,
     .kind_count = KIND_COUNT,
     .kinds = kinds,
     .start = start,

@@ -25,6 +25,8 @@ impl Protocol for RingElection {
     type Processor = State;
 
     fn profile(&self) -> Profile {
+        // Tokens may overtake each other here, so `rootmesh check` tries every order of arrival. Add `.needs_fifo()` if
+        // your algorithm needs each link to keep its order, and `.may_lose()` if losers need not learn who won.
         Profile::new("@NAME@", Needs::OneWayRing).winner(Winner::LargestInitiator).formula("kN")
     }
 

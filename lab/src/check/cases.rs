@@ -3,6 +3,8 @@
 use itertools::{Either, Itertools};
 use rootmesh_core::election::{Algorithm, Network, NetworkError, Profile, Scale, Shape};
 
+use super::limit::Deadline;
+
 /// All that a search or a replay needs to know.
 pub(super) struct Case<'a> {
     pub algorithm: &'a dyn Algorithm,
@@ -12,6 +14,7 @@ pub(super) struct Case<'a> {
     pub initiators: Vec<bool>,
     pub fifo: bool,
     pub bound: Option<u64>,
+    pub deadline: Deadline,
 }
 
 impl<'a> Case<'a> {
@@ -23,7 +26,7 @@ impl<'a> Case<'a> {
         fifo: bool,
     ) -> Self {
         let bound = algorithm.bound_at(Scale::of(network, &initiators));
-        Case { algorithm, profile, network, initiators, fifo, bound }
+        Case { algorithm, profile, network, initiators, fifo, bound, deadline: Deadline::default() }
     }
 
     /// The positions of the initiators.
@@ -40,21 +43,39 @@ pub(super) fn orders(network: &Network, every_order: bool) -> impl Iterator<Item
     if !every_order {
         return Either::Left([Ok(network.clone())].into_iter());
     }
-    let symmetric = network.shape() == Shape::Ring && network.each_link().map(|link| link.weight).all_equal();
-    let (fixed, moving) = network.ids().split_at(symmetric.into());
-    let named_by_id = network.ids().iter().enumerate().all(|(position, id)| network.name(position) == id.to_string());
-    Either::Right(moving.iter().permutations(moving.len()).map(move |moved| {
-        let reordered = network.clone().with_ids(fixed.iter().chain(moved).copied())?;
-        let names = named_by_id.then(|| reordered.ids().iter().map(u64::to_string).collect());
-        names.into_iter().try_fold(reordered, Network::with_names)
-    }))
+    let (fixed, moving) = network.ids().split_at(fixed_ids(network));
+    let reorder = move |moved: Vec<&u64>| renumbered(network, fixed.iter().chain(moved).copied());
+    Either::Right(moving.iter().permutations(moving.len()).map(reorder))
 }
 
-/// Every non-empty set of positions. The small ones come first, since their counterexamples are the shortest.
+/// The number of all orders, if 64 bits hold it.
+pub(super) fn count_orders(network: &Network) -> Option<u64> {
+    (1..=(network.nodes() - fixed_ids(network)) as u64).try_fold(1, u64::checked_mul)
+}
+
+fn fixed_ids(network: &Network) -> usize {
+    (network.shape() == Shape::Ring && network.each_link().map(|link| link.weight).all_equal()).into()
+}
+
+/// `network` with other ids. Nodes that went by their ids go by the new ones.
+pub(super) fn renumbered(network: &Network, ids: impl IntoIterator<Item = u64>) -> Result<Network, NetworkError> {
+    let named_by_id = network.ids().iter().enumerate().all(|(position, id)| network.name(position) == id.to_string());
+    let renumbered = network.clone().with_ids(ids)?;
+    let names = named_by_id.then(|| renumbered.ids().iter().map(u64::to_string).collect());
+    names.into_iter().try_fold(renumbered, Network::with_names)
+}
+
+/// Every non-empty set of positions, or every single one. The small sets come first, since their counterexamples are
+/// the shortest.
 pub(super) fn initiator_sets(nodes: usize, centralized: bool) -> impl Iterator<Item = Vec<bool>> {
     (0..nodes).powerset().skip(1).take(if centralized { nodes } else { usize::MAX }).map(move |positions| {
         let mut starts = vec![false; nodes];
         positions.into_iter().for_each(|position| starts[position] = true);
         starts
     })
+}
+
+/// The number of [`initiator_sets`], if 64 bits hold it.
+pub(super) fn count_initiator_sets(nodes: usize, centralized: bool) -> Option<u64> {
+    if centralized { Some(nodes as u64) } else { 1u64.checked_shl(nodes as u32).map(|sets| sets - 1) }
 }

@@ -5,12 +5,21 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use rootmesh_core::election::{Algorithm, Ending, Fault, Network, Port, Sent, Stepper, is_announcement};
 
+use super::cases::Case;
 use super::interner::Interner;
 
 /// One state of one processor.
 struct Local {
     stepper: Stepper,
     ending: Ending,
+}
+
+/// A message's arrival on a port, in one state.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Step {
+    pub local: u32,
+    pub from: Port,
+    pub message: u32,
 }
 
 /// What a step does.
@@ -31,33 +40,48 @@ pub(super) struct Locals<'a> {
     numbers: Interner<u8>,
     locals: Vec<Local>,
     messages: Interner<u8>,
-    /// By state, port and message.
-    effects: HashMap<(u32, Port, u32), Effect>,
+    effects: HashMap<Step, Effect>,
+    /// By position.
+    starts: HashMap<usize, Effect>,
     sends: Vec<(Port, u32)>,
+    /// The size of the largest message so far.
+    pub largest_message: usize,
 }
 
 impl<'a> Locals<'a> {
     pub fn new(network: &'a Network) -> Self {
         let (numbers, messages) = (Interner::new(), Interner::new());
-        Locals { network, numbers, locals: Vec::new(), messages, effects: HashMap::new(), sends: Vec::new() }
+        Locals {
+            network,
+            numbers,
+            locals: Vec::new(),
+            messages,
+            effects: HashMap::new(),
+            starts: HashMap::new(),
+            sends: Vec::new(),
+            largest_message: 0,
+        }
     }
 
-    /// The state of the processor at `node` before anything has happened.
+    /// The state of the processor at `node` before anything has happened. Created in order, each gets its
+    /// position as its number.
     pub fn create(&mut self, algorithm: &dyn Algorithm, node: usize) -> Result<u32, Fault> {
         self.number(node, algorithm.stepper(self.network.site(node))?)
     }
 
     pub fn start(&mut self, node: usize, local: u32) -> Result<Effect, Fault> {
-        let mut stepper = self.locals[local as usize].stepper.duplicate()?;
+        let mut stepper = self.copy(local)?;
         let sent = stepper.start(self.network.site(node))?;
-        self.effect(node, local, stepper, &sent)
+        let effect = self.effect(node, local, stepper, &sent)?;
+        self.starts.insert(node, effect.clone());
+        Ok(effect)
     }
 
     #[inline]
-    pub fn receive(&mut self, node: usize, local: u32, from: Port, message: u32) -> Result<Effect, Fault> {
-        match self.effects.get(&(local, from, message)) {
+    pub fn receive(&mut self, node: usize, step: Step) -> Result<Effect, Fault> {
+        match self.effects.get(&step) {
             Some(effect) => Ok(effect.clone()),
-            None => self.receive_afresh(node, local, from, message),
+            None => self.receive_afresh(node, step),
         }
     }
 
@@ -79,6 +103,66 @@ impl<'a> Locals<'a> {
         self.messages.get(number)
     }
 
+    /// The number of states.
+    pub fn len(&self) -> u32 {
+        self.locals.len() as u32
+    }
+
+    /// The position of the processor whose state this is.
+    pub fn node(&self, local: u32) -> usize {
+        self.written(local).1
+    }
+
+    /// A copy of the processor that was first found in this state.
+    pub fn copy(&self, local: u32) -> Result<Stepper, Fault> {
+        self.locals[local as usize].stepper.duplicate()
+    }
+
+    /// Every arrival that has been taken, by state.
+    pub fn steps(&self) -> Vec<Step> {
+        let mut steps = Vec::from_iter(self.effects.keys().copied());
+        steps.sort_unstable();
+        steps
+    }
+
+    /// What one of [`Locals::steps`] does.
+    pub fn effect_of(&self, step: Step) -> &Effect {
+        &self.effects[&step]
+    }
+
+    /// A new processor for `node`, started if it is an initiator, and its state; unless it does other than before.
+    pub fn begin_again(&self, case: &Case, node: usize) -> Option<(Stepper, u32)> {
+        let site = self.network.site(node);
+        let mut stepper = case.algorithm.stepper(site).ok().filter(|stepper| self.is_in(stepper, node as u32))?;
+        let Some(effect) = self.starts.get(&node) else { return Some((stepper, node as u32)) };
+        let sent = stepper.start(site).ok()?;
+        self.has_had(&stepper, sent, effect).then_some((stepper, effect.local))
+    }
+
+    /// Makes `stepper` take one of [`Locals::steps`]. Returns its new state, unless it does other than is remembered.
+    pub fn take_again(&self, stepper: &mut Stepper, step: Step) -> Option<u32> {
+        let sent = stepper.receive(self.network.site(self.node(step.local)), step.from, self.message(step.message));
+        let effect = self.effect_of(step);
+        self.has_had(stepper, sent.ok()?, effect).then_some(effect.local)
+    }
+
+    fn has_had(&self, stepper: &Stepper, mut sent: Vec<Sent>, effect: &Effect) -> bool {
+        sent.sort_by_key(|sent| sent.port);
+        let remembered = self.sends(effect).iter().map(|&(port, message)| (port, self.message(message)));
+        remembered.eq(sent.iter().map(|sent| (sent.port, &*sent.bytes))) && self.is_in(stepper, effect.local)
+    }
+
+    fn is_in(&self, stepper: &Stepper, local: u32) -> bool {
+        stepper.state_bytes().is_ok_and(|bytes| bytes == self.written(local).0)
+            && stepper.ending().is_ok_and(|ending| ending == *self.ending(local))
+    }
+
+    /// A state's bytes, and its processor's position.
+    fn written(&self, local: u32) -> (&[u8], usize) {
+        let (bytes, node) = self.numbers.get(local).split_last_chunk().expect("a position ends each key");
+        (bytes, u32::from_le_bytes(*node) as usize)
+    }
+
     /// What a stepper holds is hidden. It is taken to be a small allocation and four times its canonical bytes, whose
     /// numbers are packed.
     pub fn memory(&self) -> usize {
@@ -88,16 +172,17 @@ impl<'a> Locals<'a> {
     }
 
     #[cold]
-    fn receive_afresh(&mut self, node: usize, local: u32, from: Port, message: u32) -> Result<Effect, Fault> {
-        let mut stepper = self.locals[local as usize].stepper.duplicate()?;
+    fn receive_afresh(&mut self, node: usize, Step { local, from, message }: Step) -> Result<Effect, Fault> {
+        let mut stepper = self.copy(local)?;
         let sent = stepper.receive(self.network.site(node), from, self.messages.get(message))?;
         let effect = self.effect(node, local, stepper, &sent)?;
-        self.effects.insert((local, from, message), effect.clone());
+        self.effects.insert(Step { local, from, message }, effect.clone());
         Ok(effect)
     }
 
     fn effect(&mut self, node: usize, before: u32, after: Stepper, sent: &[Sent]) -> Result<Effect, Fault> {
         let local = self.number(node, after)?;
+        self.largest_message = sent.iter().map(|sent| sent.size).fold(self.largest_message, usize::max);
         let first = self.sends.len();
         self.sends.extend(sent.iter().map(|sent| (sent.port, self.messages.number(&sent.bytes))));
         self.sends[first..].sort_by_key(|&(port, _)| port);

@@ -12,13 +12,16 @@
 //! ```
 //!
 //! The search works on small numbers alone. Each distinct message, processor state and content of a link gets one, and
-//! the algorithm's own code runs only once for each state and message. A counterexample is then run again on fresh
-//! processors, so what is reported has really happened.
+//! the algorithm's own code runs only once for each state and message; an audit then tests that this was enough. A
+//! counterexample is run again on fresh processors, so what is reported has really happened.
 
+mod audit;
 mod cases;
 mod checker;
 mod counterexample;
+mod inert;
 mod interner;
+mod limit;
 mod locals;
 mod model;
 mod queues;
@@ -34,6 +37,7 @@ mod words;
 
 pub use checker::{Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, Progress};
 pub use counterexample::Counterexample;
+pub use limit::Limit;
 pub use replay::replay;
-pub use report::{Limit, Report, Verdict};
+pub use report::{Report, Verdict};
 pub use violation::{CheckError, Violation};

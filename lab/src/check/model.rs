@@ -5,7 +5,7 @@ use std::ops::Range;
 use rootmesh_core::election::{Needs, Port};
 
 use super::cases::Case;
-use super::locals::{Effect, Locals};
+use super::locals::{Effect, Locals, Step};
 use super::queues::{EMPTY, Queues};
 use super::run::Event;
 use super::store::Store;
@@ -38,7 +38,7 @@ pub(super) struct Model<'a> {
     pub last_channel: usize,
     pub one_way: bool,
     first_channel: Vec<usize>,
-    locals: Locals<'a>,
+    pub locals: Locals<'a>,
     queues: Queues,
 }
 
@@ -83,8 +83,15 @@ impl<'a> Model<'a> {
         let message = self.queues.get(queue)[place];
         self.store.set(slot, self.queues.without(queue, place));
         self.last_channel = channel;
-        let effect = self.locals.receive(to, self.local(to), port, message).map_err(|_| Broken)?;
+        let effect =
+            self.locals.receive(to, Step { local: self.local(to), from: port, message }).map_err(|_| Broken)?;
         self.apply(to, &effect)
+    }
+
+    /// What `delivery` would be to its processor now.
+    pub fn step_of(&self, Delivery { channel, place }: Delivery) -> Step {
+        let Channel { to, port, .. } = self.channels[channel as usize];
+        Step { local: self.local(to), from: port, message: self.queue(channel as usize)[place as usize] }
     }
 
     pub fn channels_into(&self, node: usize) -> Range<usize> {
@@ -161,7 +168,7 @@ impl<'a> Model<'a> {
         self.store.get(self.slot_of_node(node))
     }
 
-    fn queue(&self, channel: usize) -> &[u32] {
+    pub fn queue(&self, channel: usize) -> &[u32] {
         self.queues.get(self.store.get(self.slot_of_channel(channel)))
     }
 

@@ -5,7 +5,7 @@
 //! if it holds all whom its members wait on. From each state, only the deliveries to one closed set are tried, and that
 //! set has at least one. On a one-way ring any processor with a message is a closed set alone, so one run stands for
 //! all. On unordered links any channel may gain a message that overtakes the others, so everyone waits on every
-//! neighbour and nothing is left out.
+//! neighbour, and this rule leaves nothing out. `inert.rs` has the rule for those.
 //!
 //! # Why nothing is missed
 //! Steps of different processors commute: each changes its own state, takes from the head of a queue that only it
@@ -25,26 +25,31 @@
 //! any moment are still two at the end. No rule against putting a step off round a cycle is needed, since a cycle is
 //! itself a violation.
 
+use super::inert::Unhurried;
 use super::model::{Delivery, Model};
 
 /// Picks deliveries. It holds only scratch space, so the choice among several depends on the state alone.
 pub(super) struct Chooser {
     reduce: bool,
+    /// Set if inert deliveries are taken first.
+    pub unhurried: Option<Unhurried>,
     members: Vec<usize>,
     is_member: Vec<bool>,
     best: Vec<usize>,
 }
 
 impl Chooser {
-    pub fn new(model: &Model, reduce: bool) -> Chooser {
+    pub fn new(model: &Model, reduce: bool, unhurried: Option<Unhurried>) -> Chooser {
         let is_member = vec![false; model.case.network.nodes()];
-        Chooser { reduce: reduce && model.case.fifo, members: Vec::new(), is_member, best: Vec::new() }
+        Chooser { reduce: reduce && model.case.fifo, unhurried, members: Vec::new(), is_member, best: Vec::new() }
     }
 
     /// Adds the deliveries to try from the current state, the first to try last. It adds none only if all is silent.
-    pub fn choose(&mut self, model: &Model, deliveries: &mut Vec<Delivery>) {
+    pub fn choose(&mut self, model: &mut Model, deliveries: &mut Vec<Delivery>) {
         let channels = model.channels.len();
-        if !self.reduce {
+        if let Some(inert) = self.unhurried.as_ref().and_then(|unhurried| unhurried.inert_delivery(model)) {
+            deliveries.push(inert);
+        } else if !self.reduce {
             (0..channels).for_each(|channel| model.offer(channel, deliveries));
         } else if model.one_way {
             // There is one run, so no two paths need to agree. Following the last message keeps the queues short.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use super::counterexample::Counterexample;
+use super::limit::Limit;
 
 /// What a check found. It displays as a few lines for people.
 #[derive(Clone, Debug)]
@@ -12,12 +13,19 @@ use super::counterexample::Counterexample;
 pub struct Report {
     /// Whether the algorithm is right.
     pub verdict: Verdict,
+    /// Whether the links that were checked keep the order of messages.
+    pub fifo: bool,
     /// The distinct states that were reached, summed over the cases.
     pub states: u64,
     /// The cases that were begun. Each is one order of the ids with one set of initiators.
     pub cases: u64,
+    /// The cases of the whole check, if 64 bits hold their number.
+    pub all_cases: Option<u64>,
     /// The fewest and the most messages of its own over all runs, if the verdict is ok.
     pub messages: Option<RangeInclusive<u64>>,
+    /// The size of the largest message in any run, if the verdict is ok.
+    pub largest_message_bytes: Option<u64>,
+    pub(super) may_lose: bool,
 }
 
 /// Whether an algorithm is right.
@@ -29,16 +37,6 @@ pub enum Verdict {
     Violation(Box<Counterexample>),
     /// The search stopped undecided.
     Limit(Limit),
-}
-
-/// The limit that stopped a search.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Limit {
-    /// This many states.
-    States(u64),
-    /// This many bytes.
-    Memory(u64),
 }
 
 impl Report {
@@ -67,29 +65,30 @@ impl Verdict {
     }
 }
 
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Limit::States(states) => write!(f, "the limit of {states} states"),
-            Limit::Memory(bytes) => write!(f, "the limit of {} MiB of memory", *bytes as f64 / f64::from(1 << 20)),
-        }
-    }
-}
-
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: ", self.verdict.name())?;
+        let links = if self.fifo { "FIFO" } else { "unordered" };
+        let others = if self.may_lose { "and every other node names it or has lost" } else { "whom every node names" };
         match &self.verdict {
-            Verdict::Ok => writeln!(f, "every run ends with one leader, whom every node names")?,
+            Verdict::Ok => writeln!(f, "every run on {links} links ends with one leader, {others}")?,
             Verdict::Violation(counterexample) => writeln!(f, "{counterexample}\n")?,
-            Verdict::Limit(limit) => writeln!(f, "undecided at {limit}, with no violation so far")?,
+            Verdict::Limit(limit) => writeln!(f, "undecided at {limit}, with no violation so far on {links} links")?,
         }
         match self.messages.clone().map(RangeInclusive::into_inner) {
             Some((fewest, most)) if fewest == most => writeln!(f, "messages  {most} in every run")?,
             Some((fewest, most)) => writeln!(f, "messages  {fewest} to {most}")?,
             None => {}
         }
+        if let Some(bytes) = self.largest_message_bytes {
+            writeln!(f, "largest   {bytes} byte{}", if bytes == 1 { "" } else { "s" })?;
+        }
         write!(f, "states    {}", self.states)?;
-        if self.cases > 1 { write!(f, "\ncases     {}", self.cases) } else { Ok(()) }
+        match (&self.verdict, self.all_cases) {
+            (_, Some(1)) => Ok(()),
+            (Verdict::Limit(_), Some(all)) => write!(f, "\ncases     {} begun, of {all}", self.cases),
+            (Verdict::Limit(_), None) => write!(f, "\ncases     {} begun, of more than 10^19", self.cases),
+            _ => write!(f, "\ncases     {}", self.cases),
+        }
     }
 }

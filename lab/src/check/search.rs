@@ -6,10 +6,15 @@
 use std::ops::RangeInclusive;
 
 use super::cases::Case;
+use super::inert::Unhurried;
+use super::limit::Limit;
+use super::locals::Locals;
 use super::model::{Broken, Delivery, Model};
 use super::reduction::Chooser;
-use super::report::Limit;
 use super::run::Event;
+
+/// After this many searches whose assumptions about inert deliveries have failed, none are made.
+const MOST_ATTEMPTS: usize = 4;
 
 /// Why a search ended early.
 pub(super) enum Stop {
@@ -44,41 +49,60 @@ struct Frame {
 /// Is told the bytes in use before each new state, and may refuse it.
 type Admit<'a> = &'a mut dyn FnMut(u64) -> Result<(), Limit>;
 
-struct Search<'a> {
+struct Search<'a, 'b> {
     model: Model<'a>,
     chooser: Chooser,
-    admit: Admit<'a>,
+    admit: Admit<'b>,
     /// By state.
     spans: Vec<Span>,
     path: Vec<Frame>,
     untried: Vec<Delivery>,
 }
 
-/// The fewest and the most own messages over all runs of `case`, if they are all right.
-pub(super) fn search<'a>(case: &'a Case<'a>, reduce: bool, admit: Admit<'a>) -> Result<RangeInclusive<u64>, Stop> {
-    let model = Model::new(case);
-    let chooser = Chooser::new(&model, reduce);
-    let mut search = Search { model, chooser, admit, spans: Vec::new(), path: Vec::new(), untried: Vec::new() };
-    let sent = search.model.begin().map_err(|Broken| search.wrong())?;
-    search.arrive(sent)?;
-    while let Some(frame) = search.path.last_mut() {
-        if search.untried.len() > frame.untried_from {
-            frame.trying = search.untried.pop().expect("the frame has a delivery left");
-            search.model.store.restore(frame.state);
-            let (sent, own) = (frame.sent, search.model.deliver(frame.trying));
-            let own = own.map_err(|Broken| search.wrong())?;
-            search.arrive(sent + u64::from(own))?;
-        } else {
-            let Frame { state, sent, span, .. } = *frame;
-            search.path.pop();
-            search.spans[state as usize] = span;
-            search.count(sent, span);
+/// The fewest and the most own messages over all runs of `case`, if they are all right, and the steps taken.
+pub(super) fn search<'a>(
+    case: &'a Case<'a>,
+    reduce: bool,
+    admit: Admit<'_>,
+) -> Result<(RangeInclusive<u64>, Locals<'a>), Stop> {
+    let (mut unhurried, mut attempts) = ((reduce && !case.fifo).then(Unhurried::default), 0);
+    loop {
+        let model = Model::new(case);
+        let chooser = Chooser::new(&model, reduce, unhurried);
+        let mut search =
+            Search { model, chooser, admit: &mut *admit, spans: Vec::new(), path: Vec::new(), untried: Vec::new() };
+        let messages = search.run()?;
+        let mut locals = search.model.locals;
+        let Some(mut assumed) = search.chooser.unhurried else { return Ok((messages, locals)) };
+        if assumed.confirm(&mut locals, case.deadline).map_err(Stop::Limit)? {
+            return Ok((messages, locals));
         }
+        attempts += 1;
+        unhurried = (attempts < MOST_ATTEMPTS).then_some(assumed);
     }
-    Ok(sent + u64::from(search.spans[0].fewest)..=sent + u64::from(search.spans[0].most))
 }
 
-impl Search<'_> {
+impl Search<'_, '_> {
+    fn run(&mut self) -> Result<RangeInclusive<u64>, Stop> {
+        let sent = self.model.begin().map_err(|Broken| self.wrong())?;
+        self.arrive(sent)?;
+        while let Some(frame) = self.path.last_mut() {
+            if self.untried.len() > frame.untried_from {
+                frame.trying = self.untried.pop().expect("the frame has a delivery left");
+                self.model.store.restore(frame.state);
+                let (sent, own) = (frame.sent, self.model.deliver(frame.trying));
+                let own = own.map_err(|Broken| self.wrong())?;
+                self.arrive(sent + u64::from(own))?;
+            } else {
+                let Frame { state, sent, span, .. } = *frame;
+                self.path.pop();
+                self.spans[state as usize] = span;
+                self.count(sent, span);
+            }
+        }
+        Ok(sent + u64::from(self.spans[0].fewest)..=sent + u64::from(self.spans[0].most))
+    }
+
     /// Takes in the current state, which the path has reached with `sent` own messages.
     fn arrive(&mut self, sent: u64) -> Result<(), Stop> {
         let state = self.model.store.commit();
@@ -109,7 +133,7 @@ impl Search<'_> {
         let own_memory = size_of_val(&*self.spans) + size_of_val(&*self.path) + size_of_val(&*self.untried);
         (self.admit)((own_memory + self.model.memory()) as u64).map_err(Stop::Limit)?;
         let untried_from = self.untried.len();
-        self.chooser.choose(&self.model, &mut self.untried);
+        self.chooser.choose(&mut self.model, &mut self.untried);
         let span = if self.untried.len() > untried_from {
             self.path.push(Frame { state, sent, untried_from, trying: Delivery::default(), span: OPEN });
             OPEN
@@ -135,7 +159,7 @@ impl Search<'_> {
         loop {
             let mut deliveries = Vec::new();
             self.model.store.restore(state);
-            self.chooser.choose(&self.model, &mut deliveries);
+            self.chooser.choose(&mut self.model, &mut deliveries);
             let costliest = deliveries.into_iter().find_map(|delivery| {
                 self.model.store.restore(state);
                 let own = self.model.deliver(delivery).ok()?;

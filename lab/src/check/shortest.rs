@@ -12,7 +12,7 @@ const MOST_MEMORY: usize = 16 << 20;
 /// A shortest run that breaks a rule or ends wrongly, if one of fewer than `events` events is quickly found.
 pub(super) fn shorter_than(case: &Case, events: usize) -> Option<Vec<Event>> {
     let mut model = Model::new(case);
-    let mut chooser = Chooser::new(&model, false);
+    let mut chooser = Chooser::new(&model, false, None);
     model.begin().ok()?;
     model.store.commit();
     // By state: the events that lead to it, and the state and delivery before it. States are numbered as they are
@@ -22,7 +22,7 @@ pub(super) fn shorter_than(case: &Case, events: usize) -> Option<Vec<Event>> {
     for state in 0.. {
         let (depth, _) = *found.get(state as usize).filter(|(depth, _)| depth + 1 < events)?;
         model.store.restore(state);
-        chooser.choose(&model, &mut deliveries);
+        chooser.choose(&mut model, &mut deliveries);
         while let Some(delivery) = deliveries.pop() {
             tried += 1;
             if tried > MOST_DELIVERIES || model.memory() > MOST_MEMORY {

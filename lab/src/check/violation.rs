@@ -41,6 +41,16 @@ pub enum CheckError {
          make each step depend only on the message and on state that is serialized"
     )]
     Impure { algorithm: String },
+    #[error(
+        "{algorithm} cannot be checked, as node {node:?} did not do the same when a step was repeated; \
+         use no random numbers, clocks, globals, hash maps or uninitialised bytes"
+    )]
+    Unrepeatable { algorithm: String, node: String },
+    #[error(
+        "{algorithm} cannot be checked, as two states of node {node:?} are written alike but act differently; \
+         put every field in `write_state` and `copy`, or in Rust serialize and clone every field"
+    )]
+    HiddenState { algorithm: String, node: String },
     #[error("{algorithm} does not do what step {step} of the trace shows; if you have changed it, check it again")]
     Diverged { algorithm: String, step: usize },
 }

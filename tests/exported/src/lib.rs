@@ -1,6 +1,6 @@
 //! One library with several algorithms.
 
-use rootmesh_algorithms::{ChangRoberts, Ghs, HirschbergSinclair};
+use rootmesh_algorithms::{ChangRoberts, Echo, Ghs, HirschbergSinclair, SingleWave};
 use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site};
 use serde::Serialize;
 
@@ -8,6 +8,7 @@ rootmesh_plugins::export!(
     Ghs,
     ChangRoberts,
     HirschbergSinclair,
+    SingleWave::<Echo>::new(),
     Wrong("panics-in-create"),
     Wrong("panics-in-start"),
     Wrong("panics-in-receive"),

@@ -78,13 +78,19 @@ fn unreduced_chang_roberts_on_ascending_ids_has_catalan_many_states() {
     let catalan = |n: u64| (0..n).fold(1, |c, i| c * 2 * (2 * i + 1) / (i + 2));
     assert_eq!(catalan(13) + 12, 742_912);
     for n in 1..=9 {
-        let report = Checker::new().reduction(false).run(&ChangRoberts, &Network::ring(1..=n).unwrap()).unwrap();
+        let report = Checker::new()
+            .unordered(false)
+            .reduction(false)
+            .run(&ChangRoberts, &Network::ring(1..=n).unwrap())
+            .unwrap();
         assert_eq!(report.states, catalan(n + 1) + n, "{n} ids");
     }
 }
 
 #[test]
 fn reduced_it_takes_one_state_for_each_message() {
-    let report = Checker::new().run(&ChangRoberts, &ascending("ring:100")).unwrap();
-    assert_eq!((report.states, report.messages), (5151, Some(5050..=5050)));
+    for unordered in [false, true] {
+        let report = Checker::new().unordered(unordered).run(&ChangRoberts, &ascending("ring:100")).unwrap();
+        assert_eq!((report.states, report.messages), (5151, Some(5050..=5050)), "unordered: {unordered}");
+    }
 }

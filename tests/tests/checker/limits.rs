@@ -1,5 +1,7 @@
 //! Limits, progress and refusals.
 
+use std::time::Duration;
+
 use rootmesh_algorithms::ChangRoberts;
 use rootmesh_lab::check::{Checker, Limit, Verdict};
 
@@ -42,4 +44,13 @@ fn a_wrong_network_or_initiator_is_refused() {
     let refusal = |checker: Checker, network| checker.run(&ChangRoberts, &ascending(network)).unwrap_err().to_string();
     assert!(refusal(Checker::new(), "star:4").starts_with("chang-roberts needs a one-way ring"));
     assert!(refusal(Checker::new().initiators([9]), "ring:3").starts_with("the initiator 9 is not in the network"));
+}
+
+#[test]
+fn a_check_that_runs_out_of_time_says_how_far_it_came() {
+    let (checker, ring) = (Checker::new().every_order(true), ascending("ring:4"));
+    let report = checker.clone().max_time(Duration::ZERO).run(&ChangRoberts, &ring).unwrap();
+    assert!(matches!(report.verdict, Verdict::Limit(Limit::Time(Duration::ZERO))));
+    assert!(report.to_string().ends_with("states    0\ncases     1 begun, of 6"), "{report}");
+    assert!(checker.max_time(Duration::MAX).run(&ChangRoberts, &ring).unwrap().is_ok());
 }

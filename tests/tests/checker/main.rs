@@ -2,11 +2,14 @@
 
 mod algorithms;
 mod bugs;
+mod claims;
 #[allow(dead_code)]
 #[path = "../elections/support.rs"]
 mod elections;
+mod inert;
 mod limits;
 mod planted;
+mod purity;
 mod races;
 mod replays;
 mod support;

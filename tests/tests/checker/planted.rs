@@ -46,7 +46,7 @@ impl Protocol for Bug {
     type Processor = Ring;
 
     fn profile(&self) -> Profile {
-        Profile::new("planted", Needs::OneWayRing).winner(Winner::SmallestInitiator)
+        Profile::new("planted", Needs::OneWayRing).needs_fifo().winner(Winner::SmallestInitiator)
     }
 
     fn processor(&self, site: &Site) -> Ring {

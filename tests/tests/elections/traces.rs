@@ -100,6 +100,16 @@ fn damage_is_reported_with_its_line() {
         (r#""received":null"#, r#""received":0"#, "line 2 of the trace is damaged: message 0 is not on its way"),
         (r#""message":1"#, r#""message":0"#, "line 3 of the trace is damaged: message 0 should be number 1"),
         (r#""port":0,"to":1"#, r#""port":0,"to":2"#, "line 2 of the trace is damaged: port 0 of position 0"),
+        (
+            r#""leader":null"#,
+            r#""leader":null,"sketch":{"marks":[{"port":2,"mark":"core"}]}"#,
+            "line 2 of the trace is damaged: position 0 has no port 2",
+        ),
+        (
+            r#""violation":null"#,
+            r#""violation":"x","violation_step":12"#,
+            "line 13 of the trace is damaged: there is no step 12",
+        ),
         (r#""sent":"#, r#""sent";"#, "line 2 of the trace is damaged: expected `:` at column"),
     ] {
         let message = refusal(&VERSION_1.replacen(from, to, 1));

@@ -46,6 +46,7 @@ fn a_bad_table_is_refused_with_its_cause() {
         ("LOAD=algorithm->kinds = NULL", "it has no `kinds`"),
         ("LOAD=algorithm->kind_count = 257", "faulty has 257 kinds of message, past the limit of 256"),
         (r#"LOAD=algorithm->name = "a b""#, r#""a b" cannot name an algorithm"#),
+        ("LOAD=algorithm->declares = 16", "faulty has `declares` = 16"),
         ("LOAD=algorithm->needs = 99", "faulty has `needs` = 99"),
     ] {
         let problem = faulty(mistake).unwrap_err().problem.to_string();
@@ -66,6 +67,12 @@ fn a_bad_call_from_c_ends_the_run() {
         ("START=node->host->send(node, 0, 0, zeros, 4089)", "sent a message of 4089 bytes, past the limit of 4088"),
         ("START=node->host->send(node, 0, 1, NULL, 0)", "sent a message of kind 1, which has no name in `kinds`"),
         ("START=node->host->link_key(node, 5)", "asked for the key of port 5, but has 2 ports"),
+        ("START=node->host->link_key(node, 0)", "add ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS to `declares`"),
+        (
+            r#"START=node->host->label(node, "up")"#,
+            "called `label`, `group` or `mark` outside `sketch`; call it from there",
+        ),
+        ("CREATE=node->host->lose(node)", "lost in `create`; lose in `start`"),
         ("START=node->host->decide(node, 8)", "decided twice, for 8 and then for 1"),
         (r#"START=node->host->fail(node, "gave up")"#, "gave up"),
         ("CREATE=node->host->send(node, 0, 0, NULL, 0)", "sent a message from `create`; send it from `start`"),

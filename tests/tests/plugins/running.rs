@@ -9,7 +9,7 @@ use rootmesh_lab::check::Checker;
 use serde_json::json;
 
 use crate::elections::{RUNNERS, algorithm, ascending, generate, simulated, traced};
-use crate::support::{exported, frozen, valleys, yo_yo};
+use crate::support::{exported, frozen, quiet, valleys, yo_yo};
 
 #[test]
 fn ghs_gives_the_same_traces_through_the_abi() {
@@ -101,7 +101,7 @@ fn plugins_log_through_the_host() {
 
 #[test]
 fn a_plugin_elects_the_meshs_leader_and_its_successor() {
-    for plugin in [yo_yo(), valleys(), exported("ghs")] {
+    for plugin in [yo_yo(), valleys(), exported("ghs"), quiet(&[])] {
         let mesh = Mesh::builder().nodes(8).workers_per_node(1).min_roots(4).elect_with(plugin).start().unwrap();
         let first = mesh.wait_for_leader(Duration::from_secs(30)).unwrap();
         mesh.kill(first.node).unwrap();
@@ -116,4 +116,36 @@ fn a_mesh_whose_plugin_panics_says_so_and_still_runs_jobs() {
     let error = mesh.wait_for_leader(Duration::from_secs(30)).unwrap_err();
     assert!(error.to_string().contains("planted in start"), "{error}");
     assert_eq!(mesh.submit_fn(|_| 7).unwrap().wait().unwrap(), 7);
+}
+
+#[test]
+fn a_c_plugin_may_lose_if_it_declares_that() {
+    let ring = ascending("ring:4");
+    let report = Checker::new().every_order(true).run(&quiet(&[]), &ring).unwrap();
+    assert!(report.to_string().contains("every other node names it or has lost\n"), "{report}");
+    assert_eq!(report.largest_message_bytes, Some(8));
+    let error = quiet(&["-DDECLARES=0"]).elect(&ring, &simulated(0)).unwrap_err();
+    assert!(error.to_string().ends_with("never learned the leader"), "{error}");
+}
+
+#[test]
+fn a_c_plugin_sketches_its_state_and_knows_its_worst_order() {
+    let ring = quiet(&[]).worst_case(ascending("ring:4"), &Options::new()).unwrap();
+    let (election, text) = traced(&quiet(&[]), &ring, simulated(0));
+    assert_eq!((ring.ids(), election.unwrap().messages), (&[4, 3, 2, 1][..], 10));
+    let beaten = json!({ "label": "beaten", "group": "losers", "marks": [{ "port": 1, "mark": "branch" }] });
+    let steps = Trace::read(text.as_bytes()).unwrap().steps;
+    assert_eq!(steps.iter().filter(|step| step.lost).count(), 6);
+    for step in steps {
+        assert_eq!(json!(step.sketch), if step.lost { beaten.clone() } else { json!({}) });
+    }
+}
+
+#[test]
+fn a_rust_plugin_loses_and_knows_its_worst_order_as_the_built_in_algorithm_does() {
+    let network = ascending("random:8,15");
+    assert_eq!(exported("echo").declaration(), algorithm("echo").declaration());
+    assert_eq!(traced(&exported("echo"), &network, simulated(1)), traced(&algorithm("echo"), &network, simulated(1)));
+    let worst = exported("chang-roberts").worst_case(Network::ring([9, 5, 7]).unwrap(), &Options::new());
+    assert_eq!(worst.unwrap().ids(), [5, 7, 9]);
 }

@@ -20,6 +20,10 @@ pub fn frozen() -> Arc<dyn Algorithm> {
     from_c("tests/tests/plugins/c/frozen-v1/every_entry.c", "tests/tests/plugins/c/frozen-v1", &[]).unwrap()
 }
 
+pub fn quiet(flags: &[&str]) -> Arc<dyn Algorithm> {
+    from_c("tests/tests/plugins/c/quiet.c", "include", flags).unwrap()
+}
+
 /// `faulty.c`, with one macro defined.
 pub fn faulty(definition: &str) -> Result<Arc<dyn Algorithm>, LoadError> {
     from_c("tests/tests/plugins/c/faulty.c", "include", &[&format!("-D{definition}")])
