@@ -4,19 +4,19 @@
 
 simulator=simulation::the_mesh_keeps_its_promises
 
-mutant "rule 1: a death takes a root with no leaves out of the registry" $simulator registry.rs \
+mutant "rule 1: a death takes a root with no leaves out of the registry" $simulator state/registry.rs \
     'self.move_to(node, Place::Leaving(None));' \
     'if self.hungry_group.contains(&(0, node.id)) { return; } self.move_to(node, Place::Leaving(None));'
 
-mutant "rule 2: a leaf is promoted" $simulator registry.rs \
+mutant "rule 2: a leaf is promoted" $simulator state/registry.rs \
     '&& leaves > 1' '&& false'
-mutant "rule 2: the last leaf is not promoted" $simulator registry.rs \
+mutant "rule 2: the last leaf is not promoted" $simulator state/registry.rs \
     '&& leaves > 1' '&& leaves > 0'
-mutant "rule 2: a root is demoted when no leaf is left" $simulator registry.rs \
+mutant "rule 2: a root is demoted when no leaf is left" $simulator state/registry.rs \
     'leaves > 0 && roots <=' 'roots <='
-mutant "rule 2: a spare root is demoted" $simulator registry.rs \
+mutant "rule 2: a spare root is demoted" $simulator state/registry.rs \
     'leaves > 0 && roots <= self.layout.min_roots' 'leaves > 0'
-mutant "rule 2: the leader is demoted last" $simulator registry.rs \
+mutant "rule 2: the leader is demoted last" $simulator state/registry.rs \
     'Some(root.node.id) != leader' 'Some(root.node.id) == leader'
 mutant "rule 2: a demoted root does not go through join" $simulator control/manager.rs \
     'self.take_place(shared, registry, Some(to))' \
@@ -34,7 +34,7 @@ mutant "rule 4: a thief records the job that it starts" $simulator dispatch/taki
     'node.page.record_stolen(slice::from_ref(job));' ''
 mutant "rule 4: a thief records the jobs that it keeps" $simulator dispatch/taking.rs \
     'thief.page.record_stolen(&rest);' ''
-mutant "rule 4: a rejoining leaf records its jobs" $simulator registry.rs \
+mutant "rule 4: a rejoining leaf records its jobs" $simulator state/registry.rs \
     'root.send(Message::Adopt(Arc::clone(&node.page)));' \
     'if !node.is_serving() { root.send(Message::Adopt(Arc::clone(&node.page))); }'
 
@@ -45,11 +45,11 @@ mutant "rule 5: promotion closes the pending list" $simulator control/manager.rs
 mutant "rule 5: leaving closes the pending list" $simulator control/manager.rs \
     'self.node.stop_serving(Stage::Leaving)' 'self.node.life.enter(Stage::Leaving); Vec::new()'
 mutant "rule 5: a refused push is routed again" a_theft_survives_the_death_of_the_thief dispatch/taking.rs \
-    'shared.route_refused(thief.holder(), refused);' ''
+    'routing::route_refused(shared, thief.holder(), refused);' ''
 mutant "rule 5: a parked job is routed when a leaf opens" $simulator control/manager.rs \
-    'shared.route_parked_if_possible();' ''
+    'routing::route_parked_if_possible(shared);' ''
 mutant "rule 5: a job is parked under the registry's lock" a_job_submitted_as_the_last_leaf_dies dispatch/routing.rs \
-    'let mut parked = self.parked.lock();' 'drop(registry); let mut parked = self.parked.lock();'
+    'let mut parked = shared.parked.lock();' 'drop(registry); let mut parked = shared.parked.lock();'
 
 mutant "rule 6: a result must win the ticket" $simulator job/claim.rs \
     'self.swap(attempt, Claim::DONE)' 'self.abort(); true'
@@ -61,7 +61,7 @@ mutant "rule 7: an election follows the leader's going" $simulator leadership/of
     'term.node() == root' 'false'
 mutant "rule 7: an election follows a participant's going" $simulator leadership/office.rs \
     'ballot.poll.network.ids().contains(&root.0)' 'false'
-mutant "rule 7: an election follows a join, if there is neither leader nor election" $simulator registry.rs \
+mutant "rule 7: an election follows a join, if there is neither leader nor election" $simulator state/registry.rs \
     'self.office.handle_root_joined();' ''
 mutant "rule 7: a message of an older election is dropped" $simulator control/campaign.rs \
     'ballot.epoch < shared.election_epoch()' 'false'
@@ -73,21 +73,21 @@ mutant "dead worker: it is replaced" a_crashed_worker_is_replaced control/worker
 mutant "dead worker: its job runs again" $simulator job/options.rs \
     'JobError::Crashed { .. } => true' 'JobError::Crashed { .. } => false'
 mutant "dead leaf: its root reassigns its jobs" $simulator control/manager.rs \
-    'shared.recover(dead, page.take(), false);' ''
-mutant "dead leaf: its root is told" $simulator registry.rs \
+    'routing::recover(shared, dead, page.take(), false);' ''
+mutant "dead leaf: its root is told" $simulator state/registry.rs \
     'root.send(Message::Down(node.holder()));' ''
-mutant "dead leaf: its root is hungry again" $simulator registry.rs \
+mutant "dead leaf: its root is hungry again" $simulator state/registry.rs \
     'change(leaves);' 'let was_full = leaves.len() == self.layout.max_children; change(leaves); if was_full { return; }'
-mutant "dead root: its leaves join again" $simulator registry.rs \
+mutant "dead root: its leaves join again" $simulator state/registry.rs \
     'leaf.send(Message::Down(root.holder()));' ''
 mutant "dead root: a leaf that becomes a root reassigns its jobs" $simulator control/manager.rs \
-    'shared.reassign_pending(self.node.holder(), given_up);' ''
+    'routing::reassign_pending(shared, self.node.holder(), given_up);' ''
 mutant "dead leaf and root: the job is sent again" $simulator control/timekeeper.rs \
-    'self.recover(dead, lost.into_iter(), true);' ''
+    'routing::recover(shared, dead, lost.into_iter(), true);' ''
 mutant "dead leaf and root: a slow job is not sent again" $simulator control/timekeeper.rs \
-    'self.recover(dead, lost.into_iter(), true);' \
-    'for job in self.intake.unfinished_where(|job| job.claim().holder().0 > 0 && !job.is_done()) {
-         self.recover(job.claim().holder(), [job].into_iter(), true);
+    'routing::recover(shared, dead, lost.into_iter(), true);' \
+    'for job in shared.intake.unfinished_where(|job| job.claim().holder().0 > 0 && !job.is_done()) {
+         routing::recover(shared, job.claim().holder(), [job].into_iter(), true);
      }'
 mutant "dead node: its result is dropped" $simulator dispatch/attempt.rs \
     '&& !node.life.is_dead()' ''
@@ -100,9 +100,9 @@ mutant "wake-up: a worker looks once more before it sleeps" a_job_wakes_a_worker
     'if state.has_work() {' 'if false {'
 mutant "wake-up: the last searcher passes the search on" no_job_waits_behind node/board.rs \
     $'state.searching -= 1;\n        state.keep_up_the_search()' 'state.searching -= 1; Wake(None)'
-mutant "wake-up: a finished job wakes a submitter" a_full_mesh_wakes intake.rs \
+mutant "wake-up: a finished job wakes a submitter" a_full_mesh_wakes state/intake.rs \
     'self.waiters.load(SeqCst) > 0' 'false'
-mutant "shutdown: a closed mesh accepts no job" a_submit_that_races_shutdown intake.rs \
+mutant "shutdown: a closed mesh accepts no job" a_submit_that_races_shutdown state/intake.rs \
     'return Err(Error::ShutDown);' ''
-mutant "shutdown: a drain hears of a job that is set aside" a_drain_ends_once dispatch/outcome.rs \
+mutant "shutdown: a drain hears of a job that is set aside" a_drain_ends_once state/shared.rs \
     'if self.intake.is_draining() {' 'if false {'

@@ -1,36 +1,31 @@
 //! The job mesh. Each module builds only on those listed before it.
 //!
-//! | Module | Holds |
+//! | Module | Answers |
 //! |---|---|
-//! | `sync`, `signal`, `ids`, `error`, `settings`, `roster`, `observe` | Vocabulary, threads, and what a host can see. |
-//! | `job`, `timer`, `handlers`, `keys`, `intake` | One job, what runs it, and its acceptance. |
-//! | `node`, `leadership`, `registry` | One node's lists, the leader, and the groups. |
-//! | `shared` | All of that, for one mesh. |
-//! | `dispatch` | The job path: routing, stealing, running, outcomes. |
-//! | `control` | The control path: managers, supervisors, workers' threads, the timer, shutdown. |
-//! | `api` | The builder, the handle and tickets. |
+//! | `sync` | Locks, atomics and signals, which a model checker can swap. |
+//! | `job`, `observe`, `handlers` | What is one job, what can a host see of it, and what runs it? |
+//! | `node`, `leadership` | What are a node's lists, and a leader's terms? |
+//! | `state` | What do the threads share? Registry, roster, intake, timer. |
+//! | `dispatch` | How does a job get from its submission to its outcome? |
+//! | `control` | Who lives, and who leads? Managers, supervisors, workers' threads, shutdown. |
+//! | `api` | What can a host call? |
+//! | `testing` | The simulator and the model checker's rigs. |
 
 mod api;
 mod control;
 mod dispatch;
-mod errands;
 mod error;
 mod handlers;
 mod ids;
-mod intake;
 mod job;
-mod keys;
 mod leadership;
 mod node;
 mod observe;
-mod registry;
-mod roster;
 mod settings;
-mod shared;
-mod signal;
+mod state;
 mod sync;
-mod timer;
-mod waits;
+#[cfg(test)]
+mod testing;
 
 /// What `rootmesh-cluster` builds on. It is no part of the public API.
 #[doc(hidden)]
@@ -48,4 +43,4 @@ pub use job::{Job, JobOptions, Payload, Priority};
 pub use leadership::{Leader, Schedule, Term};
 pub use observe::{Counters, Departure, Event, Events, NodeSnapshot, Role, Snapshot};
 pub use settings::{MAX_NODES, MAX_WORKERS, Settings};
-pub use shared::ShutdownReport;
+pub use state::ShutdownReport;

@@ -4,88 +4,85 @@ use std::sync::Arc;
 
 use event_listener::Listener;
 
-use crate::mesh::dispatch::{Here, Seat, settle_overdraft};
+use crate::mesh::dispatch::{Here, Seat, routing, settle_overdraft};
 use crate::mesh::error::Error;
-use crate::mesh::intake::Pass;
 use crate::mesh::job::JobRef;
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{Pass, Shared};
 
-/// Whether an offer may exceed the bounds. Only [`Shared::insist`] says yes.
+/// Whether an offer may exceed the bounds. Only [`insist`] says yes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Overdraw(bool);
 
 pub(super) const WITHIN_BOUNDS: Overdraw = Overdraw(false);
 
-impl Shared {
-    #[inline]
-    pub(super) fn check_payload(&self, bytes: usize) -> Result<(), Error> {
-        let limit = self.settings.max_payload.min(self.settings.max_bytes);
-        if bytes > limit { Err(Error::PayloadTooLarge { bytes, limit }) } else { Ok(()) }
-    }
+#[inline]
+pub(super) fn check_payload(shared: &Shared, bytes: usize) -> Result<(), Error> {
+    let limit = shared.settings.max_payload.min(shared.settings.max_bytes);
+    if bytes > limit { Err(Error::PayloadTooLarge { bytes, limit }) } else { Ok(()) }
+}
 
-    /// Accepts the first few of `jobs`, which share their options, and returns how many. The caller must launch those.
-    #[inline]
-    pub(super) fn admit(&self, jobs: &[JobRef], overdraw: Overdraw) -> Result<usize, Error> {
-        if let Some(epoch) = jobs[0].option(|options| options.fence).filter(|&epoch| epoch < self.epoch()) {
-            return Err(Error::Fenced { epoch, current: self.epoch() });
-        }
-        let admitted = self.intake.admit(jobs, || match Here::within(self).as_ref().map(|here| &here.seat) {
-            None | Some(Seat::Leader) => Pass::Host,
-            Some(_) if overdraw.0 => Pass::Overdraft,
-            Some(_) => Pass::Insider,
-        })?;
-        if let Some(here) = overdraw.0.then(|| Here::within(self)).flatten() {
-            here.note_overdraft(&jobs[0]);
-        }
-        Ok(admitted)
+/// Accepts the first few of `jobs`, which share their options, and returns how many. The caller must launch those.
+#[inline]
+pub(super) fn admit(shared: &Shared, jobs: &[JobRef], overdraw: Overdraw) -> Result<usize, Error> {
+    if let Some(epoch) = jobs[0].option(|options| options.fence).filter(|&epoch| epoch < shared.epoch()) {
+        return Err(Error::Fenced { epoch, current: shared.epoch() });
     }
-
-    #[inline]
-    pub(super) fn accept(&self, job: JobRef, overdraw: Overdraw) -> Result<(), Error> {
-        let jobs = [job];
-        self.admit(&jobs, overdraw)?;
-        self.launch(jobs);
-        Ok(())
+    let admitted = shared.intake.admit(jobs, || match Here::within(shared).as_ref().map(|here| &here.seat) {
+        None | Some(Seat::Leader) => Pass::Host,
+        Some(_) if overdraw.0 => Pass::Overdraft,
+        Some(_) => Pass::Insider,
+    })?;
+    if let Some(here) = overdraw.0.then(|| Here::within(shared)).flatten() {
+        here.note_overdraft(&jobs[0]);
     }
+    Ok(admitted)
+}
 
-    /// Repeats `offer` until the mesh is not full.
-    ///
-    /// A job cannot wait for room, since the mesh may be full of jobs that all wait to submit a child. It waits instead
-    /// for its own last child that was over the bounds, and then exceeds them by one.
-    #[inline]
-    pub(super) fn insist<T>(self: &Arc<Self>, mut offer: impl FnMut(Overdraw) -> Result<T, Error>) -> Result<T, Error> {
+#[inline]
+pub(super) fn accept(shared: &Shared, job: JobRef, overdraw: Overdraw) -> Result<(), Error> {
+    let jobs = [job];
+    admit(shared, &jobs, overdraw)?;
+    routing::launch(shared, jobs);
+    Ok(())
+}
+
+/// Repeats `offer` until the mesh is not full.
+///
+/// A job cannot wait for room, since the mesh may be full of jobs that all wait to submit a child. It waits instead
+/// for its own last child that was over the bounds, and then exceeds them by one.
+#[inline]
+pub(super) fn insist<T>(shared: &Arc<Shared>, mut offer: impl FnMut(Overdraw) -> Result<T, Error>) -> Result<T, Error> {
+    match offer(WITHIN_BOUNDS) {
+        Err(Error::Full { .. }) => {}
+        answer => return answer,
+    }
+    if let Some(here) = Here::within(&**shared).filter(|here| !matches!(here.seat, Seat::Leader)) {
+        settle_overdraft(&here);
+        return offer(Overdraw(true));
+    }
+    let waiter = shared.intake.queue_up();
+    loop {
+        let room = waiter.listen();
         match offer(WITHIN_BOUNDS) {
-            Err(Error::Full { .. }) => {}
+            Err(Error::Full { .. }) => room.wait(),
             answer => return answer,
         }
-        if let Some(here) = Here::within(&**self).filter(|here| !matches!(here.seat, Seat::Leader)) {
-            settle_overdraft(&here);
-            return offer(Overdraw(true));
-        }
-        let waiter = self.intake.queue_up();
-        loop {
-            let room = waiter.listen();
-            match offer(WITHIN_BOUNDS) {
-                Err(Error::Full { .. }) => room.wait(),
-                answer => return answer,
-            }
-        }
     }
+}
 
-    /// Repeats `offer` until the mesh is not full, and blocks no thread meanwhile.
-    pub(super) async fn insist_async<T>(&self, offer: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
+/// Repeats `offer` until the mesh is not full, and blocks no thread meanwhile.
+pub(super) async fn insist_async<T>(shared: &Shared, offer: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
+    match offer() {
+        Err(Error::Full { .. }) => {}
+        answer => return answer,
+    }
+    let waiter = shared.intake.queue_up();
+    loop {
+        let room = waiter.listen();
         match offer() {
             Err(Error::Full { .. }) => {}
             answer => return answer,
         }
-        let waiter = self.intake.queue_up();
-        loop {
-            let room = waiter.listen();
-            match offer() {
-                Err(Error::Full { .. }) => {}
-                answer => return answer,
-            }
-            room.await;
-        }
+        room.await;
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::accept;
 use super::handle::Mesh;
 use super::submit::closure_job;
 use super::ticket::{Ticket, Typed};
+use crate::mesh::dispatch::routing;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::handlers::CLOSURES;
 use crate::mesh::job::{Job, JobRef, Payload};
@@ -53,11 +55,11 @@ impl Mesh {
             if lot.is_empty() {
                 return Ok(tickets);
             }
-            match self.shared.insist(|overdraw| self.shared.admit(&lot, overdraw)) {
+            match accept::insist(&self.shared, |overdraw| accept::admit(&self.shared, &lot, overdraw)) {
                 Ok(admitted) => {
                     accepted += admitted;
                     lot.truncate(admitted);
-                    self.shared.launch(lot);
+                    routing::launch(&self.shared, lot);
                 }
                 Err(error) if accepted == 0 => return Err(error),
                 Err(error) => {

@@ -7,14 +7,16 @@ use std::time::Duration;
 use super::handle::Mesh;
 use super::periodic::{self, Periodic};
 use crate::election::Algorithm;
-use crate::mesh::control::{add_nodes, start_timer};
+use crate::mesh::control::membership;
+use crate::mesh::control::supervisor::add_nodes;
+use crate::mesh::control::timekeeper::start_timer;
 use crate::mesh::error::{Error, HandlerError, JobError};
 use crate::mesh::handlers::Handler;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::Job;
 use crate::mesh::leadership::{Schedule, Term};
 use crate::mesh::settings::Settings;
-use crate::mesh::shared::{Parts, Shared};
+use crate::mesh::state::{Parts, Shared};
 
 /// Sets up a [`Mesh`]. Most users set nothing, or only [`workers`](Builder::workers), and get a shape that fits.
 #[derive(Default)]
@@ -126,9 +128,9 @@ impl Builder {
         schedules.iter().try_for_each(|periodic| periodic.check(&shared))?;
         start_timer(&shared)?;
         let mesh = Mesh::owning(shared);
-        mesh.shared.change(|registry| registry.starting = true);
+        membership::change(&mesh.shared, |registry| registry.starting = true);
         add_nodes(&mesh.shared, mesh.shared.layout.nodes)?;
-        mesh.shared.change(|registry| registry.starting = false);
+        membership::change(&mesh.shared, |registry| registry.starting = false);
         Ok(mesh)
     }
 }

@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::mesh::control::shutdown;
 use crate::mesh::dispatch::Here;
 use crate::mesh::error::Error;
 use crate::mesh::job::JobOptions;
 use crate::mesh::observe::{Event, Events, NodeSnapshot, Snapshot, prometheus_text};
 use crate::mesh::settings::Settings;
-use crate::mesh::shared::{Shared, ShutdownReport};
+use crate::mesh::state::{Shared, ShutdownReport};
 use crate::mesh::sync::Ordering;
 
 /// A cheap handle to a running mesh. Dropping the last one is a [`Mesh::shutdown`].
@@ -115,7 +116,7 @@ impl Mesh {
     /// From a job, callback or leader task it only begins the shutdown.
     pub fn shutdown_within(&self, timeout: Duration) -> ShutdownReport {
         let Ok(shared) = self.usable() else { return ShutdownReport::default() };
-        shared.begin_shutdown(timeout);
+        shutdown::begin_shutdown(shared, timeout);
         if Here::within(&**shared).is_some() {
             return shared.report.get().copied().unwrap_or_default();
         }
@@ -127,7 +128,7 @@ impl Mesh {
     /// As [`Mesh::shutdown_within`], but blocks no thread.
     pub async fn shutdown_async(&self, timeout: Duration) -> ShutdownReport {
         let Ok(shared) = self.usable() else { return ShutdownReport::default() };
-        shared.begin_shutdown(timeout);
+        shutdown::begin_shutdown(shared, timeout);
         shared.changed.until(|| shared.report.get().copied()).await
     }
 }

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::handle::Mesh;
-use crate::mesh::control::add_nodes;
+use crate::mesh::control::membership;
+use crate::mesh::control::supervisor::add_nodes;
 use crate::mesh::dispatch::{Here, Seat};
 use crate::mesh::error::Error;
 use crate::mesh::ids::NodeId;
 use crate::mesh::leadership::{Leader, Standing};
 use crate::mesh::node::Message;
 use crate::mesh::observe::Departure;
-use crate::mesh::registry::Registry;
+use crate::mesh::state::Registry;
 
 impl Mesh {
     /// Adds a node, and returns once it has joined.
@@ -25,7 +26,7 @@ impl Mesh {
 
     /// Crashes several nodes at one instant, or none if one is unknown.
     pub fn crash_many(&self, nodes: &[NodeId]) -> Result<(), Error> {
-        self.usable()?.bury(nodes, Departure::Crashed)
+        membership::bury(self.usable()?, nodes, Departure::Crashed)
     }
 
     /// Removes a node for good, at once. Its jobs run elsewhere. Once this returns, no call names it leader.
@@ -35,7 +36,7 @@ impl Mesh {
 
     /// Kills several nodes at one instant, or none if one is unknown.
     pub fn kill_many(&self, nodes: &[NodeId]) -> Result<(), Error> {
-        self.usable()?.bury(nodes, Departure::Killed)
+        membership::bury(self.usable()?, nodes, Departure::Killed)
     }
 
     /// Removes a node once it has handed on its pending jobs and finished its running ones. It waits for that, unless it
@@ -85,7 +86,7 @@ impl Mesh {
 
     /// Ends the term of `leader`, and elects one of the other roots. A sole root just begins a new term.
     pub fn resign(&self, leader: NodeId) -> Result<(), Error> {
-        self.usable()?.change(|registry| match registry.office.resign(leader) {
+        membership::change(self.usable()?, |registry| match registry.office.resign(leader) {
             true => Ok(()),
             false if registry.office.elects() => Err(Error::NotLeader { id: leader }),
             false => Err(Error::NoAlgorithm),

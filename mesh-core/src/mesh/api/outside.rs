@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use super::builder::Builder;
 use super::handle::Mesh;
-use crate::mesh::control::start_leader_tasks;
+use crate::mesh::control::supervisor::start_leader_tasks;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{Epoch, JobId};
 use crate::mesh::job::{JobOptions, Label, TimeSlot};

@@ -5,11 +5,13 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
+use super::accept;
 use super::handle::Mesh;
+use crate::mesh::dispatch::outcome;
 use crate::mesh::error::Error;
 use crate::mesh::job::{JobOptions, TimeSlot};
 use crate::mesh::leadership::{Planner, Schedule, Term};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 
 /// Slots are in the system's time, which can be set or suspended while a thread sleeps.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
@@ -34,7 +36,7 @@ impl Periodic {
         if options.key.is_some() {
             return Err(Error::setting("key", "it would make all slots of a schedule one job; leave it out"));
         }
-        shared.check_payload(payload.len())
+        accept::check_payload(shared, payload.len())
     }
 
     fn submit(&self, mesh: &Mesh, term: &Term, time: SystemTime) {
@@ -51,7 +53,7 @@ impl Periodic {
                 ticket.on_done(move |outcome| {
                     finished();
                     if let (Err(error), Some(mesh)) = (outcome, job.mesh.upgrade()) {
-                        mesh.report_unheard(&job.job, &error);
+                        outcome::report_unheard(&mesh, &job.job, &error);
                     }
                 });
             }

@@ -7,7 +7,7 @@ use super::ticket::{Canceller, Ticket, Typed};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::{Holder, JobId};
 use crate::mesh::job::{Attempt, Header, Input, JobRef, Named, Task};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 
 struct Elsewhere<F> {
     on_cancel: F,

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use super::accept;
 use super::accept::{Overdraw, WITHIN_BOUNDS};
 use super::handle::Mesh;
+use super::keyed;
 use super::ticket::{Ticket, Typed};
 use crate::mesh::error::Error;
 use crate::mesh::handlers::CLOSURES;
 use crate::mesh::job::{Closure, Header, Job, JobOptions, JobRef, Payload, Task};
-use crate::mesh::keys::{Key, Keys};
+use crate::mesh::state::{Key, Keys};
 
 /// A named job that has not been accepted yet.
 struct Draft {
@@ -27,7 +29,7 @@ impl Mesh {
     /// ```
     pub fn submit(&self, handler: &str, payload: impl Into<Payload>) -> Result<Ticket, Error> {
         let draft = self.draft(handler, payload.into())?;
-        let keyed = self.shared.insist(|overdraw| self.offer(&draft, overdraw))?;
+        let keyed = accept::insist(&self.shared, |overdraw| self.offer(&draft, overdraw))?;
         Ok(keyed.unwrap_or_else(|| self.ticket(draft.job)))
     }
 
@@ -40,7 +42,7 @@ impl Mesh {
     /// As [`Mesh::submit`], but awaits room. Dropping the future before it is ready submits nothing.
     pub async fn submit_async(&self, handler: &str, payload: impl Into<Payload>) -> Result<Ticket, Error> {
         let draft = self.draft(handler, payload.into())?;
-        let keyed = self.shared.insist_async(|| self.offer(&draft, WITHIN_BOUNDS)).await?;
+        let keyed = accept::insist_async(&self.shared, || self.offer(&draft, WITHIN_BOUNDS)).await?;
         Ok(keyed.unwrap_or_else(|| self.ticket(draft.job)))
     }
 
@@ -50,7 +52,7 @@ impl Mesh {
     #[inline]
     pub fn submit_fn<T: Send>(&self, f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static) -> Result<Ticket<T>, Error> {
         let job = closure_job(self.options_of(CLOSURES, false)?, f);
-        self.shared.insist(|overdraw| self.shared.accept(Arc::clone(&job) as JobRef, overdraw))?;
+        accept::insist(&self.shared, |overdraw| accept::accept(&self.shared, Arc::clone(&job) as JobRef, overdraw))?;
         Ok(self.ticket(job))
     }
 
@@ -60,7 +62,7 @@ impl Mesh {
         f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static,
     ) -> Result<Ticket<T>, Error> {
         let job = closure_job(self.options_of(CLOSURES, false)?, f);
-        self.shared.accept(Arc::clone(&job) as JobRef, WITHIN_BOUNDS)?;
+        accept::accept(&self.shared, Arc::clone(&job) as JobRef, WITHIN_BOUNDS)?;
         Ok(self.ticket(job))
     }
 
@@ -70,7 +72,8 @@ impl Mesh {
         f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static,
     ) -> Result<Ticket<T>, Error> {
         let job = closure_job(self.options_of(CLOSURES, false)?, f);
-        self.shared.insist_async(|| self.shared.accept(Arc::clone(&job) as JobRef, WITHIN_BOUNDS)).await?;
+        accept::insist_async(&self.shared, || accept::accept(&self.shared, Arc::clone(&job) as JobRef, WITHIN_BOUNDS))
+            .await?;
         Ok(self.ticket(job))
     }
 
@@ -87,8 +90,8 @@ impl Mesh {
     #[inline]
     fn offer(&self, draft: &Draft, overdraw: Overdraw) -> Result<Option<Ticket>, Error> {
         match &draft.key {
-            Some(key) => self.shared.accept_keyed(&draft.job, key, overdraw).map(Some),
-            None => self.shared.accept(Arc::clone(&draft.job) as JobRef, overdraw).map(|()| None),
+            Some(key) => keyed::accept_keyed(&self.shared, &draft.job, key, overdraw).map(Some),
+            None => accept::accept(&self.shared, Arc::clone(&draft.job) as JobRef, overdraw).map(|()| None),
         }
     }
 
@@ -112,7 +115,7 @@ impl Mesh {
         payload: Payload,
     ) -> Result<Typed<Vec<u8>>, Error> {
         let bytes = payload.len();
-        self.shared.check_payload(bytes)?;
+        accept::check_payload(&self.shared, bytes)?;
         Ok(Task::record(Header::new(handler, bytes as u32, options), payload))
     }
 

@@ -6,11 +6,11 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use crate::mesh::dispatch::wait;
+use crate::mesh::dispatch::{outcome, wait};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::{Holder, JobId};
 use crate::mesh::job::{JobRef, Record, Waiter, Yields};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 use crate::mesh::sync::Ordering;
 
 pub(super) type Typed<T> = Arc<Record<dyn Yields<T>>>;
@@ -143,7 +143,7 @@ impl<T> Drop for Ticket<T> {
             && let Some(Err(error)) = job.work.slot().close()
             && let Some(mesh) = self.mesh.upgrade()
         {
-            mesh.report_unheard(&job, &error);
+            outcome::report_unheard(&mesh, &job, &error);
         }
     }
 }
@@ -168,7 +168,7 @@ impl Canceller {
             return false;
         }
         if let Some(mesh) = self.mesh.upgrade().filter(|_| self.job.claim().holder() != Holder::ELSEWHERE) {
-            return mesh.abort(&self.job, JobError::Cancelled);
+            return outcome::abort(&mesh, &self.job, JobError::Cancelled);
         }
         // A mesh that is gone has ended all its jobs, so only a promise's can still be open.
         let open = self.job.abort().is_some();

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::membership;
 use crate::election::{Port, Turn};
 use crate::mesh::ids::{Epoch, NodeId};
 use crate::mesh::leadership::Term;
 use crate::mesh::node::{Ballot, Message};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 
 pub(super) struct Campaign {
     node: NodeId,
@@ -47,14 +48,16 @@ impl Campaign {
                 None
             }
             Ok(Turn::Won(id)) => {
-                let term = shared.change(|registry| registry.office.publish(ballot.epoch, NodeId(id), &shared.changed));
+                let term = membership::change(shared, |registry| {
+                    registry.office.publish(ballot.epoch, NodeId(id), &shared.changed)
+                });
                 // Otherwise the timer would wake an idle mesh for the election's time limit.
                 shared.timer.poke();
                 term
             }
             Err(cause) => {
                 self.position = None;
-                shared.change(|registry| registry.office.fail(ballot.epoch, cause.to_string()));
+                membership::change(shared, |registry| registry.office.fail(ballot.epoch, cause.to_string()));
                 None
             }
         }

@@ -15,13 +15,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::campaign::Campaign;
+use super::membership;
+use crate::mesh::dispatch::routing;
 use crate::mesh::ids::{Holder, NodeId};
 use crate::mesh::job::{JobRef, Stage};
 use crate::mesh::leadership::Term;
 use crate::mesh::node::{LedgerPage, Message, Node};
 use crate::mesh::observe::{self, Event};
-use crate::mesh::registry::{Move, Place, Registry};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{Move, Place, Registry, Shared};
 
 enum Role {
     Newcomer,
@@ -64,7 +65,7 @@ impl Manager {
 
     fn handle_down(&mut self, shared: &Shared, dead: Holder) {
         if let Some(page) = self.ledger.remove(&dead) {
-            shared.recover(dead, page.take(), false);
+            routing::recover(shared, dead, page.take(), false);
         }
         if matches!(&self.role, Role::Leaf { root } if root.holder() == dead) {
             self.transition(shared, Manager::join);
@@ -75,13 +76,14 @@ impl Manager {
     /// longer serves, and those that were parked for want of a leaf.
     fn transition(&mut self, shared: &Shared, step: fn(&mut Manager, &Shared, &mut Registry) -> Vec<JobRef>) {
         let before = self.node.life.stage();
-        let given_up =
-            shared.change(|registry| if self.node.life.is_dead() { Vec::new() } else { step(self, shared, registry) });
-        shared.reassign_pending(self.node.holder(), given_up);
+        let given_up = membership::change(shared, |registry| {
+            if self.node.life.is_dead() { Vec::new() } else { step(self, shared, registry) }
+        });
+        routing::reassign_pending(shared, self.node.holder(), given_up);
         if self.node.life.stage() != before {
             self.node.nudge_workers();
         }
-        shared.route_parked_if_possible();
+        routing::route_parked_if_possible(shared);
     }
 
     fn join(&mut self, shared: &Shared, registry: &mut Registry) -> Vec<JobRef> {

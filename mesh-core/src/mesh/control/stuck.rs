@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::mesh::dispatch::{outcome, routing};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::Run;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::JobRef;
 use crate::mesh::node::{Node, Worker};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{Alarm, Shared};
 use crate::mesh::sync::Ordering;
-use crate::mesh::timer::Alarm;
 
 /// How often a stuck worker is looked at again while its child process ends, or `max_abandoned` is reached.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(100);
@@ -27,15 +27,13 @@ pub(super) fn abandon_if_running(shared: &Shared, run: Run) {
         worker.duty.task() == job.0 && worker.attempt.load(Ordering::Relaxed) == u64::from(attempt.attempt())
     };
     let workers = node.workers.lock().clone();
-    match workers.iter().find(|worker| is_own_job(worker) || worker.guests.lock().contains(&run)) {
-        Some(worker) if abandon(shared, &node, worker, &format!("job {job} ignores its cancellation")) => {
-            if !is_own_job(worker) {
-                fail_parents(shared, &node, worker, run);
-            }
+    // Without one it has stopped, or its worker has been abandoned for another job on the same stack.
+    if let Some(worker) = workers.iter().find(|worker| is_own_job(worker) || worker.guests.lock().contains(&run)) {
+        if !abandon(shared, &node, worker, &format!("job {job} ignores its cancellation")) {
+            return look_again();
+        } else if !is_own_job(worker) {
+            fail_parents(shared, &node, worker, run);
         }
-        Some(_) => return look_again(),
-        // It has stopped, or its worker has been abandoned for another job on the same stack.
-        None => {}
     }
     evict(shared, |other| other == run);
 }
@@ -67,7 +65,14 @@ fn fail_parents(shared: &Shared, node: &Node, worker: &Worker, child: Run) {
         let attempt = parent.claim();
         if attempt.is_running() && attempt.holder() == node.holder() {
             let cause = format!("its thread was lost with its child, job {}, which ignores its cancellation", child.0);
-            shared.end_attempt(&parent, attempt, JobError::crashed(attempt.attempt(), cause), Duration::ZERO, || ());
+            outcome::end_attempt(
+                shared,
+                &parent,
+                attempt,
+                JobError::crashed(attempt.attempt(), cause),
+                Duration::ZERO,
+                || (),
+            );
             evict(shared, |run| run == (parent.id(), attempt));
         }
     }
@@ -76,5 +81,5 @@ fn fail_parents(shared: &Shared, node: &Node, worker: &Worker, child: Run) {
 /// Frees the places that `lost` runs have under their handlers' caps.
 pub(super) fn evict(shared: &Shared, lost: impl Fn(Run) -> bool) {
     let caps = shared.handlers.iter().filter_map(|entry| entry.cap.as_ref());
-    shared.route_each(caps.flat_map(|cap| cap.evict(&lost)).collect::<Vec<JobRef>>());
+    routing::route_each(shared, caps.flat_map(|cap| cap.evict(&lost)).collect::<Vec<JobRef>>());
 }

@@ -11,16 +11,15 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, unbounded};
 
 use super::manager::Manager;
+use super::membership;
 use super::worker;
 use crate::mesh::dispatch::{Here, Seat};
 use crate::mesh::error::Error;
 use crate::mesh::ids::NodeId;
 use crate::mesh::leadership::Term;
-use crate::mesh::node::{Message, Node, Order, Worker};
+use crate::mesh::node::{Duty, Message, Node, Order, Worker};
 use crate::mesh::observe::Departure;
-use crate::mesh::registry::Place;
-use crate::mesh::roster::Duty;
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{Place, Shared};
 use crate::panics;
 
 /// The stack of a thread that runs no jobs. It still runs algorithms and callbacks.
@@ -37,7 +36,7 @@ enum Post {
 /// Adds `count` nodes, one after the other, and returns the last. All are registered first, so that no node is promoted
 /// or demoted for want of one that is about to come.
 pub(crate) fn add_nodes(shared: &Arc<Shared>, count: usize) -> Result<NodeId, Error> {
-    let admit = |(supervisor, orders)| Ok((shared.admit_node(supervisor)?, orders));
+    let admit = |(supervisor, orders)| Ok((membership::admit_node(shared, supervisor)?, orders));
     let newcomers: Vec<_> = (0..count).map(|_| admit(unbounded())).collect::<Result<_, Error>>()?;
     newcomers.into_iter().try_fold(NodeId(0), |_, (node, orders)| {
         let id = start_node(shared, &node, orders)?;
@@ -52,7 +51,7 @@ fn start_node(shared: &Arc<Shared>, node: &Arc<Node>, orders: Receiver<Order>) -
     let started = shared.roster.spawn(format!("rm-super-{}", node.id), STAFF_STACK, Arc::default(), body);
     let started = started.and_then(|()| posts_of(shared, node).iter().try_for_each(|post| fill(shared, post)));
     // By its id: if it has crashed meanwhile, its next life may have no supervisor.
-    started.inspect_err(|_| drop(shared.bury(&[node.id], Departure::GivenUp))).map(|()| node.id)
+    started.inspect_err(|_| drop(membership::bury(shared, &[node.id], Departure::GivenUp))).map(|()| node.id)
 }
 
 /// The manager comes last, so that no node joins without its workers.
@@ -74,7 +73,7 @@ fn supervise(shared: &Arc<Shared>, orders: &Receiver<Order>) {
                 crashes.push_back(Instant::now());
                 if crashes.len() > shared.settings.max_restarts {
                     log::error!("giving up on node {}, which crashed {} times in a row", node.id, crashes.len());
-                    let _ = shared.bury(&[node.id], Departure::GivenUp);
+                    let _ = membership::bury(shared, &[node.id], Departure::GivenUp);
                     return;
                 }
                 shared.tallies.restarts.add(1);
@@ -95,7 +94,7 @@ fn supervise(shared: &Arc<Shared>, orders: &Receiver<Order>) {
 
 fn stall(shared: &Shared, post: &Post) {
     if let Post::Manager(node) = post {
-        shared.change(|registry| {
+        membership::change(shared, |registry| {
             if !node.life.is_dead() {
                 registry.move_to(node, Place::Stalled);
             }
@@ -133,7 +132,7 @@ fn manage(shared: &Arc<Shared>, node: &Arc<Node>, duty: &Duty) {
             Ok(_) => {}
             Err(message) => {
                 log::error!("the manager of node {} panicked: {message}", node.id);
-                shared.bury_own(node, Departure::Crashed);
+                membership::bury_own(shared, node, Departure::Crashed);
             }
         }
     }
@@ -163,7 +162,7 @@ pub(crate) fn start_leader_tasks(shared: &Arc<Shared>, term: &Term) {
             }
             // The pause keeps elections from following each other as fast as they can.
             if !term.ends_within(ASK_AGAIN_AFTER) {
-                shared.change(|registry| registry.office.resign(term.node()));
+                membership::change(shared, |registry| registry.office.resign(term.node()));
             }
             return;
         }

@@ -9,10 +9,8 @@ use std::time::Duration;
 use super::stuck;
 use crate::mesh::ids::JobId;
 use crate::mesh::node::{Node, Worker};
-use crate::mesh::roster::CLEAN_UP_TIME;
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{CLEAN_UP_TIME, Moment, Shared};
 use crate::mesh::sync::Ordering;
-use crate::mesh::timer::Moment;
 
 /// The first report of a stall comes after this long, and each further one after twice as long.
 const REPORT_AFTER: Duration = Duration::from_secs(30);

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::membership;
 use crate::mesh::dispatch::{Here, Seat, Taker, execute, take_awaited};
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Claim, JobRef, Stage};
-use crate::mesh::node::{Node, Worker};
+use crate::mesh::node::{Duty, Node, Worker};
 use crate::mesh::observe::Departure;
-use crate::mesh::roster::{CLEAN_UP_TIME, Duty};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{Alarm, CLEAN_UP_TIME, Shared};
 use crate::mesh::sync::{self, Ordering};
-use crate::mesh::timer::Alarm;
 use crate::panics;
 
 /// More than a submitter needs for one job. So a lot that has gathered for this long per job is larger than the last.
@@ -41,7 +40,7 @@ pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>)
             worker.duty.perform(Duty::CLEAN_UP, || panics::contain("a worker state's destructor", || drop(state)));
         }
         if is_last() {
-            shared.bury_own(node, Departure::Drained);
+            membership::bury_own(shared, node, Departure::Drained);
         }
     });
 }

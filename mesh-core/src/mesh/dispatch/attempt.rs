@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use super::here::Here;
+use super::outcome;
+use super::routing;
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Attempt, Claim, Crash, JobRef};
 use crate::mesh::node::Node;
 use crate::mesh::observe::Outcome;
-use crate::mesh::shared::Shared;
-use crate::mesh::timer::{Alarm, Moment};
+use crate::mesh::state::{Alarm, Moment, Shared};
 use crate::panics;
 
 /// Runs the attempt `claim` on the calling thread, and returns whether it crashed that worker.
@@ -27,7 +28,7 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
         Err(next) => (false, next),
     };
     if let Some(next) = next {
-        shared.route([next]);
+        routing::route(shared, [next]);
     }
     crashed
 }
@@ -35,12 +36,12 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
 #[inline]
 fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     if job.option(|options| options.fence).is_some_and(|fence| fence < shared.epoch()) {
-        shared.end_attempt(job, claim, JobError::Fenced, Duration::ZERO, || ());
+        outcome::end_attempt(shared, job, claim, JobError::Fenced, Duration::ZERO, || ());
         return false;
     }
     // The timer may not have got to it yet.
     if Moment::deadline_of(job).is_some_and(|deadline| deadline <= shared.timer.now()) {
-        shared.abort(job, JobError::TimedOut);
+        outcome::abort(shared, job, JobError::TimedOut);
         return false;
     }
     let overrun = Alarm::Overrun(job.id(), claim);
@@ -54,7 +55,7 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
     let commit = || {
         committed.set(attempt.crash.get().is_none() && !node.life.is_dead() && job.finish(claim));
         if committed.get() {
-            shared.account(job, Outcome::Succeeded);
+            outcome::account(shared, job, Outcome::Succeeded);
         }
         committed.get()
     };
@@ -83,7 +84,7 @@ fn conclude(shared: &Shared, job: &JobRef, attempt: Attempt<'_>, ran: Result<Res
     }
     // Whatever comes from a dead node is dropped, so losing a node costs no attempt.
     if let Some(Crash { error, pause, .. }) = failure.filter(|_| !life.is_dead()) {
-        shared.end_attempt(job, claim, error, pause, || ());
+        outcome::end_attempt(shared, job, claim, error, pause, || ());
     }
     if job.is_done() {
         job.work.release();

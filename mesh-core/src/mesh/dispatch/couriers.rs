@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::here::{Here, Seat};
-use crate::mesh::errands::Errand;
-use crate::mesh::roster::Duty;
-use crate::mesh::shared::Shared;
+use crate::mesh::node::Duty;
+use crate::mesh::state::{Errand, Shared};
 
 pub(super) fn send(shared: &Arc<Shared>, errand: Errand) {
     if shared.errands.push(errand) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::mesh::handlers::Run;
 use crate::mesh::job::JobRef;
 use crate::mesh::node::{Node, Worker};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 use crate::mesh::sync::thread_local;
 
 thread_local! {

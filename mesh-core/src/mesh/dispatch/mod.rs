@@ -4,8 +4,8 @@
 mod attempt;
 mod couriers;
 mod here;
-mod outcome;
-mod routing;
+pub(crate) mod outcome;
+pub(crate) mod routing;
 mod taking;
 mod waiting;
 

@@ -2,10 +2,11 @@
 
 use std::slice;
 
+use super::routing;
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{Claim, JobRef, Priority};
 use crate::mesh::node::{Node, Pending};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 
 /// Once in so many jobs a worker serves the leaf whose turn it is, though it has work of its own. Otherwise jobs behind
 /// a stuck worker would wait for as long as every other leaf stays busy.
@@ -68,7 +69,7 @@ fn steal(shared: &Shared, thief: &Node, victim: &Pending, priority: Priority) ->
         shared.tallies.stolen.add(rest.len());
         thief.page.record_stolen(&rest);
         if let Err(refused) = thief.pending.push_stolen(priority, rest) {
-            shared.route_refused(thief.holder(), refused);
+            routing::route_refused(shared, thief.holder(), refused);
         }
     }
     start_from(shared, thief, victim.holder, &first).map(|claim| (first, claim))
@@ -88,7 +89,7 @@ pub(super) fn start_from(shared: &Shared, node: &Node, from: Holder, job: &JobRe
         return Some(claim);
     }
     if job.withdraw(claim) {
-        shared.route([JobRef::clone(job)]);
+        routing::route(shared, [JobRef::clone(job)]);
     }
     None
 }

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 
 use super::attempt::execute;
 use super::here::{Here, Seat};
+use super::routing;
 use super::taking::{is_within_reach, start_from};
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{JobRef, Priority, Record, Waiter, Work};
 use crate::mesh::node::{Node, Worker};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::{Runs, Shared, Wait};
 use crate::mesh::sync;
-use crate::mesh::waits::{Runs, Wait};
 
 /// Jobs that may run inside one another on one stack.
 const MAX_DEPTH: usize = 32;
@@ -39,7 +39,7 @@ pub(crate) fn wait(job: &Record<dyn Work>, share: impl Fn() -> JobRef, mesh: &We
     let (place, shared) = (here.place.take(), &*here.shared);
     let cap = place.and_then(|(handler, run)| Some((shared.handlers.get(handler).cap.as_ref()?, run)));
     if let Some(next) = cap.and_then(|(cap, run)| cap.lend(run)) {
-        shared.route([next]);
+        routing::route(shared, [next]);
     }
     let is_own = Arc::as_ptr(&here.shared) == mesh.as_ptr();
     let other = if is_own { None } else { mesh.upgrade() };
@@ -76,7 +76,7 @@ impl WorkerWait<'_> {
                 && let Some(next) =
                     owner.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.set_awaited(job, begun))
             {
-                owner.route([next]);
+                routing::route(owner, [next]);
             }
         };
         tell_cap(true);

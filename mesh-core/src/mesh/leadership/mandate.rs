@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::term::Term;
 use crate::mesh::ids::Epoch;
-use crate::mesh::signal::Signal;
+use crate::mesh::sync::Signal;
 
 #[derive(Default)]
 struct State {

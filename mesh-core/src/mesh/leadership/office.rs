@@ -8,9 +8,7 @@ use crate::election::{Algorithm, Poll, Profile};
 use crate::mesh::ids::{Epoch, NodeId};
 use crate::mesh::node::{Ballot, Message, Node};
 use crate::mesh::observe::{Event, Listeners};
-use crate::mesh::signal::Signal;
-use crate::mesh::sync::{AtomicU64, Ordering};
-use crate::mesh::timer::{Alarm, Timer};
+use crate::mesh::sync::{AtomicU64, Ordering, Signal};
 
 /// The pause after a failed election. It doubles for each further one in a row.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -33,20 +31,19 @@ pub(crate) struct Office {
     /// Written only here. Fenced jobs read it without the lock.
     pub epoch: Arc<AtomicU64>,
     resigner: Option<NodeId>,
-    pause: Duration,
-    timer: Arc<Timer>,
+    /// How long to wait after the last election, if it failed.
+    pub pause: Duration,
     listeners: Arc<Listeners>,
 }
 
 impl Office {
-    pub fn new(algorithm: Option<Arc<dyn Algorithm>>, timer: Arc<Timer>, listeners: Arc<Listeners>) -> Office {
+    pub fn new(algorithm: Option<Arc<dyn Algorithm>>, listeners: Arc<Listeners>) -> Office {
         Office {
             standing: if algorithm.is_some() { Standing::Vacant } else { Standing::Closed },
             epoch: Arc::new(AtomicU64::new(algorithm.is_some().into())),
             algorithm: algorithm.map(|algorithm| (Arc::clone(&algorithm), algorithm.declaration())),
             resigner: None,
-            pause: FIRST_PAUSE,
-            timer,
+            pause: Duration::ZERO,
             listeners,
         }
     }
@@ -97,7 +94,7 @@ impl Office {
     }
 
     /// Begins an election among `roots` if one is called for, and returns whether it did.
-    pub fn call_election<'a>(&mut self, roots: impl Iterator<Item = &'a Arc<Node>>, timeout: Duration) -> bool {
+    pub fn call_election<'a>(&mut self, roots: impl Iterator<Item = &'a Arc<Node>>) -> bool {
         let (Standing::Vacant, Some((algorithm, profile))) = (&self.standing, &self.algorithm) else { return false };
         let mut roots: Vec<_> = roots.collect();
         if let Some(resigner) = self.resigner.take().filter(|_| roots.len() > 1) {
@@ -110,10 +107,8 @@ impl Office {
         match Poll::new(Arc::clone(algorithm), profile.clone(), roots.iter().map(|root| root.id.0).collect()) {
             Ok(poll) => {
                 let mailboxes = roots.iter().map(|root| root.mailbox.clone()).collect();
-                let due = self.timer.now().after(timeout);
-                let ballot = Arc::new(Ballot { epoch, due, poll, mailboxes });
+                let ballot = Arc::new(Ballot { epoch, poll, mailboxes });
                 roots.iter().for_each(|root| root.send(Message::Campaign(Arc::clone(&ballot))));
-                self.timer.set(due, Alarm::Election(epoch), None);
                 self.standing = Standing::Electing(ballot);
             }
             Err(cause) => self.record_failure(cause.to_string()),
@@ -125,7 +120,7 @@ impl Office {
     pub fn publish(&mut self, epoch: Epoch, winner: NodeId, changed: &Arc<Signal>) -> Option<Term> {
         self.is_electing(epoch).then(|| {
             let term = Term::new(Leader { node: winner, epoch }, Arc::clone(changed));
-            self.pause = FIRST_PAUSE;
+            self.pause = Duration::ZERO;
             self.change_to(Standing::Held(term.clone()));
             self.listeners.emit(Event::LeadershipGained { node: winner, epoch });
             term
@@ -154,8 +149,7 @@ impl Office {
         log::error!("the election of epoch {} failed: {cause}", self.epoch());
         self.listeners.emit(Event::ElectionFailed { epoch: self.epoch(), cause: cause.clone() });
         self.change_to(Standing::Failed(cause));
-        self.timer.set_after(self.pause, Alarm::Reelection(self.epoch()), None);
-        self.pause = (2 * self.pause).min(LONGEST_PAUSE);
+        self.pause = (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE);
     }
 
     fn vacate(&mut self) {
@@ -164,13 +158,9 @@ impl Office {
     }
 
     fn change_to(&mut self, standing: Standing) {
-        match std::mem::replace(&mut self.standing, standing) {
-            Standing::Held(term) => {
-                term.end();
-                self.listeners.emit(Event::LeadershipLost { node: term.node(), epoch: term.epoch() });
-            }
-            Standing::Electing(ballot) => self.timer.unset(ballot.due, Alarm::Election(ballot.epoch)),
-            _ => {}
+        if let Standing::Held(term) = std::mem::replace(&mut self.standing, standing) {
+            term.end();
+            self.listeners.emit(Event::LeadershipLost { node: term.node(), epoch: term.epoch() });
         }
     }
 }

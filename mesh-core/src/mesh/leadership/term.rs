@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::mesh::ids::{Epoch, NodeId};
-use crate::mesh::signal::Signal;
+use crate::mesh::sync::Signal;
 
 /// The root that leads, and the epoch of its term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

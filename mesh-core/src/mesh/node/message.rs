@@ -7,7 +7,6 @@ use crossbeam_channel::Sender;
 use super::ledger::LedgerPage;
 use crate::election::{Poll, Port};
 use crate::mesh::ids::{Epoch, Holder};
-use crate::mesh::timer::Moment;
 
 pub(crate) enum Message {
     /// To a new node: take a place.
@@ -33,8 +32,6 @@ pub(crate) enum Message {
 /// One election among the roots.
 pub(crate) struct Ballot {
     pub epoch: Epoch,
-    /// When it will have taken too long.
-    pub due: Moment,
     pub poll: Poll,
     /// The participants' managers, by position in the poll's network.
     pub mailboxes: Vec<Sender<Message>>,

@@ -1,6 +1,7 @@
 //! One life of one node: what its manager, its workers and the rest of the mesh share.
 
 mod board;
+mod duty;
 mod lane;
 mod ledger;
 mod message;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
 pub(crate) use board::{Board, Sleeper};
+pub(crate) use duty::Duty;
 pub(crate) use ledger::LedgerPage;
 pub(crate) use message::{Ballot, Message};
 pub(crate) use pending::Pending;

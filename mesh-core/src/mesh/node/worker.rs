@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::board::Sleeper;
+use super::duty::Duty;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::Claim;
-use crate::mesh::roster::Duty;
 use crate::mesh::sync::{AtomicBool, AtomicU64, Latch, Ordering::SeqCst};
 
 #[derive(Default)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::snapshot::Role;
 use crate::mesh::ids::{Epoch, JobId, NodeId};
-use crate::mesh::signal::Signal;
+use crate::mesh::sync::Signal;
 use crate::platform::Generation;
 
 /// Events that a listener may fall behind by.

@@ -5,11 +5,11 @@
 
 use event_listener::{Event, EventListener};
 
-use super::error::Error;
-use super::ids::JobId;
-use super::job::{JobList, JobRef};
-use super::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Latch, Ordering::SeqCst};
 use super::timer::Moment;
+use crate::mesh::error::Error;
+use crate::mesh::ids::JobId;
+use crate::mesh::job::{JobList, JobRef};
+use crate::mesh::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Latch, Ordering::SeqCst};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {

@@ -10,12 +10,13 @@ use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, FailurePersistence, Runner, thread};
 
 use crate::mesh::control::manager::Manager;
-use crate::mesh::control::testing::{NEVER, handle_of, number_in};
+use crate::mesh::control::membership;
 use crate::mesh::control::timekeeper::keep_time;
 use crate::mesh::control::worker::work;
 use crate::mesh::node::{Node, Order, Worker};
-use crate::mesh::shared::{Parts, Shared};
+use crate::mesh::state::{Parts, Shared};
 use crate::mesh::sync::Mutex;
+use crate::mesh::testing::setup::{NEVER, handle_of, number_in};
 use crate::mesh::{Handler, Mesh, NodeId, Settings, ShutdownReport};
 
 const DEFAULT_SCHEDULES: u64 = 400;
@@ -71,7 +72,7 @@ impl Rig {
     }
 
     pub fn add_node(&self) -> NodeId {
-        let node = self.shared.admit_node(self.supervisor.clone()).unwrap();
+        let node = membership::admit_node(&self.shared, self.supervisor.clone()).unwrap();
         let (id, manager) = (node.id, Mutex::new(Manager::new(Arc::clone(&node))));
         self.members.lock().insert(id, Arc::new(Member { node, manager }));
         self.run_staff();

@@ -8,10 +8,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::error::Error;
-use super::ids::JobId;
-use super::signal::Signal;
-use super::sync::{AtomicBool, AtomicU64, Ordering};
+use crate::mesh::error::Error;
+use crate::mesh::node::Duty;
+use crate::mesh::sync::Signal;
 use crate::panics;
 use crate::platform::without_signals;
 
@@ -28,46 +27,6 @@ struct SignOff(Arc<Roster>, ThreadId);
 impl Drop for SignOff {
     fn drop(&mut self) {
         self.0.sign_off(self.1);
-    }
-}
-
-/// Whether a thread is in a user's code, from which it may never return.
-#[derive(Default)]
-pub(crate) struct Duty {
-    /// 0 while it is in the mesh's own code. On a worker, the id of its job.
-    task: AtomicU64,
-    abandoned: AtomicBool,
-}
-
-impl Duty {
-    /// A task that is not a job.
-    pub const OTHER: u64 = u64::MAX;
-    /// A destructor or callback.
-    pub const CLEAN_UP: u64 = u64::MAX - 1;
-
-    #[inline]
-    pub fn perform<T>(&self, task: u64, body: impl FnOnce() -> T) -> T {
-        self.task.store(task, Ordering::Relaxed);
-        let value = body();
-        self.task.store(0, Ordering::Relaxed);
-        value
-    }
-
-    pub fn task(&self) -> u64 {
-        self.task.load(Ordering::Relaxed)
-    }
-
-    pub fn job(&self) -> Option<JobId> {
-        Some(JobId(self.task())).filter(|job| (1..Duty::CLEAN_UP).contains(&job.0))
-    }
-
-    pub fn abandon(&self) {
-        self.abandoned.store(true, Ordering::SeqCst);
-    }
-
-    #[inline]
-    pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(Ordering::SeqCst)
     }
 }
 
@@ -98,7 +57,7 @@ impl Roster {
             if let Err(message) = panics::catch(body) {
                 log::error!("a thread of the mesh panicked: {message}");
             }
-            own_duty.task.store(Duty::CLEAN_UP, Ordering::Relaxed);
+            own_duty.begin_clean_up();
         };
         // Holding the lock keeps the thread from signing off before it is on the list.
         let mut state = self.state.lock();

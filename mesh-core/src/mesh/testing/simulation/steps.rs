@@ -1,84 +1,19 @@
-//! One run: its state, and the drawing of its steps.
+//! The drawing of a run's steps.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use fastrand::Rng;
-
-use super::jobs::{Attempt, Submitted};
-use super::leaders::Terms;
-use super::nodes::{Death, Member};
-use crate::mesh::control::testing::{NEVER, Smallest, handle_of};
-use crate::mesh::ids::Holder;
-use crate::mesh::job::{JobRef, Stage};
-use crate::mesh::shared::{Parts, Shared};
-use crate::mesh::timer::{Alarm, Moment};
-use crate::mesh::{Departure, JobId, Mesh, NodeId, Settings};
+use super::world::{Step, World};
+use crate::mesh::Departure;
+use crate::mesh::control::{shutdown, timekeeper};
+use crate::mesh::job::Stage;
+use crate::mesh::state::{Alarm, Moment};
 
 /// A calm that takes more steps than this will never end.
 const MOST_STEPS: usize = 5_000;
 const MOST_NODES: usize = 14;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    // What the mesh's threads do.
-    Deliver(NodeId),
-    Restart(NodeId),
-    Drain(NodeId),
-    Take(NodeId),
-    /// Ends the attempt at this position of `World::attempts`.
-    Finish(usize),
-    Ring(Alarm),
-    // What is done to it.
-    Add,
-    Bury(Vec<NodeId>, Departure),
-    Leave(NodeId),
-    Resign,
-    Submit(usize),
-    Cancel(JobId),
-    Overrun(usize),
-    ShutDown,
-}
-
-pub struct World {
-    pub rng: Rng,
-    pub shared: Arc<Shared>,
-    pub mesh: Mesh,
-    pub transcript: Vec<Step>,
-    pub reached: BTreeSet<&'static str>,
-    /// The nodes that should be alive, by the simulator's own reckoning.
-    pub members: BTreeMap<NodeId, Member>,
-    pub deaths: BTreeMap<Holder, Death>,
-    pub jobs: BTreeMap<JobId, Submitted>,
-    /// Begun and not ended, on live nodes and dead ones.
-    pub attempts: Vec<Attempt>,
-    pub terms: Terms,
-    /// Taken from the timer as soon as they are set, so that the seed, and no clock, says when they ring.
-    alarms: BTreeMap<Alarm, Option<JobRef>>,
-}
-
 impl World {
-    pub fn new(seed: u64) -> World {
-        let mut rng = Rng::with_seed(seed);
-        let min_roots = rng.usize(1..=3);
-        let settings = Settings {
-            nodes: Some(min_roots + rng.usize(1..=6)),
-            min_roots: Some(min_roots),
-            max_children: Some(rng.usize(1..=4)),
-            workers_per_node: Some(rng.usize(1..=2)),
-            work_stealing: rng.bool(),
-            resend_after: NEVER,
-            ..Settings::default()
-        };
-        let algorithm = (rng.u8(..8) > 0).then(|| Arc::new(Smallest(0)) as _);
-        let shared = Shared::new(Parts { settings, algorithm, ..Parts::default() }).unwrap();
-        let mesh = handle_of(&shared);
-        let (transcript, reached, members, deaths, jobs, attempts, alarms) = Default::default();
-        let terms = Terms::new(mesh.events());
-        World { rng, shared, mesh, transcript, reached, members, deaths, jobs, attempts, terms, alarms }
-    }
-
     pub fn run(&mut self) {
         (0..self.shared.layout.nodes).for_each(|_| self.take(Step::Add));
         if self.rng.bool() {
@@ -100,12 +35,6 @@ impl World {
         self.reach_if(counters.promotions > 0, "a leaf is promoted");
         self.reach_if(counters.demotions > 0, "a root is demoted");
         self.reach_if(counters.shut_down > 0, "a shutdown cuts jobs short");
-    }
-
-    pub fn reach_if(&mut self, reached: bool, path: &'static str) {
-        if reached {
-            self.reached.insert(path);
-        }
     }
 
     /// Anything may happen at any step: alarms ring early, and the workers of dead nodes come back with results.
@@ -215,8 +144,8 @@ impl World {
             Step::Overrun(at) => self.overrun(at),
             Step::ShutDown => {
                 self.expect_shutdown();
-                self.shared.begin_shutdown(Duration::ZERO);
-                self.shared.tear_down();
+                shutdown::begin_shutdown(&self.shared, Duration::ZERO);
+                shutdown::tear_down(&self.shared);
             }
         }
         self.alarms.extend(std::iter::from_fn(|| self.shared.timer.take_due(Moment(u64::MAX))));
@@ -230,6 +159,6 @@ impl World {
             _ => {}
         }
         let job = self.alarms.remove(&alarm).unwrap();
-        self.shared.handle_alarm(alarm, job);
+        timekeeper::handle_alarm(&self.shared, alarm, job);
     }
 }

@@ -2,49 +2,23 @@
 
 use std::sync::Arc;
 
-use crossbeam_channel::{Receiver, unbounded};
+use crossbeam_channel::unbounded;
 
+use super::model::{Death, Member};
 use super::world::World;
 use crate::mesh::control::manager::Manager;
-use crate::mesh::dispatch::Taker;
+use crate::mesh::control::membership;
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{JobRef, Stage};
 use crate::mesh::leadership::Standing;
-use crate::mesh::node::{Message, Node, Order};
-use crate::mesh::registry::Place;
+use crate::mesh::node::{Message, Order};
+use crate::mesh::state::Place;
 use crate::mesh::{Departure, NodeId};
-
-pub struct Member {
-    pub node: Arc<Node>,
-    /// `None` until its supervisor has restarted it.
-    pub manager: Option<Manager>,
-    orders: Receiver<Order>,
-    pub taker: Taker,
-    /// Whether its workers have looked for a job in vain, and nothing has happened since.
-    pub found_nothing: bool,
-    pub has_stolen: bool,
-    has_joined: bool,
-    has_rejoined: bool,
-}
-
-impl Member {
-    fn new(node: Arc<Node>, manager: Option<Manager>, orders: Receiver<Order>) -> Member {
-        let (taker, found_nothing, has_stolen, has_joined, has_rejoined) = Default::default();
-        Member { node, manager, orders, taker, found_nothing, has_stolen, has_joined, has_rejoined }
-    }
-}
-
-pub struct Death {
-    /// The root that monitored it.
-    monitor: Option<Holder>,
-    /// Whether that root lived to hear of it.
-    heard: bool,
-}
 
 impl World {
     pub fn add_node(&mut self) {
         let (supervisor, orders) = unbounded();
-        let node = self.shared.admit_node(supervisor).unwrap();
+        let node = membership::admit_node(&self.shared, supervisor).unwrap();
         self.members.insert(node.id, Member::new(Arc::clone(&node), Some(Manager::new(node)), orders));
     }
 
@@ -127,7 +101,7 @@ impl World {
             }
         }
         self.reach_if(why == Departure::Drained, "a node leaves");
-        self.shared.bury(ids, why).unwrap();
+        membership::bury(&self.shared, ids, why).unwrap();
 
         let dead: Vec<_> = ids.iter().filter_map(|id| self.members.remove_entry(id)).collect();
         for (id, Member { node, orders, .. }) in dead {

@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::error::Error;
-use super::ids::{Holder, NodeId};
-use super::leadership::Office;
-use super::node::{Message, Node};
-use super::observe::{NodeSnapshot, Role};
-use super::settings::{Layout, MAX_NODES};
+use crate::mesh::error::Error;
+use crate::mesh::ids::{Holder, NodeId};
+use crate::mesh::leadership::Office;
+use crate::mesh::node::{Message, Node};
+use crate::mesh::observe::{NodeSnapshot, Role};
+use crate::mesh::settings::{Layout, MAX_NODES};
 
 #[derive(Clone)]
 pub(crate) enum Place {

@@ -12,11 +12,11 @@ use rig::{Rig, explore, one_root_and};
 use shuttle::future::block_on;
 use shuttle::rand::Rng;
 
-use super::testing::Smallest;
 use crate::mesh::dispatch::{Taker, execute};
 use crate::mesh::node::Message;
-use crate::mesh::shared::Parts;
+use crate::mesh::state::Parts;
 use crate::mesh::sync::{AtomicUsize, Ordering};
+use crate::mesh::testing::algorithm::Smallest;
 use crate::mesh::{Error, Handler, Job, JobError, JobId, JobOptions, NodeId, Settings, Ticket};
 
 const ROOT: NodeId = NodeId(1);

@@ -5,23 +5,22 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::errands::Errands;
-use super::error::{Error, JobError};
-use super::handlers::{Handler, Handlers};
-use super::ids::{Epoch, JobId, JobUid};
 use super::intake::Intake;
-use super::job::JobList;
 use super::keys::Keys;
-use super::leadership::{Mandate, Office, Term};
-use super::node::{Board, Pending};
-use super::observe::{Counters, Listeners, Tallies};
 use super::registry::Registry;
 use super::roster::Roster;
-use super::settings::{Layout, Settings};
-use super::signal::Signal;
-use super::sync::{AtomicBool, AtomicU64, CachePadded, Mutex, Ordering, RwLock};
 use super::timer::Timer;
 use super::waits::Waits;
 use crate::election::{Algorithm, Poll};
+use crate::mesh::error::{Error, JobError};
+use crate::mesh::handlers::{Handler, Handlers};
+use crate::mesh::ids::{Epoch, JobId, JobUid};
+use crate::mesh::job::JobList;
+use crate::mesh::leadership::{Mandate, Office, Term};
+use crate::mesh::node::{Board, Pending};
+use crate::mesh::observe::{Counters, Listeners, Tallies};
+use crate::mesh::settings::{Layout, Settings};
+use crate::mesh::sync::{AtomicBool, AtomicU64, CachePadded, Mutex, Ordering, RwLock, Signal};
 use crate::platform::Generation;
 
 pub(crate) type LeaderTask = Arc<dyn Fn(&Term) + Send + Sync>;
@@ -101,7 +100,7 @@ impl Shared {
         }
         Generation::watch();
         let (timer, listeners) = (Arc::new(Timer::new()), Arc::new(Listeners::new()));
-        let office = Office::new(algorithm, Arc::clone(&timer), Arc::clone(&listeners));
+        let office = Office::new(algorithm, Arc::clone(&listeners));
         Ok(Arc::new(Shared {
             generation: Generation::current(),
             uids: JobUid::random(),
@@ -136,6 +135,13 @@ impl Shared {
 
     pub fn election_epoch(&self) -> Epoch {
         Epoch(self.epoch.load(Ordering::SeqCst))
+    }
+
+    /// Called when a job has been set aside. A drain that waits for it alone may now be waiting in vain.
+    pub fn reconsider_drain(&self) {
+        if self.intake.is_draining() {
+            self.timer.poke();
+        }
     }
 
     pub fn counters(&self) -> Counters {

@@ -8,12 +8,14 @@
 mod latch;
 #[cfg(all(test, feature = "model-check"))]
 mod model;
+mod signal;
 
 pub(crate) use crossbeam_utils::CachePadded;
 #[cfg(all(test, feature = "model-check"))]
 pub(crate) use model::*;
 #[cfg(not(all(test, feature = "model-check")))]
 pub(crate) use real::*;
+pub(crate) use signal::Signal;
 
 #[cfg(not(all(test, feature = "model-check")))]
 mod real {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use super::ids::{Epoch, Holder, JobId};
-use super::job::{Claim, Header, JobRef};
-use super::sync::{Condvar, Mutex, Ordering};
+use crate::mesh::ids::{Epoch, Holder, JobId};
+use crate::mesh::job::{Claim, Header, JobRef};
+use crate::mesh::sync::{Condvar, Mutex, Ordering};
 
 /// How often the watchdog looks at a mesh that has work.
 const WATCH_EVERY: Duration = Duration::from_secs(1);
@@ -75,6 +75,8 @@ struct State {
     /// When the sleeping timer thread will wake by itself. Setting a later alarm need not disturb it.
     wakes_at: Option<Moment>,
     poked: bool,
+    /// The one alarm of the elections.
+    election: Option<(Moment, Alarm)>,
     /// When each job that is delayed or backing off is due.
     releases: BTreeMap<JobId, Moment>,
 }
@@ -126,6 +128,16 @@ impl Timer {
 
     pub fn unset(&self, due: Moment, alarm: Alarm) {
         self.state.lock().remove(due, alarm);
+    }
+
+    /// Makes this the one alarm of the elections, unless it is so already.
+    pub fn set_for_election(&self, wanted: Option<(Duration, Alarm)>) {
+        let before = self.state.lock().election;
+        if before.map(|(_, alarm)| alarm) != wanted.map(|(_, alarm)| alarm) {
+            before.into_iter().for_each(|(due, alarm)| self.unset(due, alarm));
+            let after = wanted.map(|(wait, alarm)| (self.set_after(wait, alarm, None), alarm));
+            self.state.lock().election = after;
+        }
     }
 
     pub fn unset_release(&self, job: JobId) {

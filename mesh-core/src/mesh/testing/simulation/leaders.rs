@@ -3,31 +3,8 @@
 use std::time::Duration;
 
 use super::world::{Step, World};
-use crate::mesh::registry::Place;
-use crate::mesh::{Epoch, Event, Events, Leader, Term};
-
-pub struct Terms {
-    events: Events,
-    /// Who leads, by the events.
-    leader: Option<Leader>,
-    latest_won: Epoch,
-    latest_seen: Epoch,
-    /// The terms that managers have been told to start leader tasks for, and that have not ended.
-    pub begun: Vec<Term>,
-    /// The elections whose time limit the simulator has let pass.
-    pub timed_out: Vec<Epoch>,
-    /// Who resigned while there was another root, and the epoch that it must stay out of.
-    resigner: Option<Leader>,
-    /// The last election that failed, and how many roots there were.
-    failed: Option<(Epoch, usize)>,
-}
-
-impl Terms {
-    pub fn new(events: Events) -> Terms {
-        let (leader, latest_won, latest_seen, begun, timed_out, resigner, failed) = Default::default();
-        Terms { events, leader, latest_won, latest_seen, begun, timed_out, resigner, failed }
-    }
-}
+use crate::mesh::state::Place;
+use crate::mesh::{Event, Leader};
 
 impl World {
     pub fn resign(&mut self) {

@@ -9,10 +9,10 @@
 
 use std::sync::Arc;
 
-use super::ids::Holder;
-use super::job::{JobRef, Stage};
-use super::node::{Node, Sleeper, Worker};
-use super::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::SeqCst};
+use crate::mesh::ids::Holder;
+use crate::mesh::job::{JobRef, Stage};
+use crate::mesh::node::{Node, Sleeper, Worker};
+use crate::mesh::sync::{AtomicBool, AtomicUsize, Mutex, Ordering::SeqCst};
 
 /// Threads that may wait before stand-ins keep to awaited jobs, in a mesh with few workers.
 const LEAST_BOUND: usize = 32;

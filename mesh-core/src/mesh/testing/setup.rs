@@ -1,15 +1,11 @@
 //! What the simulator and the model checker share.
 
-mod algorithm;
-
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use algorithm::Smallest;
-
 use crate::mesh::Mesh;
 use crate::mesh::dispatch::{Here, Seat};
-use crate::mesh::shared::Shared;
+use crate::mesh::state::Shared;
 
 /// A wait that no test outlasts.
 pub const NEVER: Duration = Duration::from_secs(86_400);

@@ -4,9 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use super::error::JobError;
-use super::job::JobRef;
 use super::timer::Moment;
+use crate::mesh::error::JobError;
+use crate::mesh::job::JobRef;
 
 /// What an entry costs besides its key and outcome, roughly.
 const ENTRY_BYTES: usize = 384;

@@ -8,14 +8,16 @@
 
 mod jobs;
 mod leaders;
+mod model;
 mod nodes;
 mod quiet;
+mod steps;
 mod world;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::testing::number_in;
+use crate::mesh::testing::setup::number_in;
 use crate::panics;
 use world::World;
 

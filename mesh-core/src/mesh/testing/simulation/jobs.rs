@@ -2,47 +2,15 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
+use super::model::{Attempt, Outcome, Submitted};
 use super::world::World;
-use crate::mesh::control::testing::NEVER;
-use crate::mesh::dispatch::execute;
-use crate::mesh::job::{Claim, JobRef};
-use crate::mesh::node::Node;
-use crate::mesh::{Canceller, Job, JobError, JobId, JobOptions, NodeId, Priority};
+use crate::mesh::dispatch::{execute, outcome};
+use crate::mesh::job::JobRef;
+use crate::mesh::testing::setup::NEVER;
+use crate::mesh::{Job, JobError, JobId, JobOptions, NodeId, Priority};
 
 const ATTEMPTS: u32 = 3;
 const CAUSE: &str = "as planned";
-
-/// A result says which run it came from.
-type Outcome = Result<(JobId, u32, NodeId), JobError>;
-
-pub struct Submitted {
-    canceller: Canceller,
-    /// So many of its attempts crash.
-    crashes: u32,
-    /// Attempts that crashed or overran on a live node.
-    spent: u32,
-    pub expected: Option<Outcome>,
-    heard: Arc<Mutex<Option<Outcome>>>,
-}
-
-pub struct Attempt {
-    pub node: Arc<Node>,
-    pub job: JobRef,
-    claim: Claim,
-    overran: bool,
-}
-
-impl Attempt {
-    pub fn is_on_dead_node(&self) -> bool {
-        self.node.life.is_dead()
-    }
-
-    fn counts(&self) -> bool {
-        !self.overran && !self.is_on_dead_node()
-    }
-}
 
 impl World {
     pub fn submit(&mut self, jobs: usize) {
@@ -120,7 +88,7 @@ impl World {
         let (job, claim) = (JobRef::clone(&self.attempts[at].job), self.attempts[at].claim);
         self.expect_failed_attempt(job.id(), JobError::TimedOut);
         self.reach_if(true, "an attempt overruns");
-        self.shared.overrun(&job, claim);
+        outcome::overrun(&self.shared, &job, claim);
         self.check_outcome(job.id());
     }
 
