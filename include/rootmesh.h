@@ -139,7 +139,7 @@ typedef struct rootmesh_config rootmesh_config;
 /** How to run an election. */
 typedef struct rootmesh_elect_options rootmesh_elect_options;
 
-/** The result of an election that ended with one leader, whom every processor knows. */
+/** The result of an election that ended with one leader. */
 typedef struct rootmesh_election rootmesh_election;
 
 /** One listener's stream of events. A slow listener never holds the mesh up. It may outlive its mesh. */
@@ -938,7 +938,7 @@ rootmesh_status rootmesh_election_tree(const rootmesh_election *election,
                                        size_t *count,
                                        double *weight);
 
-/** All of the result as a JSON object, with `messages_by_kind` too. */
+/** All of the result as a JSON object, with `messages_by_kind` and `largest_message_bytes` too. */
 rootmesh_status rootmesh_election_json(const rootmesh_election *election, char **json);
 
 /** Frees a result. */
