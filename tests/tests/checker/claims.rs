@@ -12,13 +12,15 @@ use crate::elections::{RUNNERS, ascending, simulated, traced};
 use crate::planted::Bug;
 use crate::support::{check, violation};
 
+type Rule = fn(&mut Context<Message>);
+
 /// Every processor starts, does one thing, and ignores all messages.
 #[derive(Clone, Serialize)]
 struct Deed {
     #[serde(skip)]
     declare: fn(Profile) -> Profile,
     #[serde(skip)]
-    start: fn(&mut Context<Message>),
+    start: Rule,
     /// By id, from 1.
     tree: Option<&'static [&'static [u32]]>,
     bound: Option<u64>,
@@ -79,7 +81,7 @@ fn judged(deed: &Deed, network: &Network) -> Option<String> {
 
 #[test]
 fn losing_is_enough_only_for_an_algorithm_that_declares_it() {
-    let start: fn(&mut Context<Message>) = |node| _ = if node.id() == 1 { node.decide(1) } else { node.lose() };
+    let start: Rule = |node| _ = if node.id() == 1 { node.decide(1) } else { node.lose() };
     let pair = ascending("path:2");
     assert_eq!(judged(&Deed { start, declare: Profile::may_lose, ..ALL_NAME_1 }, &pair), None);
     let undeclared = judged(&Deed { start, ..ALL_NAME_1 }, &pair).unwrap();
@@ -88,7 +90,7 @@ fn losing_is_enough_only_for_an_algorithm_that_declares_it() {
 
 #[test]
 fn where_losing_is_enough_each_node_must_still_lose_or_name_the_one_leader() {
-    let cases: [(fn(&mut Context<Message>), _); 6] = [
+    let cases: [(Rule, _); 6] = [
         (|node| _ = (node.id() == 1 || node.lose()) && node.decide(1), None),
         (|node| _ = node.lose(), Some("the run fell silent with no leader")),
         (|node| _ = node.id() == 1 && node.decide(1), Some("had neither lost nor learned the leader")),
@@ -200,7 +202,7 @@ fn only_one_node_may_announce_before_it_has_decided() {
 
 #[test]
 fn reading_a_links_key_must_be_declared() {
-    let start: fn(&mut Context<Message>) = |node| _ = node.decide(node.link_key(Port(0)).smaller);
+    let start: Rule = |node| _ = node.decide(node.link_key(Port(0)).smaller);
     let undeclared = judged(&Deed { start, ..ALL_NAME_1 }, &ascending("ring:1")).unwrap();
     assert!(undeclared.ends_with("declare `knows_neighbours` in its profile"), "{undeclared}");
     let declared = Deed { start, declare: Profile::knows_neighbours, ..ALL_NAME_1 };
@@ -221,8 +223,7 @@ fn naming_node_1_is_right_only_for_the_ids_at_hand() {
 
 #[test]
 fn a_sweep_holds_other_ids_to_the_bound_too() {
-    let start: fn(&mut Context<Message>) =
-        |node| _ = (node.decide(node.id()), announce(node, node.id().min(3) as usize));
+    let start: Rule = |node| _ = (node.decide(node.id()), announce(node, node.id().min(3) as usize));
     let error = Sweep::new(Family::Ring, [1]).run(&[&Deed { start, bound: Some(0), ..ALL_NAME_1 }]).unwrap_err();
     assert!(error.to_string().ends_with("but the declared bound is 0"), "{error}");
 }
@@ -239,7 +240,7 @@ fn among_named_nodes_a_leader_goes_by_its_name() {
 
 #[test]
 fn no_id_may_be_reserved_or_cut_short() {
-    let starts: [fn(&mut Context<Message>); 3] = [
+    let starts: [Rule; 3] = [
         |node| _ = node.id() != 0 && node.decide(node.link_key(Port(0)).smaller),
         |node| _ = node.id() != u64::MAX && node.decide(node.link_key(Port(0)).smaller),
         |node| _ = node.decide(node.link_key(Port(0)).larger & 0xffff_ffff),
