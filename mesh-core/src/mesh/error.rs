@@ -1,10 +1,11 @@
 //! Why a call on a mesh fails, and why a job does.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::{Epoch, NodeId};
+use super::ids::{Epoch, JobId, NodeId};
 
 /// Why a call on a mesh was refused. The mesh goes on as before.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +30,14 @@ pub enum Error {
     KeyReused { key: String },
     #[error("the job is fenced with epoch {epoch}, but the epoch is now {current}")]
     Fenced { epoch: Epoch, current: Epoch },
+    #[error("there is no job {id}; it was never accepted, or has ended and is not kept any longer")]
+    UnknownJob { id: JobId },
+    #[error("job {id} cannot be retried, because {why}")]
+    CannotRetry { id: JobId, why: &'static str },
+    #[error("the outcome of job {id} goes only to its ticket; give a job a key to have its outcome kept")]
+    OutcomeNotKept { id: JobId },
+    #[error(transparent)]
+    Store(#[from] StoreError),
     #[error("this mesh elects no leader; build it with `elect_with`")]
     NoAlgorithm,
     #[error("node {id} is not the leader")]
@@ -49,7 +58,71 @@ impl Error {
     pub(crate) fn setting(name: &'static str, problem: impl Into<String>) -> Error {
         Error::BadSetting { name, problem: problem.into() }
     }
+
+    /// Whether the end of any job may make room.
+    #[inline]
+    pub(crate) fn is_backlog(&self) -> bool {
+        matches!(self, Error::Full { limit: "max_jobs" | "max_bytes", .. })
+    }
 }
+
+/// What kind of trouble a [`StoreError`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StoreErrorKind {
+    /// The store cannot be reached, read or written.
+    Unavailable,
+    /// It has no room for the job.
+    Full,
+    /// It has not said whether it took the job, which may yet run.
+    Unconfirmed,
+    /// The job is larger than it takes.
+    TooLarge,
+    /// It cannot honour one of the job's options.
+    Unsupported,
+}
+
+/// Why a store refused a call, in that store's own words.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct StoreError {
+    kind: StoreErrorKind,
+    cause: Arc<dyn std::error::Error + Send + Sync>,
+}
+
+impl StoreError {
+    #[doc(hidden)]
+    pub fn new(kind: StoreErrorKind, cause: impl Into<HandlerError>) -> StoreError {
+        StoreError { kind, cause: cause.into().into() }
+    }
+
+    #[doc(hidden)]
+    pub fn unavailable(cause: impl Into<HandlerError>) -> StoreError {
+        StoreError::new(StoreErrorKind::Unavailable, cause)
+    }
+
+    /// What kind of trouble it is.
+    pub fn kind(&self) -> StoreErrorKind {
+        self.kind
+    }
+
+    /// The store's own error, to downcast.
+    pub fn cause(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
+        &*self.cause
+    }
+}
+
+impl PartialEq for StoreError {
+    fn eq(&self, other: &StoreError) -> bool {
+        self.kind == other.kind && self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for StoreError {}
+
+// Its cause is only ever read.
+impl std::panic::UnwindSafe for StoreError {}
+impl std::panic::RefUnwindSafe for StoreError {}
 
 /// What a handler fails with: any error, or a string.
 pub type HandlerError = Box<dyn std::error::Error + Send + Sync>;
@@ -98,6 +171,13 @@ pub enum JobError {
     /// No job ends so. A ticket gives its outcome once, and this is its answer from then on.
     #[error("this ticket has given its outcome already; keep the first answer")]
     Taken,
+    /// The job succeeded and has not run again, but its result had to make room for later ones.
+    #[error("the job succeeded, but its result is no longer kept; ask sooner, or raise `max_key_bytes`")]
+    ResultGone,
+    /// The mesh was shut down, and the job is kept in its store. [`Mesh::collect`](crate::Mesh::collect) gives a new
+    /// ticket for it.
+    #[error("the mesh was shut down; the job is kept in its store, and can be collected")]
+    Kept,
 }
 
 pub(crate) fn on_its_own_lines(text: &str) -> String {
@@ -113,5 +193,32 @@ impl JobError {
     /// A crash in which no child process took part.
     pub fn crashed(attempts: u32, cause: impl Into<String>) -> JobError {
         JobError::Crashed { attempts, cause: cause.into(), signal: None, exit_code: None, error_output: String::new() }
+    }
+
+    /// The bytes of its texts.
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            JobError::Failed { message, .. } => message.len(),
+            JobError::Crashed { cause, error_output, .. } => cause.len() + error_output.len(),
+            _ => 0,
+        }
+    }
+
+    /// A copy in which no text is longer than `bytes`, but for a mark.
+    pub(crate) fn clipped(&self, bytes: usize) -> JobError {
+        let clip = |text: &str| match text.len() > bytes {
+            true => format!("{}…", &text[..(0..=bytes).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)]),
+            false => text.to_owned(),
+        };
+        let mut copy = match self {
+            JobError::Failed { message, exit_code } => {
+                return JobError::Failed { message: clip(message), exit_code: *exit_code };
+            }
+            other => other.clone(),
+        };
+        if let JobError::Crashed { cause, error_output, .. } = &mut copy {
+            (*cause, *error_output) = (clip(cause), clip(error_output));
+        }
+        copy
     }
 }

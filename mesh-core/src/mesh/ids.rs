@@ -81,8 +81,6 @@ pub(crate) struct Holder(pub u64);
 impl Holder {
     /// Holds a job that is on no node: one that is being routed, or is parked, delayed or waiting on a cap.
     pub const NOBODY: Holder = Holder(0);
-    /// Holds the record behind a ticket that only follows a job. No node has the id 0.
-    pub const ELSEWHERE: Holder = Holder(1);
     /// A holder fits in 47 bits, which leaves this many for the id.
     pub const LAST_ID: NodeId = NodeId(u32::MAX as u64 - 1);
     const INCARNATION_BITS: u32 = 15;

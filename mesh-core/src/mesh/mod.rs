@@ -8,6 +8,7 @@
 //! | `state` | What do the threads share? Registry, roster, intake, timer. |
 //! | `dispatch` | How does a job get from its submission to its outcome? |
 //! | `control` | Who lives, and who leads? Managers, supervisors, workers' threads, shutdown. |
+//! | `store` | What is kept, and which process runs it? |
 //! | `api` | What can a host call? |
 //! | `testing` | The simulator and the model checker's rigs. |
 
@@ -23,24 +24,19 @@ mod node;
 mod observe;
 mod settings;
 mod state;
+#[doc(hidden)]
+pub mod store;
 mod sync;
 #[cfg(test)]
 mod testing;
 
-/// What `rootmesh-cluster` builds on. It is no part of the public API.
-#[doc(hidden)]
-pub mod outside {
-    pub use super::api::Outside;
-    pub use super::job::Label;
-    pub use super::leadership::Planner;
-}
-
 pub use api::{Builder, Canceller, Mesh, Promise, Ticket};
-pub use error::{Error, HandlerError, JobError};
+pub use error::{Error, HandlerError, JobError, StoreError, StoreErrorKind};
 pub use handlers::{Handler, Program, serve_as_worker};
 pub use ids::{Epoch, JobId, JobUid, NodeId};
 pub use job::{Job, JobOptions, Payload, Priority};
 pub use leadership::{Leader, Schedule, Term};
-pub use observe::{Counters, Departure, Event, Events, NodeSnapshot, Role, Snapshot};
+pub use observe::{ClusterStatus, Counters, Departure, Event, Events, Member, NodeSnapshot, Role, Snapshot};
 pub use settings::{MAX_NODES, MAX_WORKERS, Settings};
 pub use state::ShutdownReport;
+pub use store::{FailedAttempt, Filter, JobState, Page, Store, StoredJob};

@@ -65,8 +65,14 @@ pub struct Settings {
     /// How long after a job's outcome its key still gives that job. Default: 5 minutes.
     #[serde(with = "humantime_serde")]
     pub keep_keys: Duration,
-    /// Bytes of finished jobs' keys and outcomes to keep. Past it, the oldest go early. Default: 256 MiB.
+    /// Bytes of keys and their outcomes to keep. Past it the oldest results go, but no key before its time: once keys
+    /// alone fill it, new ones are refused. Default: 256 MiB.
     pub max_key_bytes: usize,
+    /// How long a failed job is kept, to be looked at and [retried](crate::Mesh::retry). Default: 7 days.
+    #[serde(with = "humantime_serde")]
+    pub keep_failed: Duration,
+    /// Bytes of failed jobs to keep. Past it, the oldest go early. In memory each counts 4 KiB at least. Default: 64 MiB.
+    pub max_failed_bytes: usize,
     /// Whether to time jobs from the start. Otherwise timing begins with the first
     /// [`Mesh::metrics`](crate::Mesh::metrics). Default: false.
     pub measure_latency: bool,
@@ -94,6 +100,8 @@ impl Default for Settings {
             shutdown_timeout: UNLIMITED,
             keep_keys: Duration::from_secs(300),
             max_key_bytes: 256 << 20,
+            keep_failed: Duration::from_secs(7 * 24 * 3600),
+            max_failed_bytes: 64 << 20,
             measure_latency: false,
         }
     }

@@ -77,7 +77,7 @@ fn room_can_be_awaited_and_a_dropped_future_submits_nothing() {
 #[test]
 fn jobs_that_end_during_their_back_off_do_not_pile_up() {
     alone(|| {
-        let mesh = one_worker().handler("down", |_| Err("down".into())).start().unwrap();
+        let mesh = one_worker().max_failed_bytes(1 << 20).handler("down", |_| Err("down".into())).start().unwrap();
         let (patient, before) = (mesh.with(options().retry_on_error(true).backoff(NEVER)), resident_bytes());
         for round in 1..=100 {
             let tickets = patient.submit_batch("down", vec![""; 1000]).unwrap();

@@ -7,6 +7,7 @@ mod commands;
 mod host;
 mod jobs;
 mod joining;
+mod kept;
 mod keys;
 mod leadership;
 mod metrics;

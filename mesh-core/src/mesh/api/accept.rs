@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use event_listener::Listener;
 
-use crate::mesh::dispatch::{Here, Seat, routing, settle_overdraft};
+use crate::mesh::dispatch::{Here, Seat, settle_overdraft};
 use crate::mesh::error::Error;
 use crate::mesh::job::JobRef;
 use crate::mesh::state::{Pass, Shared};
@@ -38,14 +38,6 @@ pub(super) fn admit(shared: &Shared, jobs: &[JobRef], overdraw: Overdraw) -> Res
     Ok(admitted)
 }
 
-#[inline]
-pub(super) fn accept(shared: &Shared, job: JobRef, overdraw: Overdraw) -> Result<(), Error> {
-    let jobs = [job];
-    admit(shared, &jobs, overdraw)?;
-    routing::launch(shared, jobs);
-    Ok(())
-}
-
 /// Repeats `offer` until the mesh is not full.
 ///
 /// A job cannot wait for room, since the mesh may be full of jobs that all wait to submit a child. It waits instead
@@ -53,7 +45,7 @@ pub(super) fn accept(shared: &Shared, job: JobRef, overdraw: Overdraw) -> Result
 #[inline]
 pub(super) fn insist<T>(shared: &Arc<Shared>, mut offer: impl FnMut(Overdraw) -> Result<T, Error>) -> Result<T, Error> {
     match offer(WITHIN_BOUNDS) {
-        Err(Error::Full { .. }) => {}
+        Err(error) if error.is_backlog() => {}
         answer => return answer,
     }
     if let Some(here) = Here::within(&**shared).filter(|here| !matches!(here.seat, Seat::Leader)) {
@@ -64,7 +56,7 @@ pub(super) fn insist<T>(shared: &Arc<Shared>, mut offer: impl FnMut(Overdraw) ->
     loop {
         let room = waiter.listen();
         match offer(WITHIN_BOUNDS) {
-            Err(Error::Full { .. }) => room.wait(),
+            Err(error) if error.is_backlog() => room.wait(),
             answer => return answer,
         }
     }
@@ -73,14 +65,14 @@ pub(super) fn insist<T>(shared: &Arc<Shared>, mut offer: impl FnMut(Overdraw) ->
 /// Repeats `offer` until the mesh is not full, and blocks no thread meanwhile.
 pub(super) async fn insist_async<T>(shared: &Shared, offer: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
     match offer() {
-        Err(Error::Full { .. }) => {}
+        Err(error) if error.is_backlog() => {}
         answer => return answer,
     }
     let waiter = shared.intake.queue_up();
     loop {
         let room = waiter.listen();
         match offer() {
-            Err(Error::Full { .. }) => {}
+            Err(error) if error.is_backlog() => {}
             answer => return answer,
         }
         room.await;

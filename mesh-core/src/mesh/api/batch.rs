@@ -4,13 +4,16 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::accept;
+use super::draft::Draft;
 use super::handle::Mesh;
-use super::submit::closure_job;
-use super::ticket::{Ticket, Typed};
+use super::promise::Promise;
+use super::ticket::Ticket;
 use crate::mesh::dispatch::routing;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::handlers::CLOSURES;
+use crate::mesh::ids::JobId;
 use crate::mesh::job::{Job, JobRef, Payload};
+use crate::mesh::store::{Answer, Link};
 
 /// The fewest items that `map` keeps in flight. It keeps at least four for each worker.
 const MAP_WINDOW: usize = 256;
@@ -21,17 +24,54 @@ const LOT: usize = 60;
 impl Mesh {
     /// Submits a job for each payload, waiting for room as needed, and returns their tickets in order.
     ///
-    /// An error means that none was accepted. If a shutdown or a later epoch stops the batch part of the way, the
+    /// An error means that none was accepted. If a shutdown, a later epoch or the store stops the batch part of the way, the
     /// tickets of the rest say so.
     pub fn submit_batch(
         &self,
         handler: &str,
         payloads: impl IntoIterator<Item = impl Into<Payload>>,
     ) -> Result<Vec<Ticket>, Error> {
+        if let Some(link) = self.link() {
+            let answers = self.send_all(link, handler, payloads)?;
+            return match answers.first() {
+                Some(Err(refusal)) if answers.iter().all(Result::is_err) => Err(refusal.clone()),
+                _ => Ok(answers.into_iter().map(|answer| answer.unwrap_or_else(refused)).collect()),
+            };
+        }
         let handler = self.shared.handlers.find(handler)?;
         let options = self.options_of(handler, false)?;
-        let jobs = payloads.into_iter().map(|payload| self.named_job(handler, options.clone(), payload.into()));
+        let jobs = payloads.into_iter().map(|payload| Draft::named(self, handler, options.clone(), payload.into()));
         self.accept_all(jobs.collect::<Result<Vec<_>, _>>()?.into_iter())
+    }
+
+    /// As [`Mesh::submit_batch`], but each job has a ticket or its own refusal.
+    #[doc(hidden)]
+    pub fn submit_each(
+        &self,
+        handler: &str,
+        payloads: impl IntoIterator<Item = impl Into<Payload>>,
+    ) -> Result<Vec<Result<Ticket, Error>>, Error> {
+        match self.link() {
+            Some(link) => self.send_all(link, handler, payloads),
+            None => Ok(self.submit_batch(handler, payloads)?.into_iter().map(Ok).collect()),
+        }
+    }
+
+    fn send_all(
+        &self,
+        link: &Link,
+        handler: &str,
+        payloads: impl IntoIterator<Item = impl Into<Payload>>,
+    ) -> Result<Vec<Result<Ticket, Error>>, Error> {
+        self.options_of(CLOSURES, false)?;
+        let mut jobs = Vec::new();
+        let enlist = |payload: Payload| {
+            let job = self.new_job(link, handler, payload, false)?;
+            Ok(Answer::to(|reply| jobs.push((job, self.as_ticket(reply, false)))))
+        };
+        let answers = payloads.into_iter().map(Into::into).map(enlist).collect::<Result<Vec<_>, Error>>()?;
+        link.desk.submit(jobs);
+        Ok(answers.into_iter().map(|answer| Ok(answer.wait()?.into_ticket())).collect())
     }
 
     /// As [`Mesh::submit_batch`], for closures.
@@ -40,15 +80,15 @@ impl Mesh {
         closures: impl IntoIterator<Item = F>,
     ) -> Result<Vec<Ticket<T>>, Error> {
         let options = self.options_of(CLOSURES, false)?;
-        self.accept_all(closures.into_iter().map(|f| closure_job(options.clone(), f)))
+        self.accept_all(closures.into_iter().map(|f| Draft::closure(self, options.clone(), f)))
     }
 
     /// Each lot sets off as soon as it is made, so the workers need not sleep while the rest are.
-    fn accept_all<T>(&self, jobs: impl Iterator<Item = Typed<T>>) -> Result<Vec<Ticket<T>>, Error> {
+    fn accept_all<'m, T>(&self, jobs: impl Iterator<Item = Draft<'m, T>>) -> Result<Vec<Ticket<T>>, Error> {
         // Without stealing, nothing would spread them afterwards.
         let together = if self.shared.settings.work_stealing { LOT } else { 1 };
         let (mut tickets, mut accepted) = (Vec::with_capacity(jobs.size_hint().0), 0);
-        let mut jobs = jobs.fuse().map(|job| self.ticket(job));
+        let mut jobs = jobs.fuse().map(Draft::into_ticket);
         loop {
             tickets.extend(jobs.by_ref().take(together - (tickets.len() - accepted)));
             let mut lot: Vec<JobRef> = tickets[accepted..].iter().map(Ticket::share).collect();
@@ -117,6 +157,13 @@ impl<T> Drop for InFlight<T> {
     fn drop(&mut self) {
         self.0.iter().flatten().for_each(|ticket| _ = ticket.cancel());
     }
+}
+
+/// The ticket of a job that was never accepted.
+fn refused(refusal: Error) -> Ticket {
+    let (promise, ticket) = Promise::new(JobId(0), || ());
+    promise.fulfil(Err(as_outcome(&refusal)));
+    ticket
 }
 
 /// A refusal, for a caller that expects an outcome.

@@ -2,28 +2,30 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::handle::Mesh;
 use super::periodic::{self, Periodic};
 use crate::election::Algorithm;
 use crate::mesh::control::membership;
-use crate::mesh::control::supervisor::add_nodes;
+use crate::mesh::control::supervisor::{add_nodes, start_leader_tasks};
 use crate::mesh::control::timekeeper::start_timer;
 use crate::mesh::error::{Error, HandlerError, JobError};
 use crate::mesh::handlers::Handler;
-use crate::mesh::ids::JobId;
+use crate::mesh::ids::{Epoch, JobId};
 use crate::mesh::job::Job;
 use crate::mesh::leadership::{Schedule, Term};
-use crate::mesh::settings::Settings;
+use crate::mesh::settings::{Settings, UNLIMITED};
 use crate::mesh::state::{Parts, Shared};
+use crate::mesh::store::{Keeper, Link, Store};
 
 /// Sets up a [`Mesh`]. Most users set nothing, or only [`workers`](Builder::workers), and get a shape that fits.
 #[derive(Default)]
 #[must_use]
 pub struct Builder {
-    pub(super) parts: Parts,
-    pub(super) schedules: Vec<(String, Schedule)>,
+    parts: Parts,
+    schedules: Vec<(String, Schedule)>,
+    store: Option<Arc<dyn Store>>,
 }
 
 impl Mesh {
@@ -64,6 +66,8 @@ impl Builder {
         shutdown_timeout: Duration,
         keep_keys: Duration,
         max_key_bytes: usize,
+        keep_failed: Duration,
+        max_failed_bytes: usize,
         measure_latency: bool,
     }
 
@@ -76,6 +80,14 @@ impl Builder {
     /// Has the roots elect a leader with `algorithm`. Without it, the mesh has no leader. Jobs never wait for one.
     pub fn elect_with(mut self, algorithm: impl Algorithm) -> Builder {
         self.parts.algorithm = Some(Arc::new(algorithm));
+        self
+    }
+
+    /// Keeps named jobs in `store`, where they outlive this process and any mesh on the same store may run them.
+    ///
+    /// One of those meshes leads: leader tasks and schedules run there alone, and need no `elect_with`.
+    pub fn store(mut self, store: impl Store) -> Builder {
+        self.store = Some(Arc::new(store));
         self
     }
 
@@ -103,7 +115,8 @@ impl Builder {
         self
     }
 
-    /// Has the leader submit a job to `handler` for each slot of `schedule`.
+    /// Has the leader submit a job to `handler` for each slot of `schedule`. A mesh that has neither a store nor an
+    /// algorithm does so itself.
     pub fn schedule(mut self, handler: impl Into<String>, schedule: Schedule) -> Builder {
         self.schedules.push((handler.into(), schedule));
         self
@@ -117,20 +130,44 @@ impl Builder {
     }
 
     /// Starts the mesh, and returns once every node has joined.
-    pub fn start(mut self) -> Result<Mesh, Error> {
-        let schedules: Arc<[Periodic]> =
-            self.schedules.into_iter().map(|(handler, schedule)| Periodic::new(handler, schedule)).collect();
-        if !schedules.is_empty() && self.parts.mandate.is_none() {
-            let schedules = Arc::clone(&schedules);
-            self.parts.leader_tasks.push(Arc::new(move |term| periodic::lead(&schedules, term)));
+    pub fn start(self) -> Result<Mesh, Error> {
+        let Builder { mut parts, schedules, store } = self;
+        let periodic: Arc<[Periodic]> =
+            schedules.iter().map(|(handler, schedule)| Periodic::new(handler.clone(), schedule.clone())).collect();
+        let leads_alone =
+            store.is_none() && parts.algorithm.is_none() && parts.leader_tasks.is_empty() && !schedules.is_empty();
+        parts.mandate = (store.is_some() || leads_alone).then(Arc::default);
+        if !schedules.is_empty() {
+            let periodic = Arc::clone(&periodic);
+            parts.leader_tasks.push(Arc::new(move |term| {
+                let Some(mesh) = Mesh::current() else { return };
+                match Keeper::of(&mesh.shared).link.get() {
+                    Some(link) => link.serve_schedules(term),
+                    None => periodic::lead(&periodic, &mesh, term),
+                }
+            }));
         }
-        let shared = Shared::new(self.parts)?;
-        schedules.iter().try_for_each(|periodic| periodic.check(&shared))?;
+        let shared = Shared::new(parts)?;
+        periodic.iter().try_for_each(|periodic| periodic.check(&shared))?;
+        let keeper = Keeper::of(&shared);
         start_timer(&shared)?;
-        let mesh = Mesh::owning(shared);
-        membership::change(&mesh.shared, |registry| registry.starting = true);
-        add_nodes(&mesh.shared, mesh.shared.layout.nodes)?;
-        membership::change(&mesh.shared, |registry| registry.starting = false);
+        let mesh = Mesh::owning(Arc::clone(&shared)).on_store(store.is_some());
+        let link =
+            store.zip(shared.mandate.clone()).map(|(store, mandate)| Link::attach(&shared, store, mandate, schedules));
+        let link = link.transpose()?.map(|link| keeper.link.get_or_init(|| link));
+        if link.is_none_or(|link| link.abilities().runs_jobs) {
+            membership::change(&shared, |registry| registry.starting = true);
+            add_nodes(&shared, shared.layout.nodes)?;
+            membership::change(&shared, |registry| registry.starting = false);
+        }
+        match (link, &shared.mandate) {
+            (Some(link), _) => link.start(&shared)?,
+            (None, Some(mandate)) => {
+                let term = mandate.begin(Epoch(1), Instant::now() + UNLIMITED, &shared.changed);
+                term.iter().for_each(|term| start_leader_tasks(&shared, term));
+            }
+            (None, None) => {}
+        }
         Ok(mesh)
     }
 }

@@ -4,13 +4,15 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::ticket::Ticket;
 use crate::mesh::control::shutdown;
 use crate::mesh::dispatch::Here;
 use crate::mesh::error::Error;
-use crate::mesh::job::JobOptions;
+use crate::mesh::job::{JobOptions, Typed};
 use crate::mesh::observe::{Event, Events, NodeSnapshot, Snapshot, prometheus_text};
 use crate::mesh::settings::Settings;
 use crate::mesh::state::{Shared, ShutdownReport};
+use crate::mesh::store::{Keeper, Link};
 use crate::mesh::sync::Ordering;
 
 /// A cheap handle to a running mesh. Dropping the last one is a [`Mesh::shutdown`].
@@ -20,6 +22,8 @@ use crate::mesh::sync::Ordering;
 pub struct Mesh {
     pub(crate) shared: Arc<Shared>,
     pub(super) options: Option<Arc<JobOptions>>,
+    /// Whether its named jobs go to the mesh's store.
+    is_on_store: bool,
     _owner: Option<Arc<Owner>>,
 }
 
@@ -34,14 +38,17 @@ impl Drop for Owner {
 
 impl Mesh {
     pub(super) fn owning(shared: Arc<Shared>) -> Mesh {
-        let borrowed = Mesh { shared, options: None, _owner: None };
+        let borrowed = Mesh { shared, options: None, is_on_store: false, _owner: None };
         Mesh { _owner: Some(Arc::new(Owner(borrowed.clone()))), ..borrowed }
     }
 
     /// The mesh whose thread this is, for a job, callback or leader task to submit to. This handle does not keep the
     /// mesh alive.
     pub fn current() -> Option<Mesh> {
-        Here::get().map(|here| Mesh { shared: Arc::clone(&here.shared), options: None, _owner: None })
+        let shared = Arc::clone(&Here::get()?.shared);
+        let link = shared.mandate.as_ref().and_then(|_| Keeper::of(&shared).link.get());
+        let is_on_store = link.is_some_and(|link| !link.abilities().children_stay_local);
+        Some(Mesh { shared, options: None, is_on_store, _owner: None })
     }
 
     /// A handle to the same mesh that submits with `options`, on top of any that this one has.
@@ -54,6 +61,33 @@ impl Mesh {
     #[inline]
     pub(super) fn usable(&self) -> Result<&Arc<Shared>, Error> {
         if self.shared.generation.is_current() { Ok(&self.shared) } else { Err(Error::Forked) }
+    }
+
+    pub(super) fn on_store(&self, is_on_store: bool) -> Mesh {
+        Mesh { is_on_store, ..self.clone() }
+    }
+
+    /// The way to the store, if this handle's named jobs go there.
+    #[inline]
+    pub(super) fn link(&self) -> Option<&Link> {
+        if self.is_on_store { Keeper::of(&self.shared).link.get().map(|link| &**link) } else { None }
+    }
+
+    /// This handle's options on top of the handler's.
+    #[inline]
+    pub(super) fn options_of(&self, handler: u16, may_have_key: bool) -> Result<Option<Arc<JobOptions>>, Error> {
+        let defaults = &self.usable()?.handlers.get(handler).options;
+        let Some(own) = &self.options else { return Ok(defaults.clone()) };
+        own.check()?;
+        if own.key.is_some() && !may_have_key {
+            return Err(Error::setting("key", "only a single job for a named handler can have one"));
+        }
+        Ok(Some(defaults.as_ref().map_or_else(|| Arc::clone(own), |defaults| Arc::new(own.or(defaults)))))
+    }
+
+    #[inline]
+    pub(super) fn ticket<T>(&self, job: Typed<T>) -> Ticket<T> {
+        Ticket::new(job, Arc::downgrade(&self.shared))
     }
 
     /// The names of its handlers, sorted.
@@ -72,17 +106,26 @@ impl Mesh {
         let registry = shared.registry.read();
         let (nodes, leader, epoch) = (registry.describe(), registry.office.leader(), registry.office.epoch());
         drop(registry);
+        let mut leaves = nodes.iter().filter(|(node, _)| node.is_serving()).peekable();
+        let is_stuck = leaves.peek().is_some() && leaves.all(|(node, _)| node.is_stuck());
+        let named = shared.handlers.iter().zip(shared.intake.submitted_by_handler()).skip(1);
+        let backlog = named.map(|(entry, jobs)| (entry.name.to_string(), jobs.saturating_sub(entry.outcomes.total())));
         let nodes = nodes.into_iter().map(|(node, place)| {
             let workers = node.strength();
             NodeSnapshot { workers, running: node.running(), pending: node.pending.count(), ..place }
         });
-        Snapshot {
+        let mut snapshot = Snapshot {
             nodes: nodes.collect(),
             leader: leader.map(|leader| leader.node),
             epoch,
             unfinished: shared.intake.unfinished(),
+            backlog: backlog.collect(),
+            problem: is_stuck.then(|| "every worker is stuck, and `max_abandoned` is reached".to_owned()),
+            cluster: None,
             counters: shared.counters(),
-        }
+        };
+        Keeper::of(shared).link.get().into_iter().for_each(|link| link.describe(&mut snapshot));
+        snapshot
     }
 
     /// Its figures in the Prometheus text format. The latency histogram counts from the first call, or with
@@ -114,6 +157,8 @@ impl Mesh {
     ///
     /// When it returns the mesh's threads are gone, but for those that are stuck in a user's code.
     /// From a job, callback or leader task it only begins the shutdown.
+    ///
+    /// With a store it takes no more jobs from there, and hands back those that do not finish in time.
     pub fn shutdown_within(&self, timeout: Duration) -> ShutdownReport {
         let Ok(shared) = self.usable() else { return ShutdownReport::default() };
         shutdown::begin_shutdown(shared, timeout);

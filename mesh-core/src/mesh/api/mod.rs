@@ -3,17 +3,18 @@
 mod accept;
 mod batch;
 mod builder;
+mod draft;
+mod fronts;
 mod handle;
-mod keyed;
+mod kept;
 mod nodes;
-mod outside;
 mod periodic;
 mod promise;
+mod stored;
 mod submit;
 mod ticket;
 
 pub use builder::Builder;
 pub use handle::Mesh;
-pub use outside::Outside;
 pub use promise::Promise;
 pub use ticket::{Canceller, Ticket};

@@ -1,7 +1,7 @@
-//! The leader task that submits periodic jobs.
+//! The leader task that submits periodic jobs in a mesh without a store.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
@@ -10,11 +10,8 @@ use super::handle::Mesh;
 use crate::mesh::dispatch::outcome;
 use crate::mesh::error::Error;
 use crate::mesh::job::{JobOptions, TimeSlot};
-use crate::mesh::leadership::{Planner, Schedule, Term};
+use crate::mesh::leadership::{Planner, Schedule, Term, time_until};
 use crate::mesh::state::Shared;
-
-/// Slots are in the system's time, which can be set or suspended while a thread sleeps.
-const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
 /// One schedule. Every term's task takes slots from the same planner, so none is submitted twice or passed over, even
 /// if an old leader's task is still at work.
@@ -49,11 +46,11 @@ impl Periodic {
         };
         match mesh.with(options).submit(&self.handler, payload) {
             Ok(ticket) => {
-                let job = ticket.canceller();
+                let (id, handler, mesh) = (ticket.id(), self.handler.clone(), Arc::downgrade(&mesh.shared));
                 ticket.on_done(move |outcome| {
                     finished();
-                    if let (Err(error), Some(mesh)) = (outcome, job.mesh.upgrade()) {
-                        outcome::report_unheard(&mesh, &job.job, &error);
+                    if let (Err(error), Some(mesh)) = (outcome, mesh.upgrade()) {
+                        outcome::report_unheard(&mesh, id, &handler, &error);
                     }
                 });
             }
@@ -66,17 +63,17 @@ impl Periodic {
 }
 
 /// Submits the slots of `schedules` for as long as `term` lasts.
-pub(super) fn lead(schedules: &[Periodic], term: &Term) {
-    let Some(mesh) = Mesh::current() else { return };
+pub(super) fn lead(schedules: &[Periodic], mesh: &Mesh, term: &Term) {
     let next_due = || schedules.iter().filter_map(|periodic| periodic.planner.lock().next_due()).min();
     while !term.has_ended() {
         for periodic in schedules {
             let slot = periodic.planner.lock().poll_slot(SystemTime::now());
-            slot.inspect(|&time| periodic.submit(&mesh, term, time));
+            if let Some(time) = slot {
+                periodic.submit(mesh, term, time);
+            }
         }
         let due = next_due();
-        let until_due = |due: SystemTime| due.duration_since(SystemTime::now()).unwrap_or_default().min(LONGEST_SLEEP);
         let news = || (term.has_ended() || next_due() != due).then_some(());
-        term.changed.wait_for(due.map_or(Duration::MAX, until_due), news);
+        term.changed.wait_for(time_until(due), news);
     }
 }

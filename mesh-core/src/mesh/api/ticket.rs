@@ -8,12 +8,11 @@ use std::time::Duration;
 
 use crate::mesh::dispatch::{outcome, wait};
 use crate::mesh::error::JobError;
-use crate::mesh::ids::{Holder, JobId};
-use crate::mesh::job::{JobRef, Record, Waiter, Yields};
+use crate::mesh::ids::JobId;
+use crate::mesh::job::{JobRef, Typed, Waiter};
 use crate::mesh::state::Shared;
 use crate::mesh::sync::Ordering;
-
-pub(super) type Typed<T> = Arc<Record<dyn Yields<T>>>;
+use crate::panics;
 
 /// Gets a job's one outcome: by waiting, by awaiting it as a future on any runtime, or through a callback.
 ///
@@ -139,11 +138,16 @@ impl<T> Future for Ticket<T> {
 impl<T> Drop for Ticket<T> {
     #[inline]
     fn drop(&mut self) {
-        if let Some(job) = self.job.take().filter(|job| job.generation.is_current())
-            && let Some(Err(error)) = job.work.slot().close()
+        let Some(job) = self.job.take().filter(|job| job.generation.is_current()) else { return };
+        let unheard = job.work.slot().close().and_then(Result::err);
+        if job.is_follower() {
+            if let Some(follows) = job.work.follows() {
+                follows.handle_dropped(unheard);
+            }
+        } else if let Some(error) = unheard
             && let Some(mesh) = self.mesh.upgrade()
         {
-            outcome::report_unheard(&mesh, &job, &error);
+            outcome::report_unheard(&mesh, job.id(), &mesh.handlers.get(job.handler).name, &error);
         }
     }
 }
@@ -157,8 +161,8 @@ impl<T> fmt::Debug for Ticket<T> {
 /// Cancels one job. See [`Ticket::canceller`].
 #[derive(Clone)]
 pub struct Canceller {
-    pub(super) job: JobRef,
-    pub(super) mesh: Weak<Shared>,
+    job: JobRef,
+    mesh: Weak<Shared>,
 }
 
 impl Canceller {
@@ -167,13 +171,13 @@ impl Canceller {
         if !self.job.generation.is_current() {
             return false;
         }
-        if let Some(mesh) = self.mesh.upgrade().filter(|_| self.job.claim().holder() != Holder::ELSEWHERE) {
-            return outcome::abort(&mesh, &self.job, JobError::Cancelled);
+        if !self.job.is_follower() {
+            // A mesh that is gone has ended all its jobs.
+            return self.mesh.upgrade().is_some_and(|mesh| outcome::abort(&mesh, &self.job, JobError::Cancelled));
         }
-        // A mesh that is gone has ended all its jobs, so only a promise's can still be open.
-        let open = self.job.abort().is_some();
+        let (open, follows) = (self.job.abort().is_some(), self.job.work.follows());
         if open {
-            self.job.work.cancelled();
+            panics::contain("a cancellation's callback", || follows.iter().for_each(|job| job.handle_cancelled()));
             self.job.work.fail(JobError::Cancelled);
         }
         open

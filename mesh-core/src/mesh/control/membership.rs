@@ -82,7 +82,7 @@ pub(crate) fn bury(shared: &Shared, ids: &[NodeId], why: Departure) -> Result<()
                 restarts.then(|| begin_life(shared, registry, node.id, node.incarnation + 1, node.supervisor.clone()));
             (node, next.map_or(Order::Retire, Order::Restart))
         });
-        Ok(deaths.collect::<Vec<_>>())
+        Ok::<_, Error>(deaths.collect::<Vec<_>>())
     })?;
     for (node, order) in dead {
         node.life.terminate_children(None);

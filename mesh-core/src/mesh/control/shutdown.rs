@@ -1,5 +1,6 @@
 //! Takes a mesh down. Any thread may ask; the timer thread does it, so that the asker need not wait.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::membership;
@@ -17,8 +18,9 @@ const DEFAULT_HORIZON: Duration = Duration::from_secs(30);
 pub(crate) fn begin_shutdown(shared: &Shared, timeout: Duration) {
     let end = shared.timer.now().after(timeout);
     shared.intake.drain_until(end, if timeout == UNLIMITED { shared.timer.now().after(DEFAULT_HORIZON) } else { end });
-    membership::change(shared, |registry| registry.office.close());
     shared.mandate.iter().for_each(|mandate| mandate.close());
+    membership::change(shared, |registry| registry.office.close());
+    shared.custodian.get().into_iter().for_each(|custodian| custodian.handle_shutdown());
     shared.timer.set(end, Alarm::Shutdown, None);
     shared.timer.poke();
 }
@@ -36,8 +38,10 @@ pub(crate) fn has_drained(shared: &Shared) -> bool {
     !can_work || shared.timer.releases_after(horizon, unfinished)
 }
 
-pub(crate) fn tear_down(shared: &Shared) {
-    let cut_short = shared.intake.close().filter(|job| outcome::abort(shared, job, JobError::ShutDown)).count() as u64;
+pub(crate) fn tear_down(shared: &Arc<Shared>) {
+    let ended = shared.intake.close().filter(|job| outcome::abort(shared, job, JobError::ShutDown));
+    // A store's jobs are handed back.
+    let cut_short = ended.filter(|job| job.label().is_none()).count() as u64;
     membership::change(shared, |registry| registry.closed = true);
     let nodes: Vec<_> = shared.registry.read().nodes().cloned().collect();
     loop {
@@ -49,6 +53,7 @@ pub(crate) fn tear_down(shared: &Shared) {
     }
     shared.listeners.end();
     Life::await_children(nodes.iter().map(|node| &node.life));
+    shared.custodian.get().into_iter().for_each(|custodian| custodian.close(shared));
     shared.errands.close(CLEAN_UP_TIME);
     shared.roster.wait_for_others(shared.settings.abandon_after);
     let abandoned = shared.roster.abandoned();

@@ -41,7 +41,8 @@ pub(super) fn abandon_if_running(shared: &Shared, run: Run) {
 /// Returns false if too many are abandoned already.
 pub(super) fn abandon(shared: &Shared, node: &Arc<Node>, worker: &Arc<Worker>, why: &str) -> bool {
     if shared.roster.abandoned() >= shared.settings.max_abandoned {
-        if !worker.overdue.swap(true, Ordering::Relaxed) {
+        if !worker.is_overdue() {
+            worker.overdue.store(worker.duty.task(), Ordering::SeqCst);
             log::error!(
                 "{why}, but `max_abandoned` is reached; its worker is replaced once an abandoned one has ended"
             );

@@ -23,7 +23,7 @@ use crate::mesh::state::{Place, Shared};
 use crate::panics;
 
 /// The stack of a thread that runs no jobs. It still runs algorithms and callbacks.
-pub(super) const STAFF_STACK: usize = 2 << 20;
+pub(crate) const STAFF_STACK: usize = 2 << 20;
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(20);
 const RESTART_TASK_AFTER: Duration = Duration::from_secs(1);
 
@@ -145,6 +145,7 @@ pub(crate) fn start_leader_tasks(shared: &Arc<Shared>, term: &Term) {
             let duty = Arc::<Duty>::default();
             let (mesh, task, term, own_duty) = (Arc::clone(shared), Arc::clone(task), term.clone(), Arc::clone(&duty));
             let name = format!("rm-leader-{}", term.epoch());
+            let run = shared.mandate.as_ref().map(|mandate| Arc::clone(&mandate.tasks));
             let lead = move || {
                 while let Err(message) = own_duty.perform(Duty::OTHER, || panics::catch(|| task(&term))) {
                     log::error!("a leader task of epoch {} panicked: {message}", term.epoch());
@@ -152,6 +153,8 @@ pub(crate) fn start_leader_tasks(shared: &Arc<Shared>, term: &Term) {
                         break;
                     }
                 }
+                drop(run);
+                term.changed.notify();
             };
             shared.roster.spawn(name, shared.settings.stack_size, duty, move || Here::enter(&mesh, Seat::Leader, lead))
         };

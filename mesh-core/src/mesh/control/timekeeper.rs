@@ -19,7 +19,7 @@ pub(crate) fn start_timer(shared: &Arc<Shared>) -> Result<(), Error> {
     shared.roster.spawn("rm-timer".to_owned(), STAFF_STACK, Arc::default(), body)
 }
 
-pub(crate) fn keep_time(shared: &Shared) {
+pub(crate) fn keep_time(shared: &Arc<Shared>) {
     let mut watchdog = Watchdog::default();
     while !shutdown::has_drained(shared) {
         shared.timer.sleep();
@@ -45,6 +45,7 @@ pub(crate) fn handle_alarm(shared: &Shared, alarm: Alarm, job: Option<JobRef>) {
             let node = shared.registry.read().living(leaving).cloned();
             node.iter().for_each(|node| membership::bury_own(shared, node, Departure::Drained));
         }
+        (Alarm::Task(number), _) => shared.timer.take_task(number).into_iter().for_each(|task| task()),
         (Alarm::Reelection(epoch), _) => membership::change(shared, |registry| registry.office.try_again(epoch)),
         // Only a job whose holder is dead is sent again: a slow job is not a lost one.
         (Alarm::Resend(dead), _) => {

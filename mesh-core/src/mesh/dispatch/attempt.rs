@@ -56,6 +56,11 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
         committed.set(attempt.crash.get().is_none() && !node.life.is_dead() && job.finish(claim));
         if committed.get() {
             outcome::account(shared, job, Outcome::Succeeded);
+            if claim.attempt() > 1
+                && let Some(custodian) = outcome::custodian_of(shared, job)
+            {
+                custodian.handle_recovery(job);
+            }
         }
         committed.get()
     };

@@ -1,4 +1,4 @@
-//! The threads that run the timer's errands.
+//! The threads that run errands.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use super::here::{Here, Seat};
 use crate::mesh::node::Duty;
 use crate::mesh::state::{Errand, Shared};
 
-pub(super) fn send(shared: &Arc<Shared>, errand: Errand) {
+pub(crate) fn send(shared: &Arc<Shared>, errand: Errand) {
     if shared.errands.push(errand) {
         start(shared);
     }

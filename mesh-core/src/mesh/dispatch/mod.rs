@@ -2,7 +2,7 @@
 //! worker gives the result straight to the ticket.
 
 mod attempt;
-mod couriers;
+pub(crate) mod couriers;
 mod here;
 pub(crate) mod outcome;
 pub(crate) mod routing;

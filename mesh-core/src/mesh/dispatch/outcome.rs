@@ -7,9 +7,10 @@ use super::couriers;
 use super::here::{Here, Seat};
 use super::routing;
 use crate::mesh::error::JobError;
+use crate::mesh::ids::JobId;
 use crate::mesh::job::{Claim, Header, JobOptions, JobRef};
 use crate::mesh::observe::Outcome;
-use crate::mesh::state::{Alarm, Moment, Shared};
+use crate::mesh::state::{Alarm, Custodian, Moment, Shared};
 use crate::panics;
 
 /// The bookkeeping for a job that the caller has just marked done. It comes before the ticket hears, so that
@@ -20,12 +21,26 @@ pub(super) fn account(shared: &Shared, job: &Header, outcome: Outcome) {
     outcomes.count(outcome);
     let accepted = Moment::acceptance_of(job);
     if accepted != Moment(0) {
-        outcomes.time(shared.timer.now().since(accepted));
-        Moment::deadline_of(job).inspect(|&due| shared.timer.unset(due, Alarm::Deadline(job.id())));
+        outcomes.time(shared.timer.now().since(accepted) + job.label().map_or(Duration::ZERO, |label| label.waited));
+    }
+    discharge(shared, job, accepted);
+}
+
+#[inline]
+fn discharge(shared: &Shared, job: &Header, accepted: Moment) {
+    if accepted != Moment(0)
+        && let Some(due) = Moment::deadline_of(job)
+    {
+        shared.timer.unset(due, Alarm::Deadline(job.id()));
     }
     if shared.intake.discharge(job.bytes) {
         shared.timer.poke();
     }
+}
+
+/// Whoever keeps what becomes of `job`, unless it is a store's.
+pub(super) fn custodian_of<'a>(shared: &'a Shared, job: &Header) -> Option<&'a dyn Custodian<Shared>> {
+    shared.custodian.get().filter(|_| job.label().is_none()).map(|custodian| &**custodian)
 }
 
 /// Ends a job now, wherever it is. Returns false if it had its outcome already.
@@ -39,7 +54,7 @@ pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
             routing::route(shared, [next]);
         }
     }
-    deliver(shared, job, error);
+    fail(shared, job, claim.is_running().then(|| claim.attempt()), error);
     true
 }
 
@@ -60,13 +75,24 @@ pub(crate) fn end_attempt(
 ) {
     let defaults = JobOptions::new();
     let pause = job.options.as_deref().unwrap_or(&defaults).pause_after(attempt.attempt(), &error);
-    if !(if pause.is_some() { job.spend(attempt) } else { job.finish(attempt) }) {
+    // The next attempt of a store's job is the store's to give out.
+    let goes_on_here = pause.is_some() && job.label().is_none();
+    if !(if goes_on_here { job.spend(attempt) } else { job.finish(attempt) }) {
         return;
     }
     first();
-    let Some(pause) = pause.map(|pause| pause.max(least)) else { return deliver(shared, job, error) };
-    log::info!("job {} will be tried again: {error}", job.id());
+    let pause = pause.map(|pause| pause.max(least));
+    job.label().into_iter().for_each(|label| _ = label.pause.set(pause));
+    let Some(pause) = pause else { return fail(shared, job, Some(attempt.attempt()), error) };
+    log::info!("job {} will be tried again: {error}", job.known_as());
     shared.tallies.retried.add(1);
+    if !goes_on_here {
+        discharge(shared, job, Moment::acceptance_of(job));
+        return deliver(shared, job, error);
+    }
+    if let Some(custodian) = custodian_of(shared, job) {
+        custodian.handle_failed_attempt(job, attempt.attempt(), &error);
+    }
     if pause.is_zero() {
         routing::route(shared, [JobRef::clone(job)]);
     } else {
@@ -88,8 +114,16 @@ fn interrupt(shared: &Shared, job: &JobRef, attempt: Claim) {
     }
 }
 
-fn deliver(shared: &Shared, job: &JobRef, error: JobError) {
+/// `attempt` is the one that `error` has ended, if any.
+fn fail(shared: &Shared, job: &JobRef, attempt: Option<u32>, error: JobError) {
+    if let Some(custodian) = custodian_of(shared, job) {
+        custodian.handle_failure(shared, job, attempt, &error);
+    }
     account(shared, job, Outcome::of(&error));
+    deliver(shared, job, error);
+}
+
+fn deliver(shared: &Shared, job: &JobRef, error: JobError) {
     let Some(timer) = Here::within(shared).filter(|here| matches!(here.seat, Seat::Timer)) else {
         return tell_ticket(shared, job, error);
     };
@@ -100,16 +134,15 @@ fn deliver(shared: &Shared, job: &JobRef, error: JobError) {
 
 fn tell_ticket(shared: &Shared, job: &JobRef, error: JobError) {
     if let Some(unheard) = job.work.fail(error) {
-        report_unheard(shared, job, &unheard);
+        report_unheard(shared, job.id(), &shared.handlers.get(job.handler).name, &unheard);
     }
 }
 
 /// Tells the failure hook of a job whose ticket was dropped. Whoever cancelled a job knows of it already.
-pub(crate) fn report_unheard(shared: &Shared, job: &Header, error: &JobError) {
-    let handler = &shared.handlers.get(job.handler).name;
+pub(crate) fn report_unheard(shared: &Shared, job: JobId, handler: &str, error: &JobError) {
     match &shared.on_failure {
         _ if *error == JobError::Cancelled => {}
-        Some(hook) => panics::contain("the failure hook", || hook(job.id(), handler, error)),
-        None => log::warn!("job {} of {handler} failed, and nobody waits for it: {error}", job.id()),
+        Some(hook) => panics::contain("the failure hook", || hook(job, handler, error)),
+        None => log::warn!("job {job} of {handler} failed, and nobody waits for it: {error}"),
     }
 }

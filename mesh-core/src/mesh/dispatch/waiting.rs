@@ -63,10 +63,11 @@ struct WorkerWait<'a> {
 
 impl WorkerWait<'_> {
     fn wait(&self, ticket: &JobRef, timeout: Duration) -> bool {
-        let original = ticket.work.original();
+        let follows = ticket.is_follower().then(|| ticket.work.follows()).flatten();
+        let original = follows.as_ref().and_then(|follows| follows.original());
         let job = original.as_ref().unwrap_or(ticket);
         let runs = match self.owner {
-            Some(_) if job.claim().holder() == Holder::ELSEWHERE => Runs::Unknown,
+            Some(_) if job.is_follower() => Runs::Unknown,
             Some(owner) if std::ptr::eq(owner, &*self.here.shared) => Runs::Here,
             Some(_) => Runs::InAnotherMesh,
             None => Runs::Unknown,
@@ -120,7 +121,11 @@ impl WorkerWait<'_> {
         abroad.iter().for_each(|(owner, wait)| owner.waits.begin(wait));
         waits.begin(&wait);
         waits.staff(self.node);
+        let is_own = self.owner.is_some_and(|owner| std::ptr::eq(owner, &*self.here.shared));
+        let follows = (is_own && job.is_follower()).then(|| job.work.follows()).flatten();
+        follows.iter().for_each(|follows| follows.handle_awaited(true));
         let done = block(ticket, timeout);
+        follows.iter().for_each(|follows| follows.handle_awaited(false));
         waits.end(&wait);
         waits.staff(self.node);
         abroad.iter().for_each(|(owner, wait)| owner.waits.end(wait));

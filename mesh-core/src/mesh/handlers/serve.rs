@@ -41,7 +41,7 @@ pub fn serve_as_worker(handler: Handler) -> io::Result<()> {
     if gets_identities {
         output.write_all(&frames::GREETING).and_then(|()| output.flush())?;
     }
-    let (life, uids, name) = (Life::new(Holder::NOBODY), JobUid::random(), "(worker)".to_owned());
+    let (life, uids, name) = (Life::new(Holder::NOBODY), JobUid::random(), Arc::from("(worker)"));
     let (mut state, mut payload, mut identity, mut requests) = (None, Vec::new(), Vec::new(), 0);
     while !input.fill_buf()?.is_empty() {
         read_frame(&mut input, &mut payload)?;
@@ -77,10 +77,7 @@ fn read_frame(input: &mut impl Read, body: &mut Vec<u8>) -> io::Result<()> {
 }
 
 fn header_of(Identity { id, uid, key, attempt }: Identity) -> Header {
-    let label = Some(Arc::new(Label { id, uid, key, slot: None }));
-    let header = Header::new(0, 0, Some(Arc::new(JobOptions { label, ..JobOptions::new() })));
-    for _ in 1..attempt {
-        header.spend(header.claim());
-    }
-    header
+    let label = Some(Arc::new(Label { id, uid, waited: Default::default(), pause: Default::default() }));
+    Header::new(0, 0, Some(Arc::new(JobOptions { label, key, ..JobOptions::new() })))
+        .with_spent(attempt.saturating_sub(1))
 }

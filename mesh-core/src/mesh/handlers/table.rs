@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cap::Cap;
 use super::handler::Handler;
 use crate::mesh::error::Error;
-use crate::mesh::job::JobOptions;
+use crate::mesh::job::{Header, JobOptions};
 use crate::mesh::observe::Outcomes;
 use crate::mesh::settings::in_range;
 use crate::mesh::sync::CachePadded;
@@ -15,7 +15,7 @@ pub(crate) const CLOSURES: u16 = 0;
 const CLOSURES_NAME: &str = "(closure)";
 
 pub(crate) struct Entry {
-    pub name: String,
+    pub name: Arc<str>,
     pub handler: Handler,
     pub options: Option<Arc<JobOptions>>,
     pub cap: Option<Cap>,
@@ -27,12 +27,12 @@ pub(crate) struct Handlers(Vec<Entry>);
 
 impl Handlers {
     pub fn new(mut named: Vec<(String, Handler)>) -> Result<Handlers, Error> {
-        in_range("handlers", Some(named.len()), 0, usize::from(u16::MAX))?;
+        in_range("handlers", Some(named.len()), 0, usize::from(Header::FOLLOWER - 1))?;
         named.sort_by(|a, b| a.0.cmp(&b.0));
         let mut entries: Vec<Entry> = Vec::new();
         let closures = (CLOSURES_NAME.to_owned(), Handler::new(|_| Ok(Vec::new())));
         for (name, mut handler) in [closures].into_iter().chain(named) {
-            if entries.last().is_some_and(|last| last.name == name || name == CLOSURES_NAME) {
+            if entries.last().is_some_and(|last| *last.name == name || name == CLOSURES_NAME) {
                 return Err(Error::setting(
                     "handler",
                     format!("the name {name:?} is taken; give each handler its own"),
@@ -51,7 +51,7 @@ impl Handlers {
             }
             let cap = handler.max_running.map(Cap::new);
             entries.push(Entry {
-                name,
+                name: name.into(),
                 handler,
                 options: options.map(Arc::new),
                 cap,
@@ -63,14 +63,14 @@ impl Handlers {
 
     #[inline]
     pub fn find(&self, name: &str) -> Result<u16, Error> {
-        match self.0[1..].binary_search_by(|entry| entry.name.as_str().cmp(name)) {
+        match self.0[1..].binary_search_by(|entry| (*entry.name).cmp(name)) {
             Ok(at) => Ok(at as u16 + 1),
             Err(_) => Err(Error::UnknownHandler { name: name.to_owned(), known: self.names() }),
         }
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.0[1..].iter().map(|entry| entry.name.clone()).collect()
+        self.0[1..].iter().map(|entry| entry.name.to_string()).collect()
     }
 
     #[inline]

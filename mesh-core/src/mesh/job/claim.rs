@@ -9,7 +9,7 @@
 
 use std::sync::Arc;
 
-use super::options::{JobOptions, Priority};
+use super::options::{JobOptions, Label, Priority};
 use crate::mesh::ids::{Holder, JobId};
 use crate::mesh::sync::{AtomicU64, Ordering};
 use crate::platform::Generation;
@@ -36,7 +36,7 @@ impl Claim {
 
     /// The node in whose pending list the job waits, if it does.
     pub fn pending_at(self) -> Option<Holder> {
-        Some(self.holder()).filter(|holder| !self.is_running() && holder.id().0 != 0)
+        Some(self.holder()).filter(|&holder| !self.is_running() && holder != Holder::NOBODY)
     }
 
     /// The number of the attempt that is running or next, from 1.
@@ -64,6 +64,9 @@ pub(crate) struct Header {
 }
 
 impl Header {
+    /// In place of a handler: the record only follows a job.
+    pub const FOLLOWER: u16 = u16::MAX;
+
     #[inline]
     pub fn new(handler: u16, bytes: u32, options: Option<Arc<JobOptions>>) -> Header {
         Header {
@@ -83,9 +86,27 @@ impl Header {
         JobId(self.id.load(Ordering::Relaxed))
     }
 
+    /// For a job that has had attempts elsewhere.
+    pub fn with_spent(self, attempts: u32) -> Header {
+        Header {
+            claim: AtomicU64::new(Claim::new(Holder::NOBODY, attempts.min(u32::from(u16::MAX - 1)), false).0),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub fn is_follower(&self) -> bool {
+        self.handler == Header::FOLLOWER
+    }
+
+    #[inline]
+    pub fn label(&self) -> Option<&Label> {
+        self.options.as_deref()?.label.as_deref()
+    }
+
     /// The id that its submitter knows.
     pub fn known_as(&self) -> JobId {
-        self.options.as_deref().and_then(|options| options.label.as_ref()).map_or(self.id(), |label| label.id)
+        self.label().map_or(self.id(), |label| label.id)
     }
 
     /// Called once, before any other thread can see the job.

@@ -1,12 +1,11 @@
 //! What a job's code sees of the job.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use super::claim::{Claim, Header};
 use super::life::Life;
-use super::options::Label;
 use crate::mesh::error::JobError;
 use crate::mesh::ids::{Epoch, JobId, JobUid, NodeId};
 
@@ -29,7 +28,7 @@ pub(crate) struct Attempt<'a> {
     /// What the uids of its mesh's jobs are made from.
     pub uids: &'a JobUid,
     /// The name of its handler.
-    pub handler: &'a String,
+    pub handler: &'a Arc<str>,
     pub crash: OnceLock<Box<Crash>>,
 }
 
@@ -41,7 +40,7 @@ impl<'a> Attempt<'a> {
         life: &'a Life,
         max_result: usize,
         uids: &'a JobUid,
-        handler: &'a String,
+        handler: &'a Arc<str>,
     ) -> Self {
         Attempt { header, claim, life, max_result, uids, handler, crash: OnceLock::new() }
     }
@@ -72,16 +71,12 @@ impl<'a> Job<'a> {
     /// A name that no other job of any mesh has, and that is the same in every attempt. Record it with the job's
     /// effects, to tell a repeated run from new work.
     pub fn uid(&self) -> JobUid {
-        self.label().map_or_else(|| self.run.uids.of(self.run.header.id()), |label| label.uid)
+        self.run.header.label().map_or_else(|| self.run.uids.of(self.run.header.id()), |label| label.uid)
     }
 
     /// The idempotency [key](crate::JobOptions::key) that it was submitted with.
     pub fn key(&self) -> Option<&'a str> {
-        self.label().map_or(&self.run.header.options.as_deref()?.key, |label| &label.key).as_deref()
-    }
-
-    fn label(&self) -> Option<&'a Label> {
-        self.run.header.options.as_deref()?.label.as_deref()
+        self.run.header.options.as_deref()?.key.as_deref()
     }
 
     /// The number of this attempt, from 1. A run that was lost with its node does not count.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::record::JobRef;
+use crate::mesh::ids::JobId;
 
 /// Below this length a list is never swept.
 const SHORT: usize = 2048;
@@ -83,7 +84,12 @@ impl JobList {
         self.jobs.is_empty()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &JobRef> {
+    /// For a list in the order of ids.
+    pub fn find(&self, id: JobId) -> Option<&JobRef> {
+        self.jobs.get(self.jobs.binary_search_by_key(&id, |job| job.id()).ok()?)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &JobRef> {
         self.jobs.iter()
     }
 

@@ -2,6 +2,7 @@
 
 mod claim;
 mod context;
+mod follower;
 mod life;
 mod list;
 mod options;
@@ -12,10 +13,11 @@ mod slot;
 pub(crate) use claim::{Claim, Header};
 pub use context::Job;
 pub(crate) use context::{Attempt, Crash};
+pub(crate) use follower::follower;
 pub(crate) use life::{Life, Stage, Tether};
 pub(crate) use list::JobList;
-pub(crate) use options::TimeSlot;
-pub use options::{JobOptions, Label, Priority};
+pub use options::{JobOptions, Priority};
+pub(crate) use options::{Label, TimeSlot};
 pub use payload::Payload;
-pub(crate) use record::{Closure, Input, JobRef, Named, Record, Task, Work, Yields};
+pub(crate) use record::{Closure, Follows, JobRef, Record, Task, Typed, Work};
 pub(crate) use slot::Waiter;

@@ -1,6 +1,6 @@
 //! How a job is to be run.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -38,14 +38,15 @@ pub(crate) struct TimeSlot {
     pub epoch: Epoch,
 }
 
-/// Who a job is, if it was accepted by another process than the one that runs it.
+/// Who a job is, if this record is only one attempt of a store's job.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)] // `Job` documents each.
-pub struct Label {
+pub(crate) struct Label {
     pub id: JobId,
     pub uid: JobUid,
-    pub key: Option<String>,
-    pub slot: Option<(SystemTime, Epoch)>,
+    /// How long it had been in the store.
+    pub waited: Duration,
+    /// Set when the attempt fails: the pause before the next, if one is to follow.
+    pub pause: OnceLock<Option<Duration>>,
 }
 
 macro_rules! options {
@@ -79,6 +80,8 @@ macro_rules! options {
             pub(crate) slot: Option<TimeSlot>,
             #[serde(skip)]
             pub(crate) label: Option<Arc<Label>>,
+            #[serde(skip)]
+            pub(crate) retry_of: Option<JobId>,
         }
 
         impl JobOptions {
@@ -97,6 +100,7 @@ macro_rules! options {
                     key: self.key.as_ref().or(defaults.key.as_ref()).cloned(),
                     slot: self.slot.or(defaults.slot),
                     label: self.label.clone(),
+                    retry_of: self.retry_of,
                 }
             }
         }
@@ -142,6 +146,11 @@ impl JobOptions {
     pub fn key(mut self, key: impl Into<String>) -> JobOptions {
         self.key = Some(key.into());
         self
+    }
+
+    /// Without what the mesh has added.
+    pub(crate) fn as_submitted(&self) -> JobOptions {
+        JobOptions { slot: None, label: None, retry_of: None, ..self.clone() }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

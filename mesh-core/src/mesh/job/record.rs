@@ -29,6 +29,7 @@ impl<W: ?Sized> Deref for Record<W> {
 }
 
 pub(crate) type JobRef = Arc<Record<dyn Work>>;
+pub(crate) type Typed<T> = Arc<Record<dyn Yields<T>>>;
 
 /// The named handler of a job, bound to the state of the worker that runs it.
 pub(crate) type Named<'a> = &'a mut dyn FnMut(&Job<'_>) -> Result<Vec<u8>, JobError>;
@@ -47,11 +48,11 @@ pub(crate) trait Work: Send + Sync {
     /// Frees the input of a job that is done, unless an attempt is still using it. That attempt calls this again.
     fn release(&self);
 
-    /// See [`Input::cancelled`].
-    fn cancelled(&self);
+    /// See [`Input::follows`].
+    fn follows(&self) -> Option<Arc<dyn Follows>>;
 
-    /// See [`Input::original`].
-    fn original(&self) -> Option<JobRef>;
+    /// A copy of the payload of a named job, until it is freed.
+    fn payload(&self) -> Option<Arc<[u8]>>;
 
     fn has_canceller(&self) -> bool;
 
@@ -68,15 +69,29 @@ pub(crate) trait Yields<T>: Work {
 
 /// What a job is made from.
 pub(crate) trait Input<T>: Send + Sync + 'static {
-    /// Whether it can have an original. Any other input is read only by its attempts.
-    const FOLLOWS: bool = false;
-
     fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<T, JobError>;
 
-    /// Passes a cancellation on, for a job that runs outside this mesh.
-    fn cancelled(&self) {}
+    /// For a [follower](super::follower), the job that it stands for.
+    fn follows(&self) -> Option<Arc<dyn Follows>> {
+        None
+    }
 
-    /// The job of the same mesh that this one only follows.
+    fn payload(&self) -> Option<&[u8]> {
+        None
+    }
+}
+
+/// A job that runs under another record than its ticket's. It hears what becomes of that ticket.
+pub(crate) trait Follows: Send + Sync + 'static {
+    fn handle_cancelled(&self);
+
+    /// `unheard` is the failure that the ticket held.
+    fn handle_dropped(&self, _unheard: Option<JobError>) {}
+
+    /// A worker of its mesh has begun to wait for it, or with `false` has stopped.
+    fn handle_awaited(&self, _begun: bool) {}
+
+    /// Its own record, if it runs in the ticket's mesh.
     fn original(&self) -> Option<JobRef> {
         None
     }
@@ -86,6 +101,10 @@ impl Input<Vec<u8>> for Payload {
     #[inline]
     fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<Vec<u8>, JobError> {
         handler(&Job { run, payload: self })
+    }
+
+    fn payload(&self) -> Option<&[u8]> {
+        Some(self)
     }
 }
 
@@ -139,12 +158,12 @@ impl<I: Input<T>, T: Send> Work for Task<I, T> {
         }
     }
 
-    fn cancelled(&self) {
-        panics::contain("a cancellation's callback", || self.input.read().iter().for_each(I::cancelled));
+    fn follows(&self) -> Option<Arc<dyn Follows>> {
+        self.input.read().as_ref()?.follows()
     }
 
-    fn original(&self) -> Option<JobRef> {
-        I::FOLLOWS.then(|| self.input.read().as_ref()?.original())?
+    fn payload(&self) -> Option<Arc<[u8]>> {
+        self.input.read().as_ref()?.payload().map(Arc::from)
     }
 
     fn has_canceller(&self) -> bool {

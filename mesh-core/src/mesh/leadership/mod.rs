@@ -7,5 +7,6 @@ mod term;
 
 pub(crate) use mandate::Mandate;
 pub(crate) use office::{Office, Standing};
-pub use schedule::{Planner, Schedule};
+pub use schedule::Schedule;
+pub(crate) use schedule::{Planner, time_until};
 pub use term::{Leader, Term};

@@ -90,6 +90,14 @@ impl Schedule {
         self
     }
 
+    /// Its slots, in words that are the same in every process.
+    pub(crate) fn times(&self) -> String {
+        match &self.slots {
+            Slots::Every(interval) => format!("every {} ns", interval.as_nanos()),
+            Slots::Cron(cron) => format!("cron {}", cron.as_str()),
+        }
+    }
+
     fn first_after(&self, time: SystemTime) -> Option<SystemTime> {
         match &self.slots {
             Slots::Every(interval) => self.last_until(time)?.checked_add(*interval),
@@ -136,13 +144,20 @@ fn whole_second(time: SystemTime) -> Option<DateTime<Utc>> {
     DateTime::from_timestamp(DateTime::<Utc>::from(time).timestamp(), 0)
 }
 
+/// How long to sleep for a slot. Slots are in the system's time, which can be set or suspended meanwhile.
+pub(crate) fn time_until(due: Option<SystemTime>) -> Duration {
+    due.map_or(Duration::MAX, |due| {
+        due.duration_since(SystemTime::now()).unwrap_or_default().min(Duration::from_secs(60))
+    })
+}
+
 /// How far one schedule has got. It outlives any one leader.
 #[derive(Debug)]
-pub struct Planner {
+pub(crate) struct Planner {
     pub(crate) schedule: Schedule,
     /// Every slot up to this time has been submitted or skipped.
     pub served_until: SystemTime,
-    unfinished: usize,
+    pub unfinished: usize,
 }
 
 impl Planner {
@@ -150,22 +165,8 @@ impl Planner {
         Planner { schedule, served_until: now, unfinished: 0 }
     }
 
-    /// A planner of the same schedule that carries on from another process's.
-    pub fn resume(&self, served_until: SystemTime, unfinished: usize) -> Planner {
-        Planner { schedule: self.schedule.clone(), served_until, unfinished }
-    }
-
-    /// The schedule's slots, in words that are the same in every process.
-    pub fn slots(&self) -> String {
-        match &self.schedule.slots {
-            Slots::Every(interval) => format!("every {} ns", interval.as_nanos()),
-            Slots::Cron(cron) => format!("cron {}", cron.as_str()),
-        }
-    }
-
-    /// The payload and options of each job.
-    pub fn job(&self) -> (&[u8], &JobOptions) {
-        (&self.schedule.payload, &self.schedule.options)
+    pub fn first_after(&self, time: SystemTime) -> Option<SystemTime> {
+        self.schedule.first_after(time)
     }
 
     /// When the next slot is due. `None` if there is none, or if it must wait for a job to finish.
@@ -189,7 +190,7 @@ impl Planner {
 
     /// The job of a slot has its outcome.
     pub fn handle_finished(&mut self, now: SystemTime) {
-        self.unfinished -= 1;
+        self.unfinished = self.unfinished.saturating_sub(1);
         if !self.schedule.overlap && !self.schedule.catch_up {
             self.served_until = self.served_until.max(now);
         }

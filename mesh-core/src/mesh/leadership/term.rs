@@ -57,7 +57,7 @@ impl Term {
         self.leader.epoch
     }
 
-    /// The root that leads in this term. In a cluster a whole process leads, and this is 0.
+    /// The root that leads in this term. With a store a whole process leads, and this is 0.
     pub fn node(&self) -> NodeId {
         self.leader.node
     }

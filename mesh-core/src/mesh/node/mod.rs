@@ -129,6 +129,10 @@ impl Node {
         self.workers.lock().iter().filter(|worker| worker.is_on_duty()).count()
     }
 
+    pub fn is_stuck(&self) -> bool {
+        self.workers.lock().iter().all(|worker| worker.is_overdue() || !worker.is_on_duty())
+    }
+
     /// Oldest first.
     pub fn stand_ins(&self) -> Vec<Arc<Worker>> {
         self.workers.lock().iter().filter(|worker| worker.is_stand_in).cloned().collect()

@@ -19,8 +19,8 @@ pub(crate) struct Worker {
     pub is_stand_in: bool,
     /// Written under the lock of the mesh's waits.
     resting: AtomicBool,
-    /// Whether it is stuck, and has been reported as one too many to abandon.
-    pub overdue: AtomicBool,
+    /// The task in which it was last found stuck, and one too many to abandon.
+    pub overdue: AtomicU64,
 }
 
 impl Worker {
@@ -30,6 +30,10 @@ impl Worker {
 
     pub fn is_on_duty(&self) -> bool {
         !self.resting.load(SeqCst)
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.duty.job().is_some_and(|job| job.0 == self.overdue.load(SeqCst))
     }
 
     pub fn call_to_duty(&self) {

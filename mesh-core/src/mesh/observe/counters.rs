@@ -122,11 +122,11 @@ impl Outcome {
 
     pub fn of(error: &JobError) -> Outcome {
         match error {
-            JobError::Failed { .. } | JobError::Taken => Outcome::Failed,
+            JobError::Failed { .. } | JobError::Taken | JobError::ResultGone => Outcome::Failed,
             JobError::Crashed { .. } => Outcome::Crashed,
             JobError::TimedOut => Outcome::TimedOut,
             JobError::Cancelled | JobError::Fenced => Outcome::Cancelled,
-            JobError::ShutDown => Outcome::ShutDown,
+            JobError::ShutDown | JobError::Kept => Outcome::ShutDown,
         }
     }
 }
@@ -152,6 +152,10 @@ impl Outcomes {
 
     pub fn of(&self, outcome: Outcome) -> u64 {
         self.counts[outcome as usize].get()
+    }
+
+    pub fn total(&self) -> u64 {
+        self.counts.iter().map(Count::get).sum()
     }
 
     pub fn time(&self, latency: Duration) {

@@ -1,5 +1,6 @@
 //! Writes a mesh's figures in the Prometheus text format, version 0.0.4.
 
+use super::cluster::{ClusterStatus, Member};
 use super::counters::{Outcome, Outcomes};
 use super::snapshot::{Role, Snapshot};
 
@@ -48,6 +49,10 @@ pub(crate) fn prometheus_text(snapshot: &Snapshot, handlers: &[(&str, &Outcomes)
     let waiting = snapshot.unfinished.saturating_sub(running);
     text.single("queue_depth", "gauge", "Accepted jobs that are waiting to run.", waiting);
     text.single("jobs_running", "gauge", "Jobs that workers are running.", running);
+    text.family("backlog", "gauge", "Unfinished jobs, by handler. With a store, those of all its processes.");
+    for (handler, jobs) in &snapshot.backlog {
+        text.sample("backlog", &[("handler", handler)], jobs);
+    }
     text.family("nodes", "gauge", "Live nodes, by role.");
     let roles = [(Role::Root, "root"), (Role::Leaf, "leaf"), (Role::Joining, "joining"), (Role::Leaving, "leaving")];
     for (role, label) in roles {
@@ -58,5 +63,28 @@ pub(crate) fn prometheus_text(snapshot: &Snapshot, handlers: &[(&str, &Outcomes)
     for (name, help, value) in snapshot.counters.described() {
         text.single(&format!("{name}_total"), "counter", help, value);
     }
+    snapshot.cluster.iter().for_each(|cluster| write_cluster(&mut text, cluster));
     text.0
+}
+
+fn write_cluster(text: &mut Text, cluster: &ClusterStatus) {
+    text.single(
+        "cluster_connected",
+        "gauge",
+        "1 while this member is connected to its store.",
+        u8::from(cluster.connected),
+    );
+    text.single("cluster_members", "gauge", "Live members.", cluster.members.len());
+    let mut for_each_member = |name, help, value: fn(&Member) -> usize| {
+        text.family(name, "gauge", help);
+        cluster.members.iter().for_each(|member| text.sample(name, &[("member", &member.id)], value(member)));
+    };
+    for_each_member("cluster_member_workers", "Jobs that a member can run at once.", |member| member.workers);
+    for_each_member("cluster_member_jobs", "The cluster's jobs that a member holds.", |member| member.jobs);
+    text.family("cluster_leader", "gauge", "1 for the member that leads.");
+    cluster.leader.iter().for_each(|leader| text.sample("cluster_leader", &[("member", leader)], 1));
+    let leads = cluster.leader.is_some() && cluster.leader == cluster.member;
+    text.single("cluster_is_leader", "gauge", "1 while this member leads.", u8::from(leads));
+    text.single("cluster_epoch", "gauge", "The epoch of the cluster's latest term.", cluster.epoch);
+    text.single("cluster_set_aside_total", "counter", "Jobs that this member could not read.", cluster.set_aside);
 }

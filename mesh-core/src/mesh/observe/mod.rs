@@ -1,10 +1,12 @@
 //! What a host can see of a mesh: events, counters, snapshots and metrics.
 
+mod cluster;
 mod counters;
 mod events;
 mod metrics;
 mod snapshot;
 
+pub use cluster::{ClusterStatus, Member};
 pub use counters::Counters;
 pub(crate) use counters::{Outcome, Outcomes, Tallies};
 pub(crate) use events::Listeners;

@@ -1,7 +1,10 @@
 //! A picture of a mesh at one moment.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::cluster::ClusterStatus;
 use super::counters::Counters;
 use crate::mesh::ids::{Epoch, NodeId};
 
@@ -52,8 +55,17 @@ pub struct Snapshot {
     pub leader: Option<NodeId>,
     /// The epoch of the current term or election; 0 in a mesh that elects no leader.
     pub epoch: Epoch,
-    /// Accepted jobs that have no outcome yet.
+    /// The jobs in this process that have no outcome yet.
     pub unfinished: u64,
+    /// The unfinished jobs of each named handler. With a store they are the store's, as last heard.
+    #[serde(default)]
+    pub backlog: BTreeMap<String, u64>,
+    /// Why no job could run now: the store's trouble, or that every worker is stuck and none may be abandoned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    /// The other members, if the store is a cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterStatus>,
     /// What the mesh has done so far.
     pub counters: Counters,
 }

@@ -1,4 +1,4 @@
-//! The users' code that the timer thread would otherwise run: callbacks, the failure hook and destructors.
+//! The users' code that the timer's or a store's thread would otherwise run: callbacks, the failure hook and destructors.
 //!
 //! Errands run one after another on a courier's thread. When one has taken too long, another courier goes on with the
 //! rest, so code that blocks holds up nothing but itself.

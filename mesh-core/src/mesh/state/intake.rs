@@ -3,12 +3,15 @@
 //! Submitters count what comes in and workers count what is done, each on a cache line of their own. A submitter looks
 //! at the workers' count only when its last look says that the mesh is full.
 
+use std::ops::{AddAssign, SubAssign};
+
 use event_listener::{Event, EventListener};
 
 use super::timer::Moment;
 use crate::mesh::error::Error;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{JobList, JobRef};
+use crate::mesh::settings::Settings;
 use crate::mesh::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Latch, Ordering::SeqCst};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,9 +38,42 @@ pub(crate) enum Pass {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Volume {
-    jobs: u64,
-    bytes: u64,
+pub(crate) struct Volume {
+    pub jobs: u64,
+    pub bytes: u64,
+}
+
+impl AddAssign for Volume {
+    fn add_assign(&mut self, more: Volume) {
+        (self.jobs, self.bytes) = (self.jobs + more.jobs, self.bytes + more.bytes);
+    }
+}
+
+impl SubAssign for Volume {
+    fn sub_assign(&mut self, less: Volume) {
+        (self.jobs, self.bytes) = (self.jobs - less.jobs, self.bytes - less.bytes);
+    }
+}
+
+/// What fills a mesh.
+pub(crate) struct Bounds {
+    max_jobs: usize,
+    max_bytes: usize,
+}
+
+impl Bounds {
+    /// The bound that one more job of `bytes` would break.
+    #[inline]
+    fn broken(&self, unfinished: Volume, bytes: u64) -> Option<(&'static str, usize)> {
+        if unfinished.jobs >= self.max_jobs as u64 {
+            return Some(("max_jobs", self.max_jobs));
+        }
+        (unfinished.bytes + bytes > self.max_bytes as u64).then_some(("max_bytes", self.max_bytes))
+    }
+
+    pub fn check(&self, unfinished: Volume, bytes: u64) -> Result<(), Error> {
+        self.broken(unfinished, bytes).map_or(Ok(()), |(limit, value)| Err(Error::Full { limit, value }))
+    }
 }
 
 #[derive(Default)]
@@ -45,7 +81,20 @@ struct State {
     phase: Phase,
     accepted: Volume,
     seen_done: Volume,
+    /// In the order of their ids.
     unfinished: JobList,
+    by_handler: Vec<u64>,
+    /// How many of the accepted were later attempts of a store's jobs.
+    repeats: u64,
+}
+
+impl State {
+    #[inline]
+    fn enter(&mut self, job: &JobRef) {
+        self.accepted += Volume { jobs: 1, bytes: job.bytes.into() };
+        job.set_id(JobId(self.accepted.jobs));
+        self.unfinished.log(JobRef::clone(job), JobList::RECENT, |job| !job.is_done());
+    }
 }
 
 #[derive(Default)]
@@ -55,8 +104,7 @@ struct Done {
 }
 
 pub(crate) struct Intake {
-    max_jobs: usize,
-    max_bytes: usize,
+    pub bounds: Bounds,
     state: CachePadded<Latch<State>>,
     done: CachePadded<Done>,
     /// A waiter counts itself and then looks for room; a finisher makes room and then looks for waiters. Both use
@@ -67,9 +115,11 @@ pub(crate) struct Intake {
 }
 
 impl Intake {
-    pub fn new(max_jobs: usize, max_bytes: usize) -> Intake {
-        let (state, done, waiters, draining, room) = Default::default();
-        Intake { max_jobs, max_bytes, state, done, waiters, draining, room }
+    pub fn new(settings: &Settings, handlers: usize) -> Intake {
+        let (done, waiters, draining, room) = Default::default();
+        let state = CachePadded::new(Latch::new(State { by_handler: vec![0; handlers], ..State::default() }));
+        let bounds = Bounds { max_jobs: settings.max_jobs, max_bytes: settings.max_bytes };
+        Intake { bounds, state, done, waiters, draining, room }
     }
 
     /// Accepts as many of `jobs` as there is room for, gives them their ids, and returns how many: at least one.
@@ -88,22 +138,29 @@ impl Intake {
                     _ => {}
                 }
             }
-            state.accepted.jobs += 1;
-            state.accepted.bytes += u64::from(job.bytes);
-            job.set_id(JobId(state.accepted.jobs));
-            state.unfinished.log(JobRef::clone(job), JobList::RECENT, |job| !job.is_done());
+            state.enter(job);
+            state.by_handler[usize::from(job.handler)] += 1;
         }
         Ok(jobs.len())
+    }
+
+    /// Accepts a job that the store has given out, whatever the bounds. A draining mesh takes it only if it `is_needed`.
+    pub fn admit_held(&self, job: &JobRef, is_repeat: bool, is_needed: bool) -> bool {
+        let mut state = self.state.lock();
+        let admits = state.phase == Phase::Open || (is_needed && state.phase != Phase::Closed);
+        if admits {
+            state.enter(job);
+            state.repeats += u64::from(is_repeat);
+        }
+        admits
     }
 
     /// The bound that `job` would break, as far as this side has seen.
     #[inline]
     fn full(&self, state: &State, job: &JobRef) -> Option<(&'static str, usize)> {
-        if state.accepted.jobs - state.seen_done.jobs >= self.max_jobs as u64 {
-            return Some(("max_jobs", self.max_jobs));
-        }
-        let bytes = state.accepted.bytes - state.seen_done.bytes + u64::from(job.bytes);
-        (bytes > self.max_bytes as u64).then_some(("max_bytes", self.max_bytes))
+        let mut unfinished = state.accepted;
+        unfinished -= state.seen_done;
+        self.bounds.broken(unfinished, job.bytes.into())
     }
 
     /// Gives back the room of a job that is done. Returns whether the mesh is draining.
@@ -132,6 +189,25 @@ impl Intake {
 
     pub fn submitted(&self) -> u64 {
         self.state.lock().accepted.jobs
+    }
+
+    pub fn first_submissions(&self) -> u64 {
+        let state = self.state.lock();
+        state.accepted.jobs - state.repeats
+    }
+
+    /// The jobs that each handler has been given, but for a store's.
+    pub fn submitted_by_handler(&self) -> Vec<u64> {
+        self.state.lock().by_handler.clone()
+    }
+
+    /// It may have ended.
+    pub fn find(&self, id: JobId) -> Option<JobRef> {
+        self.state.lock().unfinished.find(id).cloned()
+    }
+
+    pub fn newest_where(&self, most: usize, wanted: impl Fn(&JobRef) -> bool) -> Vec<JobRef> {
+        self.state.lock().unfinished.iter().rev().filter(|job| wanted(job)).take(most).cloned().collect()
     }
 
     pub fn unfinished(&self) -> u64 {

@@ -1,20 +1,20 @@
 //! What the threads of one mesh share. Each part owns its lock and its methods.
 
+mod custodian;
 mod errands;
 mod intake;
-mod keys;
 mod registry;
 mod roster;
 mod shared;
 mod timer;
 mod waits;
 
+pub(crate) use custodian::Custodian;
 pub(crate) use errands::Errand;
-pub(crate) use intake::{Pass, Phase};
-pub(crate) use keys::{Follower, Key, Keys};
+pub(crate) use intake::{Pass, Phase, Volume};
 pub(crate) use registry::{Move, Place, Registry};
 pub(crate) use roster::CLEAN_UP_TIME;
 pub use shared::ShutdownReport;
 pub(crate) use shared::{Parts, Shared};
-pub(crate) use timer::{Alarm, Moment};
+pub(crate) use timer::{Alarm, Moment, TaskKey};
 pub(crate) use waits::{Runs, Wait};

@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::custodian::Custodian;
 use super::errands::Errands;
 use super::intake::Intake;
-use super::keys::Keys;
 use super::registry::Registry;
 use super::roster::Roster;
 use super::timer::Timer;
@@ -63,7 +63,7 @@ pub(crate) struct Shared {
     pub measures_latency: AtomicBool,
     epoch: Arc<AtomicU64>,
 
-    pub keys: CachePadded<Mutex<Keys>>,
+    pub custodian: OnceLock<Box<dyn Custodian<Shared>>>,
     pub intake: Intake,
     pub registry: CachePadded<RwLock<Registry>>,
     /// Jobs for which there was no leaf anywhere.
@@ -94,21 +94,21 @@ impl Shared {
                 return Err(Error::setting("algorithm", problem));
             }
             None if !leader_tasks.is_empty() && mandate.is_none() => {
-                return Err(Error::setting("algorithm", "leader tasks and schedules need a leader; call `elect_with`"));
+                return Err(Error::setting("algorithm", "leader tasks need a leader; call `elect_with`, or `store`"));
             }
             _ => {}
         }
+        let handlers = Handlers::new(handlers)?;
         Generation::watch();
         let (timer, listeners) = (Arc::new(Timer::new()), Arc::new(Listeners::new()));
         let office = Office::new(algorithm, Arc::clone(&listeners));
         Ok(Arc::new(Shared {
             generation: Generation::current(),
             uids: JobUid::random(),
-            handlers: Handlers::new(handlers)?,
             measures_latency: AtomicBool::new(settings.measure_latency),
             epoch: Arc::clone(&office.epoch),
-            keys: CachePadded::new(Mutex::new(Keys::new(settings.max_key_bytes))),
-            intake: Intake::new(settings.max_jobs, settings.max_bytes),
+            custodian: OnceLock::new(),
+            intake: Intake::new(&settings, handlers.iter().len()),
             registry: CachePadded::new(RwLock::new(Registry::new(layout, office))),
             parked: CachePadded::default(),
             common_board: settings.work_stealing.then(|| Arc::new(Board::new())),
@@ -119,6 +119,7 @@ impl Shared {
             changed: Arc::default(),
             report: OnceLock::new(),
             settings,
+            handlers,
             layout,
             leader_tasks,
             mandate,
@@ -145,6 +146,6 @@ impl Shared {
     }
 
     pub fn counters(&self) -> Counters {
-        self.tallies.read(self.intake.submitted(), self.handlers.iter().map(|entry| &*entry.outcomes))
+        self.tallies.read(self.intake.first_submissions(), self.handlers.iter().map(|entry| &*entry.outcomes))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::mesh::ids::{Epoch, Holder, JobId};
 use crate::mesh::job::{Claim, Header, JobRef};
@@ -65,12 +65,22 @@ pub(crate) enum Alarm {
     Watch,
     /// The election has taken too long.
     Election(Epoch),
+    /// The task of this number is due.
+    Task(u64),
     /// The time for draining is over.
     Shutdown,
 }
 
+type Task = Box<dyn FnOnce() + Send>;
+
+/// What cancels a task.
+#[derive(Clone, Copy)]
+pub(crate) struct TaskKey(Moment, u64);
+
 #[derive(Default)]
 struct State {
+    tasks: BTreeMap<u64, Task>,
+    last_task: u64,
     alarms: BTreeMap<(Moment, Alarm), Option<JobRef>>,
     /// When the sleeping timer thread will wake by itself. Setting a later alarm need not disturb it.
     wakes_at: Option<Moment>,
@@ -138,6 +148,35 @@ impl Timer {
             let after = wanted.map(|(wait, alarm)| (self.set_after(wait, alarm, None), alarm));
             self.state.lock().election = after;
         }
+    }
+
+    /// Has the timer's thread run `task` after `wait`. It must not block.
+    pub fn set_task(&self, wait: Duration, task: impl FnOnce() + Send + 'static) -> TaskKey {
+        let mut state = self.state.lock();
+        state.last_task += 1;
+        let number = state.last_task;
+        state.tasks.insert(number, Box::new(task));
+        drop(state);
+        TaskKey(self.set_after(wait, Alarm::Task(number), None), number)
+    }
+
+    pub fn cancel_task(&self, TaskKey(due, number): TaskKey) {
+        self.unset(due, Alarm::Task(number));
+        self.take_task(number);
+    }
+
+    pub fn take_task(&self, number: u64) -> Option<Task> {
+        self.state.lock().tasks.remove(&number)
+    }
+
+    /// When each job that is delayed or backing off is due.
+    pub fn release_times(&self) -> BTreeMap<JobId, Moment> {
+        self.state.lock().releases.clone()
+    }
+
+    pub fn on_the_clock(&self, moment: Moment) -> SystemTime {
+        let now = self.now();
+        SystemTime::now() + moment.since(now) - now.since(moment)
     }
 
     pub fn unset_release(&self, job: JobId) {

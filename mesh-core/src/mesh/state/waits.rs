@@ -22,7 +22,7 @@ const LEAST_BOUND: usize = 32;
 pub(crate) enum Runs {
     Here,
     InAnotherMesh,
-    /// Behind a promise. It may hang on any job of this mesh, so its wait must not count towards the bound.
+    /// In a store, or behind a promise. It may hang on any job of this mesh, so its wait must not count towards the bound.
     Unknown,
 }
 

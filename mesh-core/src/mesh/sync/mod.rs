@@ -1,7 +1,7 @@
 //! The locks, atomics and parking of the job path, in one place so that a model checker can swap them.
 //!
 //! # Lock order
-//! keys, intake, registry, waits, parked jobs, a lane's front, its back, its board. Every other lock comes after all of these.
+//! what the keeper holds, intake, registry, waits, parked jobs, a lane's front, its back, its board. Every other lock comes after all of these.
 //! No job, callback or destructor runs under a lock; only the host's logger and the wakers of its futures may.
 
 #[cfg(not(all(test, feature = "model-check")))]

@@ -1,0 +1,113 @@
+//! The jobs that are unfinished or kept: listing, finding, cancelling, collecting and retrying them.
+
+use super::draft::Draft;
+use super::handle::Mesh;
+use super::stored::{Accepted, Intent};
+use super::ticket::Ticket;
+use crate::mesh::error::{Error, JobError};
+use crate::mesh::handlers::CLOSURES;
+use crate::mesh::ids::JobId;
+use crate::mesh::job::{JobOptions, Payload};
+use crate::mesh::store::{Answer, Filter, Followed, JobState, Keeper, Page, Reply, StoredJob};
+
+impl Mesh {
+    /// A page of the jobs that are unfinished, have failed, or whose outcomes are kept. With a store they are the
+    /// store's, so closures are not among them.
+    ///
+    /// ```
+    /// use rootmesh_core::{Filter, JobState, Mesh};
+    ///
+    /// let mesh = Mesh::builder().handler("mail", |_job| Err("no such address".into())).start()?;
+    /// assert!(mesh.submit("mail", "nobody")?.wait().is_err());
+    ///
+    /// let failed = mesh.jobs(&Filter::new().state(JobState::Failed).handler("mail"))?.jobs;
+    /// assert_eq!(mesh.find(failed[0].id)?.payload.as_deref(), Some(&b"nobody"[..]));
+    /// let again = mesh.retry(failed[0].id)?;
+    /// assert!(mesh.collect(again)?.wait().is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn jobs(&self, filter: &Filter) -> Result<Page, Error> {
+        let shared = self.usable()?;
+        filter.check()?;
+        match self.link() {
+            Some(link) => Answer::to(|reply| link.store().list(filter.clone(), reply)).wait(),
+            None => Keeper::of(shared).local.list(shared, filter),
+        }
+    }
+
+    /// One of those jobs, with its payload.
+    pub fn find(&self, id: JobId) -> Result<StoredJob, Error> {
+        let shared = self.usable()?;
+        match self.link() {
+            Some(link) => Answer::to(|reply| link.store().find(id, reply)).wait(),
+            None => Keeper::of(shared).local.find(shared, id),
+        }
+    }
+
+    /// Ends a job as [`JobError::Cancelled`], and returns false if it had its outcome already.
+    pub fn cancel(&self, id: JobId) -> Result<bool, Error> {
+        self.withdraw(id)?.wait()
+    }
+
+    /// A ticket for a job whose outcome is kept: any job of a store, and otherwise one that has a key, is a retry or has
+    /// failed.
+    pub fn collect(&self, id: JobId) -> Result<Ticket, Error> {
+        Ok(self.follow(id)?.wait()?.into_ticket())
+    }
+
+    /// As [`Mesh::collect`], but blocks no thread.
+    pub async fn collect_async(&self, id: JobId) -> Result<Ticket, Error> {
+        Ok(self.follow(id)?.arrival().await?.into_ticket())
+    }
+
+    /// Submits a failed job again, and returns the id to [collect](Mesh::collect). The old job keeps its outcome. The new
+    /// one names it in [`StoredJob::retry_of`], and has its options but for the key, the fence and the delay.
+    pub fn retry(&self, id: JobId) -> Result<JobId, Error> {
+        let job = self.find(id)?;
+        let refuse = |why| Error::CannotRetry { id, why };
+        let payload = match (job.state, job.payload) {
+            (JobState::Failed, Some(payload)) => payload,
+            (JobState::Failed, None) if job.handler == *self.shared.handlers.get(CLOSURES).name => {
+                Err(refuse("a closure is not kept"))?
+            }
+            (JobState::Failed, None) => Err(refuse("its payload is gone; raise `max_failed_bytes`"))?,
+            (JobState::Succeeded, _) => Err(refuse("it has succeeded, and its payload is gone"))?,
+            _ => Err(refuse("it is unfinished; cancel it first"))?,
+        };
+        let options = JobOptions { key: None, fence: None, delay: None, retry_of: Some(id), ..job.options };
+        let ticket = self.with(options).submit_kept(&job.handler, payload.into(), Intent::default())?.wait();
+        ticket.map(|accepted| accepted.into_ticket().id())
+    }
+
+    pub(super) fn submit_kept(
+        &self,
+        handler: &str,
+        payload: Payload,
+        intent: Intent,
+    ) -> Result<Answer<Accepted>, Error> {
+        match self.link() {
+            Some(link) => self.send(link, handler, payload, intent),
+            None => Ok(self.at_once(Draft::submit_kept(self, handler, payload, !intent.is_bounded))),
+        }
+    }
+
+    pub(super) fn withdraw(&self, id: JobId) -> Result<Answer<bool>, Error> {
+        let shared = self.usable()?;
+        Ok(Answer::to(|reply: Reply<bool>| match self.link() {
+            Some(link) => link.store().withdraw(id, JobError::Cancelled, reply),
+            None => reply.send(Keeper::of(shared).local.cancel(shared, id)),
+        }))
+    }
+
+    pub(super) fn follow(&self, id: JobId) -> Result<Answer<Accepted>, Error> {
+        let shared = self.usable()?;
+        Ok(match self.link() {
+            Some(link) => Answer::to(|reply| link.desk.collect(id, self.as_ticket(reply, false))),
+            None => self.at_once(Keeper::of(shared).local.collect(shared, id)),
+        })
+    }
+
+    fn at_once(&self, followed: Result<Followed, Error>) -> Answer<Accepted> {
+        Answer::to(|reply| self.as_ticket(reply, false).send(followed))
+    }
+}

@@ -1,0 +1,41 @@
+//! What is kept of a job beyond its ticket, and which process runs it.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `listing`, `records`, `reply`, `seam` | The [`Store`] trait and its words. |
+//! | `archive`, `memory` | Kept jobs in memory, and the store that is made of them. |
+//! | `followers`, `local` | Tickets for kept jobs; the keys and failures of jobs that never leave the mesh. |
+//! | `lease`, `slots` | Leadership and schedules, as state machines with no I/O. |
+//! | `session`, `feeder`, `desk`, `timetable`, `candidate` | Running, submitting, scheduling and leading on a store. |
+//! | `link`, `keeper` | All of that, for one mesh. |
+
+mod archive;
+mod candidate;
+mod desk;
+mod feeder;
+mod followers;
+mod keeper;
+mod lease;
+mod link;
+mod listing;
+mod local;
+mod memory;
+mod records;
+mod reply;
+mod seam;
+mod session;
+mod slots;
+mod timetable;
+
+pub(crate) use followers::Followed;
+pub(crate) use keeper::Keeper;
+pub(crate) use link::Link;
+pub use listing::{FailedAttempt, Filter, JobState, Page, StoredJob};
+pub(crate) use local::Request;
+pub use memory::Memory;
+pub(crate) use records::new_token;
+pub use records::{End, Held, History, Hold, NewJob, Outcome, ScheduleName, Slot, Watched, later, time_left};
+pub use reply::{Answer, Reply};
+pub use seam::{Abilities, Host, Register, Revision, Room, Status, Store};
+
+pub use super::observe::{ClusterStatus, Member};
