@@ -42,6 +42,7 @@ macro_rules! tests {
             a_shutdown_hands_a_running_job_back_at_no_cost
             a_job_that_a_stop_signal_ends_is_handed_back_only_if_its_host_stops
             a_job_may_wait_for_a_child_in_the_store_on_one_worker_and_under_a_cap
+            many_jobs_that_wait_for_the_store_share_a_bounded_number_of_threads
             a_receipt_answers_in_every_mesh_and_a_wrong_one_in_none
             the_backlog_of_each_handler_shows
             the_most_urgent_job_goes_first_or_priorities_are_refused
@@ -330,6 +331,19 @@ pub fn a_job_may_wait_for_a_child_in_the_store_on_one_worker_and_under_a_cap(rig
     });
     let mesh = start(rig, builder().add_handler("descend", descend.max_running(1)));
     assert_eq!(outcome(mesh.submit("descend", "123").unwrap()).unwrap(), b"...");
+}
+
+pub fn many_jobs_that_wait_for_the_store_share_a_bounded_number_of_threads(rig: &impl Rig) {
+    let mesh = start(rig, builder());
+    let parents = (0..200).map(|_| {
+        |_: &Job<'_>| Mesh::current().unwrap().submit("echo", "").unwrap().wait().map(|_| std::thread::current().id())
+    });
+    let threads = mesh.submit_fn_batch(parents).unwrap().into_iter().map(|parent| {
+        assert!(parent.done_within(PATIENCE));
+        parent.wait().unwrap().unwrap()
+    });
+    let threads: std::collections::HashSet<_> = threads.collect();
+    assert!(threads.len() <= 40, "they took {} threads", threads.len());
 }
 
 pub fn a_receipt_answers_in_every_mesh_and_a_wrong_one_in_none(rig: &impl Rig) {

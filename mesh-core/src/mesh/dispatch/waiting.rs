@@ -66,14 +66,14 @@ impl WorkerWait<'_> {
         let follows = ticket.is_follower().then(|| ticket.work.follows()).flatten();
         let original = follows.as_ref().and_then(|follows| follows.original());
         let job = original.as_ref().unwrap_or(ticket);
-        let runs = match self.owner {
-            Some(_) if job.is_follower() => Runs::Unknown,
-            Some(owner) if std::ptr::eq(owner, &*self.here.shared) => Runs::Here,
-            Some(_) => Runs::InAnotherMesh,
-            None => Runs::Unknown,
+        let runs = match (self.owner.map(|owner| std::ptr::eq(owner, &*self.here.shared)), job.is_follower()) {
+            (Some(true), false) => Runs::Here,
+            (Some(true), true) => Runs::InStore,
+            (Some(false), false) => Runs::InAnotherMesh,
+            _ => Runs::Unknown,
         };
         let tell_cap = |begun| {
-            if let Some(owner) = self.owner.filter(|_| runs != Runs::Unknown)
+            if let Some(owner) = self.owner.filter(|_| !job.is_follower())
                 && let Some(next) =
                     owner.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.set_awaited(job, begun))
             {
@@ -121,8 +121,7 @@ impl WorkerWait<'_> {
         abroad.iter().for_each(|(owner, wait)| owner.waits.begin(wait));
         waits.begin(&wait);
         waits.staff(self.node);
-        let is_own = self.owner.is_some_and(|owner| std::ptr::eq(owner, &*self.here.shared));
-        let follows = (is_own && job.is_follower()).then(|| job.work.follows()).flatten();
+        let follows = (runs == Runs::InStore).then(|| job.work.follows()).flatten();
         follows.iter().for_each(|follows| follows.handle_awaited(true));
         let done = block(ticket, timeout);
         follows.iter().for_each(|follows| follows.handle_awaited(false));

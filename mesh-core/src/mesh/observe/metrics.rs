@@ -74,6 +74,12 @@ fn write_cluster(text: &mut Text, cluster: &ClusterStatus) {
         "1 while this member is connected to its store.",
         u8::from(cluster.connected),
     );
+    text.single(
+        "cluster_healthy",
+        "gauge",
+        "1 while the cluster could run a job.",
+        u8::from(cluster.problem.is_none()),
+    );
     text.single("cluster_members", "gauge", "Live members.", cluster.members.len());
     let mut for_each_member = |name, help, value: fn(&Member) -> usize| {
         text.family(name, "gauge", help);

@@ -22,7 +22,9 @@ const LEAST_BOUND: usize = 32;
 pub(crate) enum Runs {
     Here,
     InAnotherMesh,
-    /// In a store, or behind a promise. It may hang on any job of this mesh, so its wait must not count towards the bound.
+    /// In this mesh's store, which has its own record of it awaited once it is here.
+    InStore,
+    /// Behind a promise. It may hang on any job of this mesh, so its wait must not count towards the bound.
     Unknown,
 }
 
@@ -30,7 +32,7 @@ pub(crate) enum Runs {
 pub(crate) struct Wait {
     pub job: JobRef,
     pub runs: Runs,
-    /// The node of the thread that waits. [`Holder::NOBODY`] for another mesh's.
+    /// The node of the thread that waits. [`Holder::NOBODY`] for another mesh's, and for a store's job.
     pub node: Holder,
 }
 

@@ -3,22 +3,23 @@
 //! A job that has seen a process die may have killed it, or only shared it with a job that did. So its last chance is
 //! taken with no other job of the store beside it.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, OnceLock, Weak};
-use std::time::{Duration, SystemTime};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::followers::Follower;
-use super::records::{End, Held, History, Hold, Outcome, later, time_left};
+use super::held::{end_of, is_stop_signal, options_of};
+use super::records::{End, Held, Hold};
 use super::reply::Reply;
 use super::seam::Room;
 use super::session::Session;
 use crate::mesh::dispatch::{outcome, routing};
 use crate::mesh::error::JobError;
-use crate::mesh::ids::JobId;
-use crate::mesh::job::{Header, JobOptions, JobRef, Label, Task, TimeSlot};
-use crate::mesh::state::{CLEAN_UP_TIME, Shared};
+use crate::mesh::ids::{Holder, JobId};
+use crate::mesh::job::{Header, JobRef, Task};
+use crate::mesh::state::{CLEAN_UP_TIME, Runs, Shared, Wait};
 use crate::mesh::sync::Signal;
 
 /// A service manager signals every process at once, so a child may die of it before its host has heard.
@@ -32,6 +33,8 @@ struct Holding {
     is_withdrawn: bool,
     /// Whether its cap has been told that a worker waits for it.
     is_awaited: bool,
+    /// What lets stand-ins take it, however many threads wait.
+    wait: Option<Wait>,
 }
 
 #[derive(Default)]
@@ -51,6 +54,21 @@ struct State {
     expects_stop: bool,
 }
 
+impl State {
+    /// The awaited jobs that this mesh could run and does not hold, with their handlers.
+    fn missing(&self) -> Vec<(JobId, u16)> {
+        if self.awaited.is_empty() {
+            return Vec::new();
+        }
+        let held: HashSet<JobId> = self.holdings.values().map(|holding| holding.id).collect();
+        self.awaited
+            .iter()
+            .filter(|(id, _)| !held.contains(id))
+            .filter_map(|&(id, handler)| Some((id, handler?)))
+            .collect()
+    }
+}
+
 pub(super) struct Feeder {
     session: Arc<Session>,
     me: Weak<Feeder>,
@@ -64,25 +82,28 @@ impl Feeder {
     }
 
     pub fn room(&self, shared: &Shared) -> Room {
-        let workers: usize =
-            shared.registry.read().root_group.iter().flat_map(|root| &root.leaves).map(|leaf| leaf.strength()).sum();
+        let registry = shared.registry.read();
+        let workers: usize = registry.root_group.iter().flat_map(|root| &root.leaves).map(|leaf| leaf.strength()).sum();
+        drop(registry);
         let ready = shared.intake.unfinished().saturating_sub(shared.timer.releases()) as usize;
         let (state, is_closing) = (self.state.lock(), shared.intake.is_draining());
-        let held = state.holdings.len();
-        let missing = state.awaited.iter().filter(|(id, _)| state.holdings.values().all(|holding| holding.id != *id));
-        let missing: Vec<_> = missing.filter(|(_, handler)| handler.is_some() && workers > 0).collect();
-        let free = (workers + self.session.abilities.prefetch)
-            .min(shared.settings.max_jobs + missing.len())
-            .saturating_sub(held);
+        let (held, missing) = (state.holdings.len(), if workers > 0 { state.missing() } else { Vec::new() });
+        let most = (workers + self.session.abilities.prefetch).min(shared.settings.max_jobs + missing.len());
         let jobs = match state.alone.is_some() || !state.gate.is_empty() || workers == 0 {
             true => 0,
-            false if is_closing => free.min(missing.len()),
-            false => free,
+            false if is_closing => most.saturating_sub(held).min(missing.len()),
+            false => most.saturating_sub(held),
         };
+        // More of the same might each block a thread too. A cluster cannot pick a job, so it must take them to get on.
+        let is_crowded = shared.waits.is_at_bound() && self.session.abilities.cluster.is_none();
         let by_handler = shared.handlers.iter().zip(0..).skip(1).map(|(entry, number)| {
-            let lent = missing.iter().filter(|(_, handler)| *handler == Some(number)).count();
-            let cap = if is_closing { 0 } else { entry.handler.max_running.unwrap_or(usize::MAX) };
-            cap.saturating_sub(state.counts.get(&number).copied().unwrap_or(0)).max(lent)
+            let count = state.counts.get(&number).copied().unwrap_or(0);
+            let cap = match entry.handler.max_running.unwrap_or(usize::MAX) {
+                _ if is_closing => 0,
+                _ if is_crowded => 1,
+                cap => cap,
+            };
+            cap.saturating_sub(count).max(missing.iter().filter(|(_, handler)| *handler == number).count())
         });
         let (by_handler, awaited) = (by_handler.collect(), missing.iter().map(|(id, _)| *id).collect());
         Room { jobs, by_handler, awaited, workers, held, own: ready.saturating_sub(held), is_closing }
@@ -97,9 +118,10 @@ impl Feeder {
             return at.into_iter().for_each(|at| _ = state.awaited.swap_remove(at));
         }
         state.awaited.push(entry);
-        let hold = state.holdings.iter().find(|(_, holding)| holding.id == id).map(|(&hold, _)| hold);
+        let concerned = state.holdings.iter().filter(|(_, holding)| holding.id == id || holding.wait.is_none());
+        let holds: Vec<Hold> = concerned.map(|(&hold, _)| hold).collect();
         drop(state);
-        hold.into_iter().for_each(|hold| self.hurry(shared, hold));
+        holds.into_iter().for_each(|hold| self.hurry(shared, hold));
         self.open_gate();
         self.session.store.wake();
     }
@@ -109,9 +131,10 @@ impl Feeder {
             return self.session.store.settle(job.hold, End::HandBack);
         };
         let mut state = self.state.lock();
-        state
-            .holdings
-            .insert(job.hold, Holding { id: job.id, handler, job: None, is_withdrawn: false, is_awaited: false });
+        state.holdings.insert(
+            job.hold,
+            Holding { id: job.id, handler, job: None, is_withdrawn: false, is_awaited: false, wait: None },
+        );
         *state.counts.entry(handler).or_default() += 1;
         if job.deaths >= self.session.abilities.max_crashes {
             drop(state);
@@ -231,19 +254,20 @@ impl Feeder {
         routing::launch(&shared, jobs);
     }
 
-    /// If a worker waits for the job, lets it run in the place and on the thread that the waiter has given up.
+    /// While workers wait for the store's jobs, any of those may stand in their way, so stand-ins take them all. One that
+    /// is itself awaited may also have the place that its waiter has under a cap.
     fn hurry(&self, shared: &Shared, hold: Hold) {
         let mut guard = self.state.lock();
         let state = &mut *guard;
-        let is_awaited = |holding: &&mut Holding| state.awaited.iter().any(|(id, _)| *id == holding.id);
-        let Some(holding) = state.holdings.get_mut(&hold).filter(|holding| !holding.is_awaited).filter(is_awaited)
-        else {
+        let Some(Holding { id, handler, job: Some(job), is_awaited, wait, .. }) = state.holdings.get_mut(&hold) else {
             return;
         };
-        let Some((job, cap)) = holding.job.as_ref().zip(shared.handlers.get(holding.handler).cap.as_ref()) else {
-            return;
-        };
-        holding.is_awaited = true;
+        if wait.is_none() {
+            shared.waits.begin(wait.insert(Wait { job: JobRef::clone(job), runs: Runs::Here, node: Holder::NOBODY }));
+        }
+        let is_newly_awaited = !*is_awaited && state.awaited.iter().any(|(other, _)| other == id);
+        let Some(cap) = shared.handlers.get(*handler).cap.as_ref().filter(|_| is_newly_awaited) else { return };
+        *is_awaited = true;
         let next = cap.set_awaited(job, true);
         drop(guard);
         routing::route_each(shared, next.into_iter().collect());
@@ -251,7 +275,9 @@ impl Feeder {
 
     fn settle(&self, hold: Hold, end: End) {
         let mut state = self.state.lock();
-        let Some(Holding { id, handler, job, is_withdrawn, is_awaited }) = state.holdings.remove(&hold) else { return };
+        let Some(Holding { id, handler, job, is_withdrawn, is_awaited, wait }) = state.holdings.remove(&hold) else {
+            return;
+        };
         state.counts.entry(handler).and_modify(|count| *count -= 1);
         state.alone.take_if(|alone| *alone == hold);
         state.settling += 1;
@@ -266,6 +292,7 @@ impl Feeder {
         };
         drop(state);
         if let Some(shared) = self.session.shared.upgrade() {
+            wait.iter().for_each(|wait| shared.waits.end(wait));
             if let Some((job, cap)) = job.filter(|_| is_awaited).zip(shared.handlers.get(handler).cap.as_ref()) {
                 cap.set_awaited(&job, false);
             }
@@ -296,52 +323,4 @@ impl Feeder {
         }
         self.session.store.settle(hold, end);
     }
-}
-
-/// The options of one attempt. The store has seen to the job's delay and key, and counts its deadline.
-fn options_of(job: &Held, defaults: Option<&JobOptions>) -> JobOptions {
-    let mut options = defaults.map_or_else(|| job.options.clone(), |defaults| job.options.or(defaults));
-    let first_failure = job.history.errors.first().and_then(|attempt| attempt.at.elapsed().ok()).unwrap_or_default();
-    options.deadline =
-        time_left(&job.options, job.accepted).or(options.deadline.map(|time| time.saturating_sub(first_failure)));
-    options.delay = options.delay.filter(|_| job.options.delay.is_none() && job.history.attempts == 0);
-    options.slot = job.slot.map(|(time, epoch)| TimeSlot { time, epoch });
-    let waited = job.accepted.elapsed().unwrap_or_default();
-    options.label = Some(Arc::new(Label { id: job.id, uid: job.uid, waited, pause: OnceLock::new() }));
-    options
-}
-
-fn end_of(outcome: Outcome, options: &JobOptions, mut history: History) -> End {
-    let attempt = history.attempts + 1;
-    match (outcome, options.label.as_ref().and_then(|label| label.pause.get())) {
-        (Err(JobError::ShutDown), _) => End::HandBack,
-        (Ok(result), _) => End::Done(Ok(result), History { attempts: attempt, ..history }),
-        (Err(error), Some(&pause)) => {
-            history.record(attempt, &error);
-            // It is given out no later than its deadline, to be timed out.
-            let left = options.deadline.unwrap_or(Duration::MAX);
-            match pause {
-                Some(pause) => End::Retry(later(SystemTime::now(), pause.min(left)), history),
-                None => End::Done(Err(error), history),
-            }
-        }
-        (Err(error), None) => End::Done(Err(error), history),
-    }
-}
-
-/// Whether a child died of `SIGHUP`, `SIGINT` or `SIGTERM`, or exited as a shell does that has caught one.
-fn is_stop_signal(end: &End) -> bool {
-    let error = match end {
-        End::Done(Err(error), _) => Some(error),
-        End::Retry(_, history) => history.errors.last().map(|attempt| &attempt.error),
-        _ => None,
-    };
-    let signal = match error {
-        Some(JobError::Crashed { signal: Some(signal), .. }) => *signal,
-        Some(JobError::Crashed { exit_code: Some(code), .. } | JobError::Failed { exit_code: Some(code), .. }) => {
-            code - 128
-        }
-        _ => return false,
-    };
-    [1, 2, 15].contains(&signal)
 }

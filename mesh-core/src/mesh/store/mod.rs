@@ -6,7 +6,7 @@
 //! | `archive`, `memory` | Kept jobs in memory, and the store that is made of them. |
 //! | `followers`, `local` | Tickets for kept jobs; the keys and failures of jobs that never leave the mesh. |
 //! | `lease`, `slots` | Leadership and schedules, as state machines with no I/O. |
-//! | `session`, `feeder`, `desk`, `timetable`, `candidate` | Running, submitting, scheduling and leading on a store. |
+//! | `session`, `held`, `feeder`, `desk`, `timetable`, `candidate` | Running, submitting, scheduling and leading on a store. |
 //! | `link`, `keeper` | All of that, for one mesh. |
 
 mod archive;
@@ -14,6 +14,7 @@ mod candidate;
 mod desk;
 mod feeder;
 mod followers;
+mod held;
 mod keeper;
 mod lease;
 mod link;
