@@ -24,11 +24,14 @@ macro_rules! settings {
         #[non_exhaustive]
         pub struct Settings {
             $($(#[doc = $doc])* $(#[serde($($serde)*)])? pub $name: $kind,)*
+            /// See [`Config::domain`].
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub domain: Option<String>,
         }
 
         impl Default for Settings {
             fn default() -> Settings {
-                Settings { $($name: $default,)* }
+                Settings { $($name: $default,)* domain: None }
             }
         }
 
@@ -61,7 +64,7 @@ settings! {
     prefetch: usize = 0,
     /// Processes that may die while running one job, before it ends as `Crashed`. Default: 5.
     max_crashes: u32 = 5,
-    /// Servers that keep a copy of the data, up to 5. Default: 0, which means 3 if the server is one of a NATS cluster,
+    /// Servers that keep a copy of the data, up to 5. Default: 0, which means 3 if JetStream runs on a NATS cluster,
     /// and otherwise 1.
     replicas: usize = 0,
     /// Bytes of unfinished jobs that fill the queue. Default: 1 GiB.
@@ -82,6 +85,12 @@ impl Settings {
         ];
         if let Some((name, time)) = times.into_iter().find(|(_, time)| !(SHORTEST..=LONGEST).contains(time)) {
             return Err(Error::setting(name, format!("{time:?} is not from 200 ms to 10 years")));
+        }
+        let is_word = |text: &str| {
+            !text.is_empty() && text.chars().all(|letter| letter.is_ascii_graphic() && !".*>".contains(letter))
+        };
+        if let Some(domain) = self.domain.as_deref().filter(|domain| !is_word(domain)) {
+            return Err(Error::setting("domain", format!("{domain:?} is not one word without `.`, `*` and `>`")));
         }
         let numbers = [
             ("prefetch", self.prefetch, 0, 16_384),
@@ -131,6 +140,12 @@ impl Config {
     /// Replaces all settings.
     pub fn settings(mut self, settings: Settings) -> Config {
         self.settings = settings;
+        self
+    }
+
+    /// The JetStream domain that holds the cluster, such as the hub's for a leaf node. Default: the server's own.
+    pub fn domain(mut self, domain: impl Into<String>) -> Config {
+        self.settings.domain = Some(domain.into());
         self
     }
 

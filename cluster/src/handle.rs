@@ -1,25 +1,18 @@
-//! The handle to a cluster.
+//! The handle to a cluster: a mesh on the NATS store, with the cluster's own errors.
 
 use std::fmt;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use parking_lot::Mutex;
-use rootmesh_core::outside::Outside;
-use rootmesh_core::{Builder, Error as MeshError, JobId, JobOptions, Mesh, Payload, Ticket};
+use rootmesh_core::store::Answer;
+use rootmesh_core::{Builder, Error as MeshError, Filter, JobId, JobOptions, Mesh, Page, Payload, StoredJob, Ticket};
 
 use crate::config::Config;
-use crate::driver::{self, Link, Local};
 use crate::error::Error;
 use crate::layout;
-use crate::session::{Phase, Session};
+use crate::session::Session;
 use crate::status::Status;
-use crate::submit::Submitter;
-
-/// Jobs of one batch that are on their way to the server at once.
-const IN_FLIGHT: usize = 256;
+use crate::store::Nats;
 
 /// Gives a mesh's [`Builder`] the method that starts it as a member of a cluster.
 pub trait Join: sealed::Sealed {
@@ -37,8 +30,7 @@ mod sealed {
 
 impl Join for Builder {
     fn join(self, config: Config) -> Result<Cluster, Error> {
-        let (local, schedules) = Outside::start(self)?;
-        Cluster::start(config, Some((Arc::new(local), schedules)))
+        Cluster::start(self, Nats::new(config))
     }
 }
 
@@ -48,55 +40,20 @@ impl Join for Builder {
 /// submitted to [`Cluster::mesh`] are in no queue, so it waits for those as a [`Mesh::shutdown`] does.
 #[derive(Clone)]
 pub struct Cluster {
-    link: Arc<Link>,
-    options: Arc<JobOptions>,
-    owner: Option<Arc<Owner>>,
+    /// Submits to the store.
+    shared: Mesh,
+    local: Mesh,
+    nats: Arc<Nats>,
+    _owner: Option<Arc<Owner>>,
 }
 
-struct Owner {
-    link: Arc<Link>,
-    threads: Mutex<Vec<JoinHandle<()>>>,
-}
+/// Leaves when the last handle goes, even if a clone of the mesh is left.
+struct Owner(Mesh, Arc<Nats>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        let session = &self.link.submitter.session;
-        // A local job may wait for a cluster's ticket, which only the thread of the callbacks can end.
-        if let Some(local) = session.local.as_ref().filter(|_| !self.link.is_forked() && !is_callback()) {
-            session.advance(Phase::Stopping);
-            local.mesh.shutdown();
-        } else {
-            leave(&self.link, Duration::ZERO);
-        }
-        self.join_threads();
-    }
-}
-
-fn leave(link: &Link, timeout: Duration) {
-    if link.is_forked() {
-        return;
-    }
-    let session = &link.submitter.session;
-    session.advance(Phase::Leaving);
-    if timeout.is_zero() {
-        session.advance(Phase::Stopping);
-    }
-    session.local.iter().for_each(|local| _ = local.mesh.shutdown_within(timeout));
-    session.advance(Phase::Stopping);
-}
-
-fn is_callback() -> bool {
-    thread::current().name() == Some(driver::COURIER)
-}
-
-impl Owner {
-    /// A callback cannot wait for its own thread, and must not wait for a caller that does.
-    fn join_threads(&self) {
-        if self.link.is_forked() {
-            std::mem::forget(std::mem::take(&mut *self.threads.lock()));
-        } else if !is_callback() {
-            self.threads.lock().drain(..).for_each(|thread| _ = thread.join());
-        }
+        self.1.recall_on_shutdown();
+        self.0.shutdown();
     }
 }
 
@@ -113,48 +70,48 @@ impl Cluster {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn connect(config: Config) -> Result<Cluster, Error> {
-        Cluster::start(config, None)
+        Cluster::start(Mesh::builder(), Nats::new(config).submit_only())
     }
 
-    fn start(config: Config, local: Option<Local>) -> Result<Cluster, Error> {
-        let (link, threads) = driver::start(config, local)?;
-        let owner = Owner { link: Arc::clone(&link), threads: Mutex::new(threads.into()) };
-        Ok(Cluster { link, options: Arc::default(), owner: Some(Arc::new(owner)) })
+    fn start(builder: Builder, nats: Nats) -> Result<Cluster, Error> {
+        let mesh = builder.store(nats).start()?;
+        let cluster = Cluster::of(&mesh).ok_or(Error::LEFT)?;
+        Ok(Cluster { _owner: Some(Arc::new(Owner(mesh, Arc::clone(&cluster.nats)))), ..cluster })
+    }
+
+    fn of(mesh: &Mesh) -> Option<Cluster> {
+        let (shared, nats) = mesh.attached::<Nats>()?;
+        Some(Cluster { shared, local: mesh.local(), nats, _owner: None })
     }
 
     /// The cluster of the mesh whose thread this is, for a job or leader task to submit to. This handle does not keep
     /// the process a member.
     pub fn current() -> Option<Cluster> {
-        Some(Cluster { link: Outside::current_grantor()?.downcast().ok()?, options: Arc::default(), owner: None })
+        Cluster::of(&Mesh::current()?)
     }
 
     /// This member's mesh. What is submitted to it stays in this process.
     pub fn mesh(&self) -> Option<&Mesh> {
-        self.session().local.as_ref().map(|local| &local.mesh)
+        self.nats.session().runs_jobs.then_some(&self.local)
     }
 
     /// A handle to the same cluster that submits with `options`, on top of any that this one has.
     ///
-    /// Submitting refuses `priority` and `delay`. A `key` holds across all processes, for `keep_results`.
+    /// Submitting refuses `priority`. A `key` holds across all processes, for `keep_results`.
     pub fn with(&self, options: JobOptions) -> Cluster {
-        Cluster { options: Arc::new(Outside::merge_options(&options, &self.options)), ..self.clone() }
+        Cluster { shared: self.shared.with(options), ..self.clone() }
     }
 
     /// Queues a job for any member that has `handler`, and returns once the server has stored it.
     ///
     /// The job waits for as long as no such member is up, so set a deadline if that matters.
     pub fn submit(&self, handler: &str, payload: impl Into<Payload>) -> Result<Ticket, Error> {
-        pollster::block_on(self.submit_async(handler, payload))
+        Ok(self.shared.submit(handler, payload)?)
     }
 
     /// As [`Cluster::submit`], but blocks no thread. Once it has been polled, dropping it does not hold the job back.
     pub async fn submit_async(&self, handler: &str, payload: impl Into<Payload>) -> Result<Ticket, Error> {
-        let (handler, options, payload) = (Arc::<str>::from(handler), Arc::clone(&self.options), payload.into());
-        self.perform(|submitter| async move {
-            submitter.check(&handler, &options).await?;
-            submitter.submit(&handler, &options, &payload).await
-        })
-        .await
+        Ok(self.shared.submit_async(handler, payload).await?)
     }
 
     /// Queues a job for each payload, many in one round trip. Each has a ticket or its own refusal, in order.
@@ -163,54 +120,50 @@ impl Cluster {
         handler: &str,
         payloads: impl IntoIterator<Item = impl Into<Payload>>,
     ) -> Result<Vec<Result<Ticket, Error>>, Error> {
-        if self.options.key.is_some() {
-            return Err(Error::setting("key", "only a single job can have one"));
-        }
-        let (handler, options) = (Arc::<str>::from(handler), Arc::clone(&self.options));
-        let payloads: Vec<Payload> = payloads.into_iter().map(Into::into).collect();
-        pollster::block_on(self.perform(|submitter| async move {
-            submitter.check(&handler, &options).await?;
-            // Once the server has failed one job for all of `server_timeout`, the rest are not made to wait as long.
-            let outage = std::sync::OnceLock::new();
-            let (submitter, handler, options, outage) = (&submitter, &handler, &options, &outage);
-            let sends = futures_util::stream::iter(payloads).map(|payload| async move {
-                if let Some(cause) = outage.get() {
-                    return Err(Error::Server {
-                        action: "take earlier jobs, so this one was not sent".to_owned(),
-                        cause: String::clone(cause),
-                    });
-                }
-                submitter.submit(handler, options, &payload).await.inspect_err(|error| {
-                    if let Error::Unconfirmed { cause, .. } | Error::Server { cause, .. } = error {
-                        outage.get_or_init(|| cause.clone());
-                    }
-                })
-            });
-            Ok(sends.buffered(IN_FLIGHT).collect().await)
-        }))
+        Ok(self.shared.submit_each(handler, payloads)?.into_iter().map(|answer| Ok(answer?)).collect())
     }
 
     /// A ticket for a job that any process has submitted, finished or not, for `keep_results` after its end.
     pub fn collect(&self, id: JobId) -> Result<Ticket, Error> {
-        pollster::block_on(self.collect_async(id))
+        Ok(self.shared.collect(id)?)
     }
 
     /// As [`Cluster::collect`], but blocks no thread.
     pub async fn collect_async(&self, id: JobId) -> Result<Ticket, Error> {
-        self.perform(|submitter| async move { submitter.collect(id).await }).await
+        Ok(self.shared.collect_async(id).await?)
+    }
+
+    /// A page of the cluster's unfinished and kept jobs: see [`Mesh::jobs`].
+    pub fn jobs(&self, filter: &Filter) -> Result<Page, Error> {
+        Ok(self.shared.jobs(filter)?)
+    }
+
+    /// One job, with its payload if it is unfinished or has failed: see [`Mesh::find`].
+    pub fn find(&self, id: JobId) -> Result<StoredJob, Error> {
+        Ok(self.shared.find(id)?)
+    }
+
+    /// Ends a job wherever it is, and returns false if it had ended: see [`Mesh::cancel`].
+    pub fn cancel(&self, id: JobId) -> Result<bool, Error> {
+        Ok(self.shared.cancel(id)?)
+    }
+
+    /// Makes a new job of one that has failed: see [`Mesh::retry`].
+    pub fn retry(&self, id: JobId) -> Result<JobId, Error> {
+        Ok(self.shared.retry(id)?)
     }
 
     /// Asks the server for the names that jobs can be submitted to: all that a member has ever offered, sorted.
     pub fn handlers(&self) -> Result<Vec<String>, Error> {
-        let ask = |submitter: Arc<Submitter>| async move {
-            layout::handlers(&submitter.session.server, &submitter.session.names).await
-        };
-        pollster::block_on(self.perform(ask))
+        // A forked child has neither a snapshot nor a thread to ask.
+        self.shared.snapshot().cluster.ok_or(MeshError::Forked)?;
+        let ask = |session: Arc<Session>| async move { layout::handlers(&session.server, &session.names).await };
+        Ok(Answer::to(|reply| self.nats.ask(reply, ask)).wait()?)
     }
 
     /// The members, the leader and the epoch, as last heard. It does not wait for the server.
     pub fn status(&self) -> Status {
-        if self.link.is_forked() { Status::default() } else { self.session().status() }
+        Status::of(self.shared.snapshot())
     }
 
     /// Hands back the lease and this process's jobs at once, for other members to take, and shuts its mesh down.
@@ -224,38 +177,13 @@ impl Cluster {
     /// As [`Cluster::leave`], but the jobs that this process has begun may first finish, for `timeout` at most. The
     /// lease goes back at once all the same. From a job or leader task, it waits for no job.
     pub fn leave_within(&self, timeout: Duration) {
-        leave(&self.link, timeout);
-        if let Some(owner) = &self.owner {
-            owner.join_threads();
-        }
-    }
-
-    fn session(&self) -> &Session {
-        &self.link.submitter.session
-    }
-
-    /// Runs `work` on the NATS thread.
-    async fn perform<T, F>(&self, work: impl FnOnce(Arc<Submitter>) -> F) -> Result<T, Error>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T, Error>> + Send + 'static,
-    {
-        if self.link.is_forked() {
-            return Err(MeshError::Forked.into());
-        }
-        if *self.session().phase.borrow() == Phase::Stopping {
-            return Err(Error::LEFT);
-        }
-        let (answer, answered) = futures_channel::oneshot::channel();
-        let work = work(Arc::clone(&self.link.submitter));
-        self.link.runtime.spawn(async move { _ = answer.send(work.await) });
-        answered.await.unwrap_or(Err(Error::LEFT))
+        self.shared.shutdown_within(timeout);
     }
 }
 
 impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Session { names, id, .. } = self.session();
+        let Session { names, id, .. } = self.nats.session();
         f.debug_struct("Cluster").field("name", &names.cluster).field("id", id).finish_non_exhaustive()
     }
 }

@@ -1,6 +1,7 @@
 //! Whether a job could run now. The round that finds this out also mends what it can: it makes again the streams and
-//! consumers that are gone, and makes room for results.
+//! consumers that are gone, and makes room for results. It also counts the backlog.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -44,28 +45,42 @@ pub(crate) async fn round(session: &Session, queues: &[Arc<Queue>]) -> Result<()
     let Session { server, names, settings, .. } = session;
     let connections = server.connections();
     let text = |error: Error| error.to_string();
-    let mut streams = layout::provide_streams(server, names, settings, Tries::One).await.map_err(text)?;
-    session.handle_streams(&streams);
+    let mut results = session.provide_streams(Tries::One).await.map_err(text)?;
     let provided = queues.iter().map(|queue| queue.provide(server, names, settings, Tries::One));
-    try_join_all(provided).await.map_err(text)?;
+    let own = queues.iter().zip(try_join_all(provided).await.map_err(text)?);
+    let backlog = own.map(|(queue, progress)| (queue.handler.clone(), progress.unfinished)).collect();
     // Servers go on answering reads for a while after they have lost their quorum. Only a write proves it.
-    if session.local.is_some() {
-        let written = server.store(names.key("probe"), Bytes::new(), None).await;
+    if session.runs_jobs {
+        let written = server.store(server.to_bucket(names.key("probe")), Bytes::new(), None).await;
         written.map_err(|failure| text(failure.during("store a write, which needs a majority of its cluster")))?;
     }
     session.checked_connection.store(connections, Ordering::Relaxed);
+    if let Ok(Some(backlog)) = timeout(server.timeout, with_other_handlers(session, backlog)).await {
+        *session.backlog.lock() = backlog;
+    }
 
     let is_nearly_full = |results: &Stream| results.room() < results.max_bytes() / 8;
     let mut is_wanted = session.wants_room.swap(false, Ordering::Relaxed);
     for _ in 0..RECEIPTS_PER_ROUND {
-        if !(std::mem::take(&mut is_wanted) || is_nearly_full(&streams.results)) {
+        if !(std::mem::take(&mut is_wanted) || is_nearly_full(&results)) {
             break;
         }
         if !session.redeem_oldest_receipt().await.map_err(|failure| text(failure.during("make room for results")))? {
             break;
         }
         server.trouble.notify_one();
-        streams = layout::provide_streams(server, names, settings, Tries::One).await.map_err(text)?;
+        results = session.provide_streams(Tries::One).await.map_err(text)?;
     }
-    if streams.results.room() < SMALLEST_OUTCOME { Err(session.results_are_full()) } else { Ok(()) }
+    if results.room() < SMALLEST_OUTCOME { Err(session.results_are_full()) } else { Ok(()) }
+}
+
+/// Adds the backlog of the handlers that this process lacks.
+async fn with_other_handlers(session: &Session, mut backlog: BTreeMap<String, u64>) -> Option<BTreeMap<String, u64>> {
+    let Session { server, names, .. } = session;
+    let handlers = layout::handlers(server, names).await.ok()?;
+    let others = handlers.iter().filter(|&name| !backlog.contains_key(name));
+    let others: Vec<Queue> = others.filter_map(|name| Queue::new(names, name).ok()).collect();
+    let counts = try_join_all(others.iter().map(|queue| queue.progress(server))).await.ok()?;
+    backlog.extend(others.into_iter().zip(counts).map(|(queue, progress)| (queue.handler, progress.unfinished)));
+    Some(backlog)
 }

@@ -33,10 +33,6 @@ pub(crate) fn derived_id(parts: &[&[u8]]) -> JobId {
     JobId(digest(parts) | DERIVED)
 }
 
-pub(crate) fn new_uid() -> JobUid {
-    JobUid(Uuid::new_v4().as_u128())
-}
-
 /// For a job whose record has no uid. The server's stamp is the same in every delivery, and tells equal ids apart.
 pub(crate) fn implied_uid(subject: &str, accepted: SystemTime) -> JobUid {
     let stamp = accepted.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().to_le_bytes();

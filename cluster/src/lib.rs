@@ -14,21 +14,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`Nats`] is the same cluster as the store of a plain `Mesh`.
+//!
 //! A job runs **at least once**, so handlers must be safe to repeat. Every accepted job gets exactly one outcome.
 //!
 //! The crate runs its own Tokio runtime on one thread. Its futures work on any runtime, or none.
 
 // Each module builds only on those before it:
 //
-// error, ids, names, records      vocabulary and stored formats
-// complaints, access, config, tls what a connection needs, and what it reports
-// connect, server, layout         the connection, and the streams on it
-// session                         what the tasks of one process share
-// outcomes, receipts, health      results, room for them, and whether a job could run
-// waiting, submit                 the submitting side
-// run, pull                       the working side
-// lease, periodic, presence       leadership and membership
-// driver, handle                  the thread, and the public handle
+// error, ids, names, records, job    vocabulary and stored formats
+// complaints, access, config, tls    what a connection needs, and what it reports
+// connect, server, layout            the connection, and the streams on it
+// session                            what the tasks of one process share
+// outcomes, notes, failed, receipts  what is stored of a job after its record
+// registers, listing                 the lease and the schedules; finding jobs
+// health, presence                   whether a job could run, and who the members are
+// waiting, submit                    the submitting side
+// holding, lanes, pull               the working side
+// driver, store                      the thread, and the store that a mesh sees
+// status, handle                     the public front
 
 mod access;
 mod complaints;
@@ -36,22 +40,27 @@ mod config;
 mod connect;
 mod driver;
 mod error;
+mod failed;
 mod handle;
 mod health;
+mod holding;
 mod ids;
+mod job;
+mod lanes;
 mod layout;
-mod lease;
+mod listing;
 mod names;
+mod notes;
 mod outcomes;
-mod periodic;
 mod presence;
 mod pull;
 mod receipts;
 mod records;
-mod run;
+mod registers;
 mod server;
 mod session;
 mod status;
+mod store;
 mod submit;
 mod tls;
 mod waiting;
@@ -63,3 +72,4 @@ pub use config::{Config, Settings};
 pub use error::Error;
 pub use handle::{Cluster, Join};
 pub use status::{Member, Status};
+pub use store::Nats;

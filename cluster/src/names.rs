@@ -16,6 +16,7 @@ pub(crate) struct Names {
     pub jobs: String,
     pub results: String,
     pub aside: String,
+    pub failed: String,
     /// The stream behind the key-value bucket.
     pub lead: String,
 }
@@ -32,6 +33,7 @@ impl Names {
             jobs: format!("{cluster}_JOBS"),
             results: format!("{cluster}_RESULTS"),
             aside: format!("{cluster}_ASIDE"),
+            failed: format!("{cluster}_FAILED"),
             lead: format!("KV_{cluster}_LEAD"),
         })
     }
@@ -52,6 +54,19 @@ impl Names {
     /// Where the server repeats a result once it has stored it.
     pub fn done(&self, id: JobId) -> String {
         self.subject(format_args!("done.{}.{id}", block_of(id)))
+    }
+
+    pub fn note(&self, id: JobId) -> String {
+        self.subject(format_args!("note.crashes.{id}"))
+    }
+
+    /// `token` is an escaped handler name, or `*`.
+    pub fn failed_job(&self, token: &str, id: JobId) -> String {
+        self.subject(format_args!("failed.job.{token}.{id}"))
+    }
+
+    pub fn failed_payload(&self, id: JobId) -> String {
+        self.subject(format_args!("failed.payload.{id}"))
     }
 
     pub fn receipts(&self) -> String {

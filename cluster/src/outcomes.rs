@@ -1,16 +1,16 @@
 //! A job's one outcome is the first that the server stores for its id, whoever sends it.
 
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use rootmesh_core::store::{History, Outcome};
 use rootmesh_core::{JobError, JobId};
 
-use crate::records::{JobRecord, ResultRecord, decode, encode};
+use crate::job::Job;
+use crate::records::{ResultRecord, decode, encode, encode_within};
 use crate::server::{Failure, Stored, code};
 use crate::session::Session;
-
-pub(crate) type Outcome = Result<Vec<u8>, JobError>;
 
 /// What a stream counts for an outcome beyond its record: its subject, its headers and the server's own fields.
 const OVERHEAD: u64 = 256;
@@ -19,46 +19,26 @@ const ROOM_COMES_WITHIN: Duration = Duration::from_secs(2);
 
 /// Where a job is.
 pub(crate) enum Whereabouts {
-    Finished(Bytes),
+    Finished(Stored),
     Queued(Stored),
     Nowhere,
 }
 
-/// What is left of a deadline, by this machine's clock and the server's stamp on the job.
-pub(crate) fn time_left(accepted: SystemTime, deadline: Duration) -> Duration {
-    deadline.saturating_sub(accepted.elapsed().unwrap_or_default())
-}
-
-impl Whereabouts {
-    pub fn time_left(&self) -> Option<Duration> {
-        let Whereabouts::Queued(job) = self else { return None };
-        Some(time_left(job.time, decode::<JobRecord>(&job.bytes).ok()?.0.options.deadline?))
-    }
-
-    pub fn fingerprint(&self) -> Option<u64> {
-        match self {
-            Whereabouts::Finished(bytes) => decode::<ResultRecord>(bytes).ok()?.0.fingerprint,
-            Whereabouts::Queued(job) => decode::<JobRecord>(&job.bytes).ok()?.0.fingerprint,
-            Whereabouts::Nowhere => None,
-        }
-    }
-}
-
-/// The outcome, and the fingerprint of the job that had it.
-pub(crate) fn read_outcome(bytes: &Bytes) -> (Outcome, Option<u64>) {
+/// The outcome, and the rest of its record.
+pub(crate) fn read_outcome(bytes: &Bytes) -> (Outcome, ResultRecord) {
     match decode::<ResultRecord>(bytes) {
-        Ok((ResultRecord { error, fingerprint }, result)) => {
-            (error.map_or_else(|| Ok(result.into()), Err), fingerprint)
-        }
+        Ok((record, _)) if record.gone => (Err(JobError::ResultGone), record),
+        Ok((mut record, result)) => (record.error.take().map_or_else(|| Ok(result.into()), Err), record),
         Err(cause) => {
-            (Err(JobError::failed(format!("the job's outcome is stored, but cannot be read: {cause}"))), None)
+            let error = JobError::failed(format!("the job's outcome is stored, but cannot be read: {cause}"));
+            (Err(error), ResultRecord::default())
         }
     }
 }
 
 impl Session {
-    pub async fn find_outcome(&self, id: JobId) -> Result<Option<Bytes>, Failure> {
-        Ok(self.server.last(&self.names.results, &self.names.result(id)).await?.map(|stored| stored.bytes))
+    pub async fn find_outcome(&self, id: JobId) -> Result<Option<Stored>, Failure> {
+        self.server.last(&self.names.results, &self.names.result(id)).await
     }
 
     /// A job leaves the queue only once its outcome is stored, so the queue is read first.
@@ -71,37 +51,93 @@ impl Session {
         })
     }
 
-    /// Returns once the job has an outcome on the server: true if it is this one.
-    pub async fn store_outcome(&self, id: JobId, outcome: &Outcome, fingerprint: Option<u64>) -> bool {
-        let record = |outcome: &Outcome| {
-            let result = outcome.as_deref().unwrap_or_default();
-            let bytes = encode(&ResultRecord { error: outcome.as_ref().err().cloned(), fingerprint }, result);
-            (bytes.len() - result.len(), bytes)
-        };
-        let (head, mut bytes) = record(outcome);
+    /// The most bytes that an outcome's record may have, and how to raise that.
+    pub fn max_outcome(&self) -> (usize, &'static str) {
         let stream = usize::try_from(self.result_bytes.load(Ordering::Relaxed).saturating_sub(OVERHEAD));
-        let (most, advice) = std::cmp::min(
-            (self.server.max_record(), "return less, or raise the NATS server's `max_payload`"),
-            (stream.unwrap_or(usize::MAX), "return less, or raise `max_bytes` of the stream of results"),
-        );
-        if bytes.len() > most {
-            let (what, head) = if outcome.is_ok() { ("result", head) } else { ("error", 0) };
-            let (size, limit) = (bytes.len() - head, most.saturating_sub(head));
-            let problem = format!("the job's {what} of {size} bytes is past the limit of {limit}; {advice}");
-            bytes = record(&Err(JobError::failed(problem))).1;
+        std::cmp::min(
+            (self.server.max_record(), "the NATS server's `max_payload`"),
+            (stream.unwrap_or(usize::MAX), "`max_bytes` of the stream of results"),
+        )
+    }
+
+    /// Returns once the job has an outcome on the server: true if it is this one.
+    pub async fn end(&self, job: &Job, outcome: Outcome, history: History) -> bool {
+        let (has_notes, (most, bound)) = (!history.errors.is_empty(), self.max_outcome());
+        let too_large = |what: &str, size: usize, head: usize| {
+            let limit = most.saturating_sub(head);
+            let problem =
+                format!("the job's {what} of {size} bytes is past the limit of {limit}; return less, or raise {bound}");
+            log::warn!("job {} of {} failed in this process: {problem}", job.id, job.handler);
+            JobError::failed(problem)
+        };
+        let fitted = outcome.and_then(|result| {
+            let bytes = encode_within(job.ending(history.clone()), &result, most);
+            bytes.map_err(|size| too_large("result", result.len(), size - result.len()))
+        });
+        let is_first = match fitted {
+            Ok(bytes) => self.store_outcome(job.id, bytes).await,
+            Err(error) => {
+                let brief = |error| ResultRecord { error: Some(error), ..job.ending(History::default()) };
+                let error = match encode_within(brief(error.clone()), &[], most) {
+                    Ok(_) => error,
+                    Err(size) => too_large("error", size, 0),
+                };
+                Box::pin(self.fail(job, error, history)).await
+            }
+        };
+        if has_notes {
+            Box::pin(self.drop_notes(job.id, u64::MAX)).await;
         }
+        is_first
+    }
+
+    /// The job is kept first, so that whoever hears of its failure finds it. That is put right if another outcome wins.
+    async fn fail(&self, job: &Job, error: JobError, history: History) -> bool {
+        let record = |error, history| ResultRecord { error: Some(error), ..job.ending(history) };
+        self.keep_failed(job, record(error.clone(), history.clone())).await;
+        let brief = record(error, History { attempts: history.attempts, errors: Vec::new() });
+        let bytes = encode_within(brief.clone(), &[], self.max_outcome().0).unwrap_or_else(|_| encode(&brief, &[]));
+        if self.store_outcome(job.id, bytes).await {
+            return true;
+        }
+        match self.find_outcome(job.id).await.ok().flatten().map(|stored| read_outcome(&stored.bytes).0) {
+            Some(Ok(_) | Err(JobError::ResultGone)) => self.forget_failed(job.id).await,
+            Some(Err(winner)) => self.keep_failed(job, record(winner, history)).await,
+            None => {}
+        }
+        false
+    }
+
+    /// For a job that is lost, or cannot be read.
+    pub async fn end_unknown(&self, id: JobId, error: JobError) -> bool {
+        self.store_outcome(id, encode(&ResultRecord { error: Some(error), ..ResultRecord::default() }, &[])).await
+    }
+
+    async fn store_outcome(&self, id: JobId, bytes: Bytes) -> bool {
+        let action = "store an outcome in the cluster's results stream";
+        self.store_among_results(action, &self.names.result(id), bytes, Some(0)).await.is_some()
+    }
+
+    /// Keeps trying, and has room made. `None` if the subject's last message is not `after`.
+    pub async fn store_among_results(
+        &self,
+        action: &str,
+        subject: &str,
+        bytes: Bytes,
+        after: Option<u64>,
+    ) -> Option<u64> {
         let start = Instant::now();
         let attempt = || async {
-            match self.server.store(self.names.result(id), bytes.clone(), Some(0)).await {
-                Ok(_) => Ok(true),
-                Err(failure) if failure.is(code::WRONG_SEQUENCE) => Ok(false),
+            match self.server.store(subject.to_owned(), bytes.clone(), after).await {
+                Ok(sequence) => Ok(Some(sequence)),
+                Err(failure) if failure.is(code::WRONG_SEQUENCE) => Ok(None),
                 Err(failure) => {
                     self.handle_refusal(&failure, start.elapsed());
                     Err(failure)
                 }
             }
         };
-        self.server.insist("store an outcome in the cluster's results stream", attempt).await
+        self.server.insist(action, attempt).await
     }
 
     fn handle_refusal(&self, failure: &Failure, waited: Duration) {
@@ -117,17 +153,32 @@ impl Session {
         }
     }
 
-    /// Ends a job with `error` unless it has ended, takes it off the queue, and tells whoever runs it.
-    pub async fn withdraw(&self, id: JobId, error: JobError, fingerprint: Option<u64>) {
-        self.store_outcome(id, &Err(error), fingerprint).await;
-        let (jobs, subject) = (&self.names.jobs, self.names.job("*", id));
-        let remove = || async {
-            let Some(job) = self.server.last(jobs, &subject).await? else { return Ok(()) };
-            self.server.delete(jobs, job.sequence).await
+    /// Ends a job with `error`, takes it off the queue, and tells whoever runs it. False if it had ended, and `None` if
+    /// there is no such job.
+    pub async fn withdraw(&self, id: JobId, error: JobError) -> Option<bool> {
+        let Session { server, names, .. } = self;
+        let queued = match server.insist("look for a job", || self.locate(id)).await {
+            Whereabouts::Finished(_) => return Some(false),
+            Whereabouts::Nowhere => {
+                return server.insist("look for a job", || self.find_failed(id)).await.map(|_| false);
+            }
+            Whereabouts::Queued(queued) => queued,
         };
-        if let Err(failure) = self.server.patiently(remove).await {
+        let is_first = match Job::read(&queued.subject, queued.time, &queued.bytes) {
+            Ok(job) => {
+                let note = server.insist("read a job's attempts", || self.read_note(id)).await;
+                self.end(&job, Err(error), note.map(|(note, _)| note.history).unwrap_or_default()).await
+            }
+            Err(_) => self.end_unknown(id, error).await,
+        };
+        let remove = || async {
+            let Some(job) = server.last(&names.jobs, &queued.subject).await? else { return Ok(()) };
+            server.delete(&names.jobs, job.sequence).await
+        };
+        if let Err(failure) = server.patiently(remove).await {
             log::debug!("job {id} was not taken off the queue: {failure}");
         }
-        self.server.tell(self.names.subject(format!("stop.{id}")), Bytes::new()).await;
+        server.tell(names.subject(format!("stop.{id}")), Bytes::new()).await;
+        Some(is_first)
     }
 }

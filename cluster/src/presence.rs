@@ -25,6 +25,7 @@ pub(crate) async fn start(session: Arc<Session>) -> Result<impl Future<Output = 
     // A newcomer need not wait for the others' next heartbeats.
     let _ = server.client.publish_with_reply(roll_call, inbox, Bytes::new()).await;
     Ok(async move {
+        session.reaches(Phase::Open).await;
         let mut due = Instant::now();
         loop {
             let period = session.heartbeat_period();
@@ -35,7 +36,7 @@ pub(crate) async fn start(session: Arc<Session>) -> Result<impl Future<Output = 
                         beat(&session, caller.into_string(), period * MISSED_BEATS).await;
                     }
                 }
-                Some(_) = vacated.next() => session.vacated.notify_one(),
+                Some(_) = vacated.next() => session.host.handle_vacancy(),
                 () = sleep_until(due.into()) => {
                     due = Instant::now() + period;
                     session.members.lock().retain(|_, (_, until)| *until > Instant::now());
@@ -48,8 +49,8 @@ pub(crate) async fn start(session: Arc<Session>) -> Result<impl Future<Output = 
 }
 
 async fn beat(session: &Session, subject: String, valid_for: Duration) {
-    if let Some(local) = session.local.as_ref().filter(|_| session.server.is_connected()) {
-        session.server.tell(subject, encode(&MemberRecord { member: session.describe(local), valid_for }, &[])).await;
+    if let Some(member) = session.describe().filter(|_| session.server.is_connected()) {
+        session.server.tell(subject, encode(&MemberRecord { member, valid_for }, &[])).await;
     }
 }
 

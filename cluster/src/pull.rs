@@ -1,243 +1,272 @@
-//! Pulls as many jobs as a member has room for, and keeps them alive.
-//!
-//! Each handler has a queue of its own, and they share the room. Busy handlers divide it between them, and a quiet one
-//! has a request out for one job. If those are all answered at once, more jobs come than fit. These wait briefly for a
-//! worker, and are otherwise handed back.
+//! Gives the host as many jobs as it has room for, and keeps them alive. A job that comes when there is none waits
+//! briefly, and is otherwise handed back.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use async_nats::{Message, StatusCode, Subscriber};
+use async_nats::{Message, Subscriber};
 use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt};
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use rootmesh_core::JobId;
+use rootmesh_core::store::{End, Hold, Reply, Room};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
 
+use crate::error::Error;
+use crate::holding::{Answer, Delivery, Past};
+use crate::lanes::{Lanes, PULL_FOR};
 use crate::layout::Queue;
 use crate::names::id_in;
-use crate::run::{Held, Runner, Verdict};
-use crate::session::{Phase, workers_in};
+use crate::session::{Phase, Session};
 
-/// How long the server keeps a request for jobs, and how long a job may wait here for a worker.
-const PULL_FOR: Duration = Duration::from_secs(1);
 const LONGEST_TICK: Duration = Duration::from_millis(250);
 /// Outcomes on their way to the server, beyond which nothing is pulled.
-const MAX_CONCLUDING: usize = 256;
-/// What the busy handlers ask for at once. The server drops a client for which it holds `max_pending`, 64 MiB by default.
-const PULL_BYTES: usize = 8 << 20;
-/// What the server counts for a job beyond its record.
-const ENVELOPE_BYTES: usize = 4096;
+const MAX_SETTLING: usize = 256;
 
-struct Lane {
-    queue: Arc<Queue>,
-    handler: Arc<str>,
-    /// The handler's `max_running`.
-    cap: usize,
-    /// Its jobs that wait or run here.
-    active: usize,
-    /// Jobs asked for that have not come.
-    asked: usize,
-    asked_at: Instant,
-    got_at: Option<Instant>,
+/// From the host, and from the tasks that talk to the server about one job.
+pub(crate) enum News {
+    Room,
+    Begin(Hold, Reply<()>),
+    Settle(Hold, End),
+    Prepared(Hold, Result<Past, Answer>),
+    Settled(Hold, Answer),
+    Answered,
 }
 
-enum Progress {
-    /// A job of this lane needs its worker no longer.
-    Ran(usize),
-    Concluded(u64),
+enum Stage {
+    /// It waits for room, or is being prepared.
+    Coming,
+    Given(Past),
+    /// The host has been told to stop it, only so that it can be handed back.
+    Recalled(Past),
+    Settling,
 }
 
 struct Tracked {
-    job: Arc<Held>,
+    delivery: Arc<Delivery>,
     lane: usize,
+    stage: Stage,
+    is_withdrawn: bool,
     /// When the server last heard that this process holds it.
     heard: Instant,
 }
 
+impl Tracked {
+    fn id(&self) -> Option<JobId> {
+        self.delivery.job.as_ref().ok().map(|job| job.id)
+    }
+}
+
 pub(crate) struct Puller {
-    runner: Arc<Runner>,
-    inbox: String,
-    lanes: Vec<Lane>,
-    held: HashMap<u64, Tracked>,
-    arrivals: u64,
+    session: Arc<Session>,
+    lanes: Lanes,
+    tracked: HashMap<Hold, Tracked>,
+    last_hold: Hold,
     /// Jobs that have come, but have no room yet.
-    waiting: VecDeque<(u64, Instant)>,
-    running: usize,
-    room: usize,
-    progress: UnboundedSender<Progress>,
+    waiting: VecDeque<(Hold, Instant)>,
+    /// The lanes of the jobs that are being prepared.
+    preparing: HashMap<Hold, usize>,
+    /// Jobs that need no room any more, and are not answered yet.
+    settling: usize,
+    news: UnboundedSender<News>,
 }
 
 impl Puller {
-    /// Returns the task, which ends when the member has left and holds no job.
-    pub async fn start(runner: Runner, queues: Vec<Arc<Queue>>) -> Result<impl Future<Output = ()>, crate::Error> {
-        let (session, now) = (Arc::clone(&runner.session), Instant::now());
-        let inbox = session.server.client.new_inbox();
-        let jobs = session.server.subscribe(format!("{inbox}.*")).await?;
+    /// Returns the task, which ends when the member has stopped and holds no job.
+    pub async fn start(
+        session: Arc<Session>,
+        queues: Vec<Arc<Queue>>,
+        (news, heard): (UnboundedSender<News>, UnboundedReceiver<News>),
+    ) -> Result<impl Future<Output = ()>, Error> {
+        let period = queues.iter().map(|queue| queue.ack_wait() / 10).fold(LONGEST_TICK, Duration::min);
+        let lanes = Lanes::new(session.server.client.new_inbox(), queues);
+        let jobs = session.server.subscribe(format!("{}.*", lanes.inbox)).await?;
         let stops = session.server.subscribe(session.names.subject("stop.*")).await?;
-        let lanes = queues.into_iter().map(|queue| {
-            let handler = queue.handler.as_str().into();
-            let cap = runner.local.max_running(&queue.handler).unwrap_or(usize::MAX);
-            Lane { queue, handler, cap, active: 0, asked: 0, asked_at: now, got_at: None }
-        });
-        let lanes = lanes.collect();
-        let (progress, news) = unbounded_channel();
-        let (runner, held, waiting) = (Arc::new(runner), HashMap::new(), VecDeque::new());
-        let puller = Puller { runner, inbox, lanes, held, arrivals: 0, waiting, running: 0, room: 0, progress };
-        Ok(puller.serve(jobs, stops, news))
+        let (tracked, waiting, preparing) = Default::default();
+        let puller = Puller { session, lanes, tracked, last_hold: Hold(0), waiting, preparing, settling: 0, news };
+        Ok(puller.serve(period.max(Duration::from_millis(10)), jobs, stops, heard))
     }
 
-    async fn serve(mut self, mut jobs: Subscriber, mut stops: Subscriber, mut news: UnboundedReceiver<Progress>) {
-        let session = Arc::clone(&self.runner.session);
-        let period = self.lanes.iter().map(|lane| lane.queue.ack_wait() / 10).fold(LONGEST_TICK, Duration::min);
-        let mut ticks = interval(period.max(Duration::from_millis(10)));
+    async fn serve(
+        mut self,
+        period: Duration,
+        mut jobs: Subscriber,
+        mut stops: Subscriber,
+        mut news: UnboundedReceiver<News>,
+    ) {
+        let session = Arc::clone(&self.session);
+        let mut ticks = interval(period);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut leaving = std::pin::pin!(session.reaches(Phase::Leaving));
-        let (mut pulls, mut listens) = (true, true);
-        while listens || !self.held.is_empty() {
+        let mut stopping = std::pin::pin!(session.reaches(Phase::Stopping));
+        let (mut is_open, mut listens) = (true, true);
+        while listens || !self.tracked.is_empty() || self.settling > 0 {
+            let mut stop = None;
             tokio::select! {
                 message = jobs.next(), if listens => match message {
                     Some(message) => self.handle_message(message),
                     None => listens = false,
                 },
-                Some(progress) = news.recv() => self.handle_progress(progress),
-                Some(stop) = stops.next() => self.handle_stop(&stop),
-                _ = ticks.tick() => self.handle_tick().await,
-                () = &mut leaving, if pulls => {
+                Some(news) = news.recv() => self.handle_news(news),
+                Some(message) = stops.next() => stop = id_in(&message.subject),
+                _ = ticks.tick() => self.keep_alive().await,
+                () = &mut stopping, if is_open => {
                     // The subscription ends after the jobs that are on their way, so those too are handed back.
-                    (pulls, listens) = (false, matches!(timeout(PULL_FOR, jobs.drain()).await, Ok(Ok(()))));
+                    (is_open, listens) = (false, matches!(timeout(PULL_FOR, jobs.drain()).await, Ok(Ok(()))));
                 }
             }
             // Whatever else has happened meanwhile is answered with the same pull.
-            while let Ok(progress) = news.try_recv() {
-                self.handle_progress(progress);
+            while let Ok(news) = news.try_recv() {
+                self.handle_news(news);
             }
             while let Some(Some(message)) = jobs.next().now_or_never() {
                 self.handle_message(message);
             }
-            self.start_waiting(pulls);
-            session.held.store(self.running + self.waiting.len(), Ordering::Relaxed);
-            if pulls {
-                self.pull().await;
+            if let Some(id) = stop {
+                self.handle_stop(id);
             }
+            self.fill(is_open).await;
         }
     }
 
     fn handle_message(&mut self, message: Message) {
-        if let Some(status) = message.status {
-            let lane = id_in(&message.subject).and_then(|place| self.lanes.get_mut(place.0 as usize));
-            let unmet = message
-                .headers
-                .as_ref()
-                .and_then(|headers| headers.get("Nats-Pending-Messages")?.as_str().parse().ok());
-            let description = message.description.unwrap_or_default();
-            if status == StatusCode::TIMEOUT || description.contains("MaxBytes") || description.contains("Completed") {
-                if let (Some(lane), Some(unmet)) = (lane, unmet) {
-                    lane.asked = lane.asked.saturating_sub(unmet);
+        let Some(lane) = self.lanes.handle_message(&self.session, &message) else { return };
+        let Some(delivery) = Delivery::new(message, self.session.era()).map(Arc::new) else { return };
+        let heard = Instant::now();
+        self.last_hold.0 += 1;
+        self.tracked
+            .insert(self.last_hold, Tracked { delivery, lane, stage: Stage::Coming, is_withdrawn: false, heard });
+        self.waiting.push_back((self.last_hold, heard));
+    }
+
+    fn handle_news(&mut self, news: News) {
+        match news {
+            News::Room => {}
+            News::Begin(hold, reply) => {
+                let Some(Tracked { delivery, stage: Stage::Given(past), .. }) = self.tracked.get(&hold) else { return };
+                let (session, delivery, past) = (Arc::clone(&self.session), Arc::clone(delivery), past.clone());
+                tokio::spawn(async move {
+                    delivery.begin(&session, &past).await;
+                    reply.send(Ok(()));
+                });
+            }
+            News::Settle(hold, end) => self.settle(hold, end),
+            News::Prepared(hold, prepared) => {
+                self.preparing.remove(&hold);
+                match prepared {
+                    Ok(past) => self.give(hold, past),
+                    Err(answer) => {
+                        self.settling += 1;
+                        self.answer(hold, answer);
+                    }
                 }
+            }
+            News::Settled(hold, answer) => self.answer(hold, answer),
+            News::Answered => self.settling -= 1,
+        }
+    }
+
+    fn handle_stop(&mut self, id: JobId) {
+        let stopped = self.tracked.values_mut().filter(|job| job.id() == Some(id));
+        if stopped.map(|job| job.is_withdrawn = true).count() > 0 {
+            self.session.host.handle_withdrawn(id);
+        }
+    }
+
+    async fn keep_alive(&mut self) {
+        let now = Instant::now();
+        for job in self.tracked.values_mut().filter(|job| now - job.heard >= self.lanes.ack_wait(job.lane) / 4) {
+            job.heard = now;
+            self.session.server.tell(job.delivery.reply.clone(), Bytes::from_static(b"+WPI")).await;
+        }
+    }
+
+    /// Gives out the jobs that wait, and asks for more.
+    async fn fill(&mut self, is_open: bool) {
+        let room = self.session.host.room();
+        if room.is_closing {
+            self.session.advance(Phase::Leaving);
+            if self.session.recalls.swap(false, Ordering::Relaxed) {
+                self.recall();
+            }
+        }
+        let mut free = if is_open { free_in(&room).saturating_sub(self.preparing.len()) } else { 0 };
+        let mut by_lane = room.by_handler;
+        self.preparing.values().for_each(|&lane| by_lane[lane] = by_lane[lane].saturating_sub(1));
+        for (hold, since) in std::mem::take(&mut self.waiting) {
+            let lane = self.tracked[&hold].lane;
+            if free.min(by_lane[lane]) > 0 {
+                (free, by_lane[lane]) = (free - 1, by_lane[lane] - 1);
+                self.admit(hold);
+            } else if is_open && !room.is_closing && since.elapsed() < PULL_FOR {
+                self.waiting.push_back((hold, since));
             } else {
-                // The request is written off in time, which spaces out the tries.
-                let server = &self.runner.session.server;
-                server.trouble.notify_one();
-                if description.starts_with("Exceeded") {
-                    server.complaints.note(format!("the server refuses a request for jobs: {description}"));
-                }
+                self.settle(hold, End::HandBack);
             }
-            return;
         }
-        let token = message.subject.rsplit('.').nth(1);
-        let Some(place) = self.lanes.iter().position(|lane| Some(&*lane.queue.token) == token) else { return };
-        let Some(job) = Held::new(message, self.runner.session.era()) else { return };
-        let (lane, now) = (&mut self.lanes[place], Instant::now());
-        (lane.asked, lane.active, lane.got_at) = (lane.asked.saturating_sub(1), lane.active + 1, Some(now));
-        self.arrivals += 1;
-        self.held.insert(self.arrivals, Tracked { job: Arc::new(job), lane: place, heard: now });
-        self.waiting.push_back((self.arrivals, now));
-    }
-
-    fn handle_progress(&mut self, progress: Progress) {
-        match progress {
-            Progress::Ran(lane) => {
-                (self.running, self.lanes[lane].active) = (self.running - 1, self.lanes[lane].active - 1)
-            }
-            Progress::Concluded(arrival) => drop(self.held.remove(&arrival)),
+        let is_stuck = self.settling >= MAX_SETTLING.max(room.workers + self.session.settings.prefetch);
+        if free > 0 && !is_stuck && self.session.server.is_connected() {
+            self.lanes.pull(&self.session, free, &by_lane).await;
         }
     }
 
-    fn handle_stop(&self, stop: &Message) {
-        let id = id_in(&stop.subject);
-        self.held.values().filter(|held| held.job.id == id).for_each(|held| held.job.withdrawn.cancel());
+    fn admit(&mut self, hold: Hold) {
+        let Tracked { delivery, lane, .. } = &self.tracked[&hold];
+        if delivery.is_plain() {
+            return self.give(hold, Past::default());
+        }
+        self.preparing.insert(hold, *lane);
+        let (session, delivery, news) = (Arc::clone(&self.session), Arc::clone(delivery), self.news.clone());
+        tokio::spawn(async move { _ = news.send(News::Prepared(hold, delivery.prepare(&session).await)) });
     }
 
-    async fn handle_tick(&mut self) {
-        let Runner { session, local, .. } = &*self.runner;
-        if local.is_closed() {
-            session.advance(Phase::Leaving);
-        }
-        // Nodes come and go, and the host may give its mesh jobs of its own.
-        let snapshot = local.mesh.snapshot();
-        let (workers, others) = (workers_in(&snapshot), (snapshot.unfinished as usize).saturating_sub(self.running));
-        self.room = if workers > others { workers - others + session.settings.prefetch } else { 0 };
-        let now = Instant::now();
-        for lane in self.lanes.iter_mut().filter(|lane| now - lane.asked_at > PULL_FOR + PULL_FOR / 2) {
-            lane.asked = 0;
-        }
-        for held in self.held.values_mut().filter(|held| now - held.heard >= self.lanes[held.lane].queue.ack_wait() / 4)
-        {
-            held.heard = now;
-            session.server.tell(held.job.reply.clone(), Bytes::from_static(b"+WPI")).await;
+    fn give(&mut self, hold: Hold, past: Past) {
+        let Some(job) = self.tracked.get_mut(&hold) else { return };
+        job.stage = Stage::Given(past.clone());
+        match job.delivery.held(hold, past) {
+            _ if job.is_withdrawn => self.settle(hold, End::Forget),
+            Some(held) if *self.session.phase.borrow() < Phase::Stopping => self.session.host.handle_job(held),
+            _ => self.settle(hold, End::HandBack),
         }
     }
 
-    fn start_waiting(&mut self, open: bool) {
-        while let Some(&(arrival, since)) = self.waiting.front() {
-            let starts = open && self.running < self.room;
-            if !starts && open && since.elapsed() < PULL_FOR {
-                return;
-            }
-            self.waiting.pop_front();
-            self.running += 1;
-            let Tracked { job, lane, .. } = &self.held[&arrival];
-            let (job, lane, handler) = (Arc::clone(job), *lane, Arc::clone(&self.lanes[*lane].handler));
-            let (runner, progress) = (Arc::clone(&self.runner), self.progress.clone());
-            tokio::spawn(async move {
-                let verdict: Verdict = if starts { runner.run(&handler, &job).await } else { Runner::unstarted(&job) };
-                let _ = progress.send(Progress::Ran(lane));
-                runner.conclude(&job, verdict).await;
-                let _ = progress.send(Progress::Concluded(arrival));
-            });
-        }
-    }
-
-    async fn pull(&mut self) {
-        let Runner { session, company, .. } = &*self.runner;
-        let active = self.running + self.waiting.len();
-        let free = self.room.saturating_sub(active);
-        let is_stuck = self.held.len().saturating_sub(active) >= MAX_CONCLUDING.max(self.room);
-        if free == 0 || is_stuck || company.try_read().is_err() || !session.server.is_connected() {
-            return;
-        }
-        let now = Instant::now();
-        let is_busy = |lane: &Lane| lane.got_at.is_some_and(|at| now - at < PULL_FOR);
-        let busy = self.lanes.iter().filter(|lane| is_busy(lane) && lane.active < lane.cap).count();
-        let share = free.div_ceil(busy.max(1));
-        let largest = session.server.max_record() + ENVELOPE_BYTES;
-        let bytes = (PULL_BYTES / busy.max(1)).max(largest);
-        for (place, lane) in self.lanes.iter_mut().enumerate() {
-            let wanted = if is_busy(lane) { share } else { 1 }.min(lane.cap.saturating_sub(lane.active));
-            // While prefetched jobs keep the workers busy, one large request takes the place of many small ones.
-            let least = if is_busy(lane) { (session.settings.prefetch / 2 / busy.max(1)).min(lane.cap / 4) } else { 0 };
-            if wanted >= lane.asked + least.max(1) {
-                let (batch, expires) = (wanted - lane.asked, PULL_FOR.as_nanos());
-                // A limit costs a message when the batch is complete, so one that cannot be reached is left out.
-                let max_bytes = if batch.saturating_mul(largest) > bytes { bytes } else { 0 };
-                let request = format!(r#"{{"batch":{batch},"max_bytes":{max_bytes},"expires":{expires}}}"#);
-                (lane.asked, lane.asked_at) = (wanted, now);
-                let (subject, reply) = (lane.queue.pull_subject.clone(), format!("{}.{place}", self.inbox));
-                let _ =
-                    timeout(PULL_FOR, session.server.client.publish_with_reply(subject, reply, request.into())).await;
+    fn recall(&mut self) {
+        for job in self.tracked.values_mut() {
+            if let (Stage::Given(past), Some(id), false) = (&job.stage, job.id(), job.is_withdrawn) {
+                job.stage = Stage::Recalled(past.clone());
+                self.session.host.handle_withdrawn(id);
             }
         }
     }
+
+    fn settle(&mut self, hold: Hold, end: End) {
+        let Some(job) = self.tracked.get_mut(&hold) else { return };
+        let (end, past) = match (end, std::mem::replace(&mut job.stage, Stage::Settling)) {
+            (_, Stage::Settling) => return,
+            (End::Forget, Stage::Recalled(past)) => (End::HandBack, Some(past)),
+            (end, Stage::Given(past) | Stage::Recalled(past)) => (end, Some(past)),
+            (end, Stage::Coming) => (end, None),
+        };
+        self.settling += 1;
+        let (session, delivery, news) = (Arc::clone(&self.session), Arc::clone(&job.delivery), self.news.clone());
+        tokio::spawn(async move { _ = news.send(News::Settled(hold, delivery.settle(&session, end, past).await)) });
+    }
+
+    /// The job is no longer kept alive, as that would undo a refusal's delay.
+    fn answer(&mut self, hold: Hold, answer: Answer) {
+        let Some(Tracked { delivery, .. }) = self.tracked.remove(&hold) else { return };
+        let (session, news) = (Arc::clone(&self.session), self.news.clone());
+        tokio::spawn(async move {
+            delivery.answer(&session, answer).await;
+            let _ = news.send(News::Answered);
+        });
+    }
+}
+
+/// A job is left to other members while the host's own jobs have the workers. The queue cannot be asked for one job, so a
+/// worker that waits for one counts as room for any.
+fn free_in(room: &Room) -> usize {
+    let free = if room.own < room.workers { room.jobs.saturating_sub(room.own) } else { 0 };
+    free.max((room.workers + room.awaited.len()).saturating_sub(room.held).min(room.awaited.len()))
 }

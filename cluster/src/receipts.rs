@@ -1,8 +1,8 @@
 //! Which results have reached a ticket, so that they can give way when the stream of results fills up.
 //!
 //! A submitter stores a receipt for many results at once, among the results, with which it expires. Any process that
-//! finds the stream nearly full drops what the oldest receipts name. A keyed job leaves a small outcome that says so,
-//! as its key must hold.
+//! finds the stream nearly full drops what the oldest receipts name. A job with a key or a token leaves a small outcome that says so,
+//! as those must hold.
 
 use std::time::Duration;
 
@@ -19,8 +19,7 @@ const IDS_PER_RECEIPT: usize = 1024;
 const MAX_UNSTORED: usize = 1 << 20;
 /// Each look fetches a whole result.
 const DROPS_AT_ONCE: usize = 4;
-const DROPPED: &str = "the job succeeded and its result was delivered, but has since been dropped to make room; \
-    raise `max_bytes` of the cluster's stream of results to keep results for longer";
+const DROPPED: &str = "the job's result was delivered, and has since been dropped to make room";
 
 impl Session {
     pub fn note_delivered(&self, id: JobId) {
@@ -35,12 +34,12 @@ impl Session {
         loop {
             tokio::select! {
                 () = tokio::time::sleep(STORE_EVERY) => self.store_receipts().await,
-                () = self.reaches(Phase::Stopping) => return self.store_receipts().await,
+                () = self.reaches(Phase::Stopping) => return,
             }
         }
     }
 
-    async fn store_receipts(&self) {
+    pub async fn store_receipts(&self) {
         loop {
             let ids: Vec<JobId> = self.delivered.lock().iter().copied().take(IDS_PER_RECEIPT).collect();
             if ids.is_empty() {
@@ -88,12 +87,17 @@ impl Session {
     async fn drop_result(&self, id: JobId, before: u64) -> Result<(), Failure> {
         let (Session { server, names, .. }, subject) = (self, self.names.result(id));
         let Some(result) = server.first(&names.results, &subject).await? else { return Ok(()) };
-        let Ok((ResultRecord { error: None, fingerprint, .. }, _)) = decode(&result.bytes) else { return Ok(()) };
+        let Ok((ResultRecord { error: None, fingerprint, token, .. }, _)) = decode(&result.bytes) else {
+            return Ok(());
+        };
         if result.sequence >= before {
             return Ok(());
         }
-        if fingerprint.is_some() {
-            let marker = encode(&ResultRecord { error: Some(JobError::failed(DROPPED)), fingerprint }, &[]);
+        if fingerprint.is_some() || token.is_some() {
+            let marker = encode(
+                &ResultRecord { error: Some(JobError::failed(DROPPED)), fingerprint, token, gone: true, job: None },
+                &[],
+            );
             if marker.len() >= result.bytes.len() {
                 return Ok(());
             }

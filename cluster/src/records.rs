@@ -3,11 +3,10 @@
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
+use rootmesh_core::store::{History, Member};
 use rootmesh_core::{Epoch, JobError, JobId, JobOptions, JobUid};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-use crate::status::Member;
 
 const VERSION: u64 = 1;
 
@@ -27,9 +26,39 @@ pub(crate) struct JobRecord {
     pub repeat: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub uid: Option<JobUid>,
-    /// For the handler to see. Among the options, the mesh that runs the job would keep it too.
+    /// Among the options, a member that does not know this field would keep the key in its own mesh too.
     #[serde(skip_serializing_if = "is_default")]
     pub key: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub token: Option<Token>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub retry_of: Option<JobId>,
+}
+
+/// The secret that a job was submitted with, in hex.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct Token(pub u128);
+
+impl Token {
+    /// A keyed job that was stored without one has its fingerprint, which takes the key and the payload to work out.
+    pub fn or_fingerprint(token: Option<Token>, fingerprint: Option<u64>) -> Option<u128> {
+        token.map(|token| token.0).or(fingerprint.map(u128::from))
+    }
+}
+
+impl From<Token> for String {
+    fn from(token: Token) -> String {
+        format!("{:x}", token.0)
+    }
+}
+
+impl TryFrom<String> for Token {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Token, Self::Error> {
+        u128::from_str_radix(&hex, 16).map(Token)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,14 +68,48 @@ pub(crate) struct Slot {
     pub epoch: Epoch,
 }
 
-/// Followed by the result, unless there is an error.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+/// Followed by the result, unless there is an error. A failed job is kept as one of these too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ResultRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub error: Option<JobError>,
     #[serde(skip_serializing_if = "is_default")]
     pub fingerprint: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub token: Option<Token>,
+    /// Whether the job had a result, which has made room. The error then says so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gone: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub job: Option<Account>,
+}
+
+impl ResultRecord {
+    pub fn uid(&self) -> Option<JobUid> {
+        self.job.as_ref()?.uid
+    }
+}
+
+/// What a list shows of a job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Account {
+    pub handler: String,
+    pub uid: Option<JobUid>,
+    #[serde(with = "humantime_serde")]
+    pub accepted: SystemTime,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub options: JobOptions,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retry_of: Option<JobId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: History,
+}
+
+/// Followed by the payload of a failed job.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PayloadRecord {
+    pub uid: Option<JobUid>,
 }
 
 /// Jobs whose results have reached a ticket.
@@ -69,34 +132,16 @@ impl ReceiptRecord {
     }
 }
 
-/// How many processes have died while running a job, if the one that now holds it never comes back.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct CrashRecord {
+/// How an unfinished job stands.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Note {
+    /// How many processes have died under it, if the one that now holds it never comes back.
     pub crashes: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct LeaseRecord {
-    /// `None` once it has been handed back.
-    pub holder: Option<String>,
-    /// In the write that wins the lease, the least that the epoch may be. It is then that write's revision, if higher.
-    pub epoch: Epoch,
-    pub winning: bool,
-    /// The holder's own setting, which is what others must wait.
-    #[serde(with = "humantime_serde")]
-    pub lease: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ScheduleRecord {
-    /// The last slot, or when the schedule was first seen.
-    #[serde(with = "humantime_serde")]
-    pub served_until: SystemTime,
-    /// Whether the job of that slot may still have to be queued.
-    pub owed: bool,
-    /// Drawn anew when the clock has gone back, so that a slot that comes again is another job.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub round: Option<u64>,
+    pub history: History,
+    /// When it may run, if no process holds it.
+    #[serde(default, skip_serializing_if = "is_default", with = "humantime_serde")]
+    pub due: Option<SystemTime>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +169,19 @@ pub(crate) fn encode(record: &impl Serialize, rest: &[u8]) -> Bytes {
     bytes.push(b'\n');
     bytes.extend_from_slice(rest);
     bytes.into()
+}
+
+/// Leaves out the job's oldest errors, and then all of its account, to stay within `most` bytes. Fails with the least size.
+pub(crate) fn encode_within(mut record: ResultRecord, result: &[u8], most: usize) -> Result<Bytes, usize> {
+    loop {
+        let bytes = encode(&record, result);
+        match &mut record.job {
+            _ if bytes.len() <= most => return Ok(bytes),
+            Some(job) if !job.history.errors.is_empty() => drop(job.history.errors.remove(0)),
+            Some(_) => record.job = None,
+            None => return Err(bytes.len()),
+        }
+    }
 }
 
 /// The record and the bytes after it, or why it cannot be read.
@@ -158,21 +216,21 @@ mod tests {
         let (time, epoch, seconds) = (UNIX_EPOCH + Duration::from_secs(86_400), Epoch(13), Duration::from_secs);
         let options = JobOptions::new().deadline(seconds(90)).attempts(2).fence(epoch);
         let slot = Some(Slot { time, epoch });
-        let job = JobRecord { options, fingerprint: Some(u64::MAX), slot, repeat: true, uid: None, key: None };
+        let job = JobRecord { options, fingerprint: Some(u64::MAX), slot, repeat: true, ..JobRecord::default() };
         is_stored_as("job", job, "two\nlines\n");
         let (uid, key) = (Some(JobUid(7)), Some("order 7".to_owned()));
         is_stored_as("keyed-job", JobRecord { uid, key, ..JobRecord::default() }, "");
         is_stored_as("receipt", ReceiptRecord::of(&[9, 4, 3, 5, 4].map(JobId)), "");
-        is_stored_as("repeated-schedule", ScheduleRecord { served_until: time, owed: false, round: Some(5) }, "");
         is_stored_as("result", ResultRecord::default(), "done\n");
-        is_stored_as("error", ResultRecord { error: Some(JobError::crashed(3, "oops")), fingerprint: Some(7) }, "");
-        is_stored_as("crash", CrashRecord { crashes: 2 }, "");
-        is_stored_as(
-            "lease",
-            LeaseRecord { holder: Some("a-1".into()), epoch, winning: false, lease: seconds(20) },
-            "",
-        );
-        is_stored_as("schedule", ScheduleRecord { served_until: time, owed: true, round: None }, "");
+        let (error, fingerprint) = (Some(JobError::crashed(3, "oops")), Some(7));
+        is_stored_as("error", ResultRecord { error, fingerprint, ..ResultRecord::default() }, "");
+        is_stored_as("crash", Note { crashes: 2, ..Note::default() }, "");
+        let history = History { attempts: 1, errors: Vec::new() };
+        is_stored_as("note", Note { crashes: 0, history: history.clone(), due: Some(time) }, "");
+        let (options, retry_of, token) = (JobOptions::new().key("k"), Some(JobId(5)), Some(Token(255)));
+        let job = Some(Account { handler: "echo".into(), uid, accepted: time, options, retry_of, history });
+        is_stored_as("account", ResultRecord { token, job, ..ResultRecord::default() }, "done\n");
+        is_stored_as("payload", PayloadRecord { uid }, "bytes\n");
         let member = Member { id: "a-1".into(), handlers: vec!["echo".into()], workers: 4, jobs: 1 };
         is_stored_as("member", MemberRecord { member, valid_for: seconds(6) }, "");
     }

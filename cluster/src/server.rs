@@ -37,6 +37,7 @@ pub(crate) mod code {
     pub const STREAM_EXISTS: u64 = 10058;
     pub const NO_STREAM: u64 = 10059;
     pub const WRONG_SEQUENCE: u64 = 10071;
+    pub const NOT_CLUSTERED: u64 = 10074;
     pub const NOT_ENABLED: u64 = 10076;
     pub const STORE_FAILED: u64 = 10077;
     pub const CONSUMER_EXISTS: u64 = 10148;
@@ -91,6 +92,7 @@ pub(crate) struct Server {
     pub complaints: Arc<Complaints>,
     /// Rung by any sign that a stream or a consumer is gone, or out of reach.
     pub trouble: Notify,
+    domain: Option<String>,
     patience: Duration,
     last_warning: Mutex<Option<Instant>>,
 }
@@ -99,7 +101,15 @@ impl Server {
     pub fn new(client: Client, complaints: Arc<Complaints>, settings: &Settings) -> Server {
         let timeout = (settings.lease.min(settings.ack_wait) / 5).clamp(Duration::from_millis(500), LONGEST_REQUEST);
         let (trouble, last_warning) = Default::default();
-        Server { client, timeout, complaints, trouble, patience: settings.server_timeout, last_warning }
+        Server {
+            client,
+            timeout,
+            complaints,
+            trouble,
+            domain: settings.domain.clone(),
+            patience: settings.server_timeout,
+            last_warning,
+        }
     }
 
     /// The most bytes that a record may have.
@@ -155,10 +165,23 @@ impl Server {
         let _ = Box::pin(tokio::time::timeout(self.timeout, self.client.publish(subject, bytes))).await;
     }
 
+    /// The subject of a method of JetStream's API.
+    pub fn api(&self, method: impl std::fmt::Display) -> String {
+        match &self.domain {
+            Some(domain) => format!("$JS.{domain}.API.{method}"),
+            None => format!("$JS.API.{method}"),
+        }
+    }
+
+    /// The subject to write a key to. Those of buckets do not cross between domains by themselves.
+    pub fn to_bucket(&self, key: String) -> String {
+        if self.domain.is_some() { self.api(key) } else { key }
+    }
+
     /// Calls JetStream's API.
     pub async fn call<T: DeserializeOwned>(&self, method: String, body: &Value) -> Result<T, Failure> {
         let body = if body.is_null() { Bytes::new() } else { body.to_string().into() };
-        parse(&self.request(format!("$JS.API.{method}"), Request::new().payload(body)).await?)
+        parse(&self.request(self.api(method), Request::new().payload(body)).await?)
     }
 
     /// Stores a message and returns its sequence. With `after`, only if that is the subject's last; 0 stands for none.
@@ -181,7 +204,31 @@ impl Server {
     }
 
     pub async fn first(&self, stream: &str, subject: &str) -> Result<Option<Stored>, Failure> {
-        self.read(stream, json!({ "seq": 1, "next_by_subj": subject })).await
+        self.next(stream, subject, 1).await
+    }
+
+    async fn next(&self, stream: &str, subject: &str, from: u64) -> Result<Option<Stored>, Failure> {
+        self.read(stream, json!({ "seq": from, "next_by_subj": subject })).await
+    }
+
+    /// The last message on `subject` below the sequence `end`. The server only reads forwards, so this looks back in steps
+    /// that double, and then halves the span that is left.
+    pub async fn before(&self, stream: &str, subject: &str, mut end: u64) -> Result<Option<Stored>, Failure> {
+        if end == u64::MAX {
+            return self.last(stream, subject).await;
+        }
+        let (mut best, mut step) = (None::<Stored>, 1_u64);
+        loop {
+            let start = best.as_ref().map_or(1, |best| best.sequence + 1);
+            if start >= end {
+                return Ok(best);
+            }
+            let from = if best.is_some() { start.midpoint(end) } else { end.saturating_sub(step).max(start) };
+            match self.next(stream, subject, from).await?.filter(|found| found.sequence < end) {
+                Some(found) => best = Some(found),
+                None => (end, step) = (from, step.saturating_mul(2)),
+            }
+        }
     }
 
     /// It is no failure if the message has gone already.

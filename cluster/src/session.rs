@@ -2,123 +2,102 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rootmesh_core::outside::Outside;
-use rootmesh_core::{Epoch, JobId, Role, Snapshot, Term};
-use tokio::sync::{Notify, watch};
+use rootmesh_core::JobId;
+use rootmesh_core::store::{Host, Member, Status};
+use tokio::sync::watch;
 
 use crate::complaints::denied_subject;
 use crate::config::Settings;
+use crate::error::Error;
 use crate::ids;
-use crate::layout::Streams;
+use crate::layout::{self, Stream, Tries};
 use crate::names::Names;
-use crate::records::{LeaseRecord, decode};
-use crate::server::{Failure, Server};
-use crate::status::{Member, Status};
+use crate::server::Server;
 
-pub(crate) const LEASE_KEY: &str = "leader";
 /// Heartbeats and checks slow down as members grow in number, so that the cluster has at most one of each in this time.
 const SPACING: Duration = Duration::from_millis(50);
 /// How long a refused outcome counts as a problem. Its next try comes sooner.
 const REFUSAL_LASTS: Duration = Duration::from_secs(1);
 
-/// How far a process has got with leaving.
+/// How far a process has got with joining and leaving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
+    /// Its mesh has no workers yet.
+    Joining,
     Open,
-    /// It takes no more jobs and hands back the lease. The jobs that it runs may finish.
+    /// Its mesh is shutting down. The jobs that it runs may finish.
     Leaving,
-    /// It hands back its jobs.
+    /// It finishes its writes.
     Stopping,
-}
-
-/// The lease as this process last read or wrote it.
-#[derive(Clone)]
-pub(crate) struct Sighting {
-    /// 0 if there is no record.
-    pub revision: u64,
-    /// The server's, which tells equal revisions apart after its store has gone back. A write does not learn it.
-    pub stamp: Option<SystemTime>,
-    /// When this revision was first seen, which is after it was sent.
-    pub since: Instant,
-    /// How long after that the holder has surely stopped.
-    pub lasts: Duration,
-    pub holder: Option<String>,
-    /// The highest ever seen.
-    pub epoch: Epoch,
-}
-
-impl Sighting {
-    pub fn has_lapsed(&self) -> bool {
-        self.since.elapsed() >= self.lasts
-    }
 }
 
 pub(crate) struct Session {
     pub server: Server,
     pub names: Names,
     pub settings: Settings,
-    /// `None` in a process that only submits.
-    pub local: Option<Arc<Outside>>,
+    pub host: Arc<dyn Host>,
+    /// False in a process that only submits.
+    pub runs_jobs: bool,
     pub id: String,
     pub phase: watch::Sender<Phase>,
-    pub lease: Mutex<Sighting>,
-    /// Rung when a leader hands the lease back, so that it need not be found out by the next read.
-    pub vacated: Notify,
-    pub term: Mutex<Option<Term>>,
+    /// Whether running jobs are to be handed back as soon as the mesh shuts down.
+    pub recalls: AtomicBool,
     /// Each with the time when it counts as gone.
     pub members: Mutex<BTreeMap<String, (Member, Instant)>>,
-    pub held: AtomicUsize,
+    pub backlog: Mutex<BTreeMap<String, u64>>,
     pub set_aside: AtomicU64,
     /// Jobs whose results have reached a ticket, and are in no receipt yet.
     pub delivered: Mutex<VecDeque<JobId>>,
     /// Set by an outcome that did not fit.
     pub wants_room: AtomicBool,
-    /// The `max_bytes` of the stream of results.
+    /// The `max_bytes` of the streams of results and of failed jobs.
     pub result_bytes: AtomicU64,
+    pub failed_bytes: AtomicU64,
     /// Why the server keeps refusing an outcome, and when it last did.
     pub refusal: Mutex<Option<(String, Instant)>>,
     /// What the last check of health found wrong.
     pub finding: Mutex<Option<String>>,
     /// The last of the server's `connections` on which the streams were found in order.
     pub checked_connection: AtomicU64,
+    note_life: Mutex<Duration>,
     /// A digest of the time when the stream of jobs was made.
     queue_made: AtomicU64,
 }
 
 impl Session {
-    pub fn new(server: Server, names: Names, settings: Settings, local: Option<Arc<Outside>>, name: &str) -> Session {
-        let lease = Sighting {
-            revision: 0,
-            stamp: None,
-            since: Instant::now(),
-            lasts: Duration::ZERO,
-            holder: None,
-            epoch: Epoch(0),
-        };
+    pub fn new(
+        server: Server,
+        names: Names,
+        settings: Settings,
+        host: Arc<dyn Host>,
+        runs_jobs: bool,
+        name: &str,
+    ) -> Session {
         Session {
             id: format!("{name}-{:010x}", ids::random() >> 22),
-            phase: watch::Sender::new(Phase::Open),
-            lease: Mutex::new(lease),
-            vacated: Notify::new(),
-            term: Mutex::default(),
+            phase: watch::Sender::new(Phase::Joining),
+            recalls: AtomicBool::new(false),
             members: Mutex::default(),
-            held: AtomicUsize::new(0),
+            backlog: Mutex::default(),
             set_aside: AtomicU64::new(0),
             delivered: Mutex::default(),
             wants_room: AtomicBool::new(false),
             result_bytes: AtomicU64::new(u64::MAX),
+            failed_bytes: AtomicU64::new(u64::MAX),
             refusal: Mutex::default(),
             finding: Mutex::default(),
             checked_connection: AtomicU64::new(server.connections()),
+            note_life: Mutex::new(settings.keep_results),
             queue_made: AtomicU64::new(0),
             server,
             names,
             settings,
-            local,
+            host,
+            runs_jobs,
         }
     }
 
@@ -138,9 +117,20 @@ impl Session {
         (self.settings.lease / 10).max(self.crowd_period())
     }
 
-    pub fn handle_streams(&self, streams: &Streams) {
+    /// Makes the streams that are not there, notes their limits, and returns that of the results.
+    pub async fn provide_streams(&self, tries: Tries) -> Result<Stream, Error> {
+        let Session { server, names, settings, host, .. } = self;
+        let streams = layout::provide_streams(server, names, (settings, host.settings()), tries).await?;
         self.result_bytes.store(streams.results.max_bytes(), Ordering::Relaxed);
+        self.failed_bytes.store(streams.failed.max_bytes(), Ordering::Relaxed);
+        *self.note_life.lock() = streams.results.max_age();
         self.queue_made.store(ids::digest(&[streams.jobs.created().as_bytes()]), Ordering::Relaxed);
+        Ok(streams.results)
+    }
+
+    /// How long the server keeps a job's note.
+    pub fn note_life(&self) -> Duration {
+        *self.note_life.lock()
     }
 
     /// It changes whenever the queue's sequence numbers may have gone back.
@@ -165,7 +155,7 @@ impl Session {
             return Some(format!("the connection to NATS is lost, and is being tried again{cause}{advice}"));
         }
         let refusal = self.refusal.lock().clone().filter(|(_, when)| when.elapsed() < REFUSAL_LASTS + server.timeout);
-        let needed = ["$JS.ACK.".to_owned(), "$JS.API.CONSUMER.MSG.".to_owned(), names.subject("job.")];
+        let needed = ["$JS.ACK.".to_owned(), server.api("CONSUMER.MSG."), names.subject("job.")];
         let is_needed = |subject: &str| needed.iter().any(|start| subject.starts_with(start));
         // A job that may not be acknowledged shows it again only when it comes back.
         let denial =
@@ -175,70 +165,29 @@ impl Session {
         self.finding.lock().clone().or(refusal.map(|(why, _)| why)).or(denial).or(unchecked)
     }
 
-    /// Reads the lease, and notes what it says.
-    pub async fn read_lease(&self) -> Result<Sighting, Failure> {
-        let stored = self.server.last(&self.names.lead, &self.names.key(LEASE_KEY)).await?;
-        let revision = stored.as_ref().map_or(0, |stored| stored.sequence);
-        let (stamp, seen) = (stored.as_ref().map(|stored| stored.time), self.lease.lock().clone());
-        if (revision, stamp) == (seen.revision, seen.stamp) {
-            return Ok(seen);
-        }
-        let record = stored.map(|stored| decode::<LeaseRecord>(&stored.bytes).map(|(record, _)| record));
-        let record =
-            record.and_then(|record| record.inspect_err(|cause| log::error!("cannot read the lease: {cause}")).ok());
-        Ok(self.note_lease(revision, stamp, record))
-    }
-
-    /// Without a record, whoever held the lease may still think so, and is waited for.
-    pub fn note_lease(&self, revision: u64, stamp: Option<SystemTime>, record: Option<LeaseRecord>) -> Sighting {
-        let mut seen = self.lease.lock();
-        let (holder, lasts, epoch) = match record {
-            Some(LeaseRecord { holder, epoch, winning, lease }) => {
-                let lasts = if holder.is_some() { lease } else { Duration::ZERO };
-                (holder, lasts, if winning { epoch.max(Epoch(revision)) } else { epoch })
-            }
-            None => (None, seen.lasts.max(self.settings.lease), seen.epoch),
-        };
-        *seen = Sighting { revision, stamp, since: Instant::now(), lasts, holder, epoch: seen.epoch.max(epoch) };
-        seen.clone()
-    }
-
-    /// The latest epoch, as of a read that began after this call.
-    pub async fn current_epoch(&self) -> Result<Epoch, Failure> {
-        Ok(self.read_lease().await?.epoch)
-    }
-
-    pub fn describe(&self, local: &Outside) -> Member {
-        let (workers, jobs) = (workers_in(&local.mesh.snapshot()), self.held.load(Ordering::Relaxed));
-        Member { id: self.id.clone(), handlers: local.mesh.handlers(), workers, jobs }
+    /// This process among the members, if it is one now.
+    pub fn describe(&self) -> Option<Member> {
+        let room = self.runs_jobs.then(|| self.host.room())?;
+        Some(Member {
+            id: self.id.clone(),
+            handlers: self.host.handlers().to_vec(),
+            workers: room.workers,
+            jobs: room.held,
+        })
     }
 
     pub fn status(&self) -> Status {
-        let (lease, now) = (self.lease.lock().clone(), Instant::now());
-        let leads = self.term.lock().as_ref().is_some_and(|term| !term.has_ended());
+        let (now, phase) = (Instant::now(), *self.phase.borrow());
         let mut members = self.members.lock().clone();
         members.retain(|id, (_, until)| *until > now && *id != self.id);
-        if let Some(local) = self.local.as_ref().filter(|_| *self.phase.borrow() == Phase::Open) {
-            members.insert(self.id.clone(), (self.describe(local), now));
-        }
-        let lapsed = lease.has_lapsed();
+        members.extend(self.describe().filter(|_| phase < Phase::Leaving).map(|me| (self.id.clone(), (me, now))));
+        let has_left = phase == Phase::Stopping;
         Status {
-            name: self.names.cluster.clone(),
-            member: self.local.as_ref().map(|_| self.id.clone()),
             members: members.into_values().map(|(member, _)| member).collect(),
-            leader: lease.holder.filter(|holder| if *holder == self.id { leads } else { !lapsed }),
-            epoch: lease.epoch,
-            connected: self.server.is_connected() && *self.phase.borrow() < Phase::Stopping,
-            problem: match *self.phase.borrow() {
-                Phase::Stopping => Some("this process has left the cluster".to_owned()),
-                _ => self.problem(),
-            },
+            backlog: self.backlog.lock().clone(),
+            connected: self.server.is_connected() && !has_left,
+            problem: if has_left { Some("this process has left the cluster".to_owned()) } else { self.problem() },
             set_aside: self.set_aside.load(Ordering::Relaxed),
         }
     }
-}
-
-/// How many jobs a mesh can run at once.
-pub(crate) fn workers_in(snapshot: &Snapshot) -> usize {
-    snapshot.nodes.iter().filter(|node| node.role == Role::Leaf).map(|node| node.workers).sum()
 }

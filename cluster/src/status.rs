@@ -1,6 +1,8 @@
 //! What one process knows of its cluster.
 
-use rootmesh_core::Epoch;
+use std::collections::BTreeMap;
+
+use rootmesh_core::{Epoch, Snapshot};
 use serde::{Deserialize, Serialize};
 
 /// A process that has joined its mesh to the cluster, as of its last heartbeat.
@@ -39,4 +41,27 @@ pub struct Status {
     pub problem: Option<String>,
     /// Jobs that this process could not read, and has set aside.
     pub set_aside: u64,
+    /// The unfinished jobs of each handler, as of the same check as `problem`.
+    #[serde(default)]
+    pub backlog: BTreeMap<String, u64>,
+}
+
+impl Status {
+    pub(crate) fn of(snapshot: Snapshot) -> Status {
+        let Some(cluster) = snapshot.cluster else { return Status::default() };
+        let members = cluster.members.into_iter();
+        Status {
+            name: cluster.name,
+            member: cluster.member,
+            members: members
+                .map(|it| Member { id: it.id, handlers: it.handlers, workers: it.workers, jobs: it.jobs })
+                .collect(),
+            leader: cluster.leader,
+            epoch: cluster.epoch,
+            connected: cluster.connected,
+            problem: cluster.problem,
+            set_aside: cluster.set_aside,
+            backlog: snapshot.backlog,
+        }
+    }
 }

@@ -1,22 +1,30 @@
-//! Puts jobs on the queue, and finds them again by id.
+//! Puts jobs on the queue, and watches those that are there.
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
-use rootmesh_core::outside::Outside;
-use rootmesh_core::{Error as MeshError, JobId, JobOptions, Priority, Ticket};
+use rootmesh_core::store::{NewJob, Reply, Watched};
+use rootmesh_core::{Error as MeshError, JobId, Priority};
 
 use crate::error::Error;
-use crate::ids::{block_of, derived_id, digest, draw_ids, new_uid};
+use crate::ids::{block_of, derived_id, digest, draw_ids};
+use crate::job::Job;
 use crate::layout;
-use crate::names::{escape, unescape};
+use crate::names::escape;
 use crate::outcomes::{Whereabouts, read_outcome};
-use crate::records::{JobRecord, encode};
+use crate::records::{JobRecord, Slot, Token, encode};
+use crate::registers::{schedule_key, slot_id};
 use crate::server::{Failure, code};
 use crate::session::Session;
-use crate::waiting::{Interest, Waiting};
+use crate::waiting::{Claim, Waiting};
+
+/// Jobs of one batch that are on their way to the server at once.
+const IN_FLIGHT: usize = 256;
+/// No record's first line is this long, even with a key that is all escapes.
+const LONGEST_HEAD: usize = 8192;
 
 pub(crate) struct Submitter {
     pub session: Arc<Session>,
@@ -25,149 +33,163 @@ pub(crate) struct Submitter {
     ids: tokio::sync::Mutex<Range<u64>>,
 }
 
-/// Refuses what no mesh would take, and what cannot work across a cluster.
-pub(crate) fn check_options(options: &JobOptions) -> Result<(), Error> {
-    Outside::check_options(options)?;
-    if options.priority.is_some_and(|priority| priority != Priority::Normal) {
-        return Err(Error::Unsupported { option: "priority", reason: "each handler's queue is served in order" });
-    }
-    if options.delay.is_some_and(|delay| !delay.is_zero()) {
-        return Err(Error::Unsupported { option: "delay", reason: "the queue cannot hold a job back" });
-    }
-    Ok(())
+/// A job that the cluster has.
+struct Found<'a> {
+    claim: Claim<'a>,
+    job: Watched,
+    fingerprint: Option<u64>,
 }
 
 impl Submitter {
-    pub fn new(session: Arc<Session>, waiting: Arc<Waiting>, known: impl IntoIterator<Item = String>) -> Submitter {
-        Submitter {
-            session,
-            waiting,
-            known: Mutex::new(known.into_iter().collect()),
-            ids: tokio::sync::Mutex::new(0..0),
-        }
+    pub fn new(session: Arc<Session>, waiting: Arc<Waiting>, known: Vec<String>) -> Submitter {
+        Submitter { session, waiting, known: Mutex::new(HashSet::from_iter(known)), ids: tokio::sync::Mutex::new(0..0) }
     }
 
-    /// What holds for all jobs of one call: the options, the handler and the fence.
-    pub async fn check(&self, handler: &str, options: &JobOptions) -> Result<(), Error> {
-        let Session { server, names, .. } = &*self.session;
-        check_options(options)?;
-        // The server would take a job for any name, and keep it for ever.
-        if !self.known.lock().contains(handler) {
-            let known = layout::handlers(server, names).await?;
-            self.known.lock().extend(known.iter().cloned());
-            if !known.iter().any(|name| name == handler) {
-                return Err(MeshError::UnknownHandler { name: handler.to_owned(), known }.into());
+    /// The record of a job, unless the cluster can never take it.
+    pub fn record_of(&self, job: &NewJob) -> Result<JobRecord, Error> {
+        if job.options.priority.is_some_and(|priority| priority != Priority::Normal) {
+            return Err(Error::Unsupported { option: "priority", reason: "each handler's queue is served in order" });
+        }
+        let mut options = job.options.clone();
+        let key = options.key.take();
+        let mut record = JobRecord {
+            options,
+            fingerprint: key.as_ref().map(|key| digest(&[job.handler.as_bytes(), key.as_bytes(), &job.payload])),
+            slot: job.slot.as_ref().map(|slot| Slot { time: slot.time, epoch: slot.epoch }),
+            // It must still fit when it is sent again.
+            repeat: true,
+            uid: Some(job.uid),
+            key,
+            token: job.token.map(Token),
+            retry_of: job.retry_of,
+        };
+        let (bytes, max_record) = (job.payload.len(), self.session.server.max_record());
+        if bytes + LONGEST_HEAD > max_record {
+            let limit = max_record.saturating_sub(encode(&record, &[]).len());
+            if bytes > limit {
+                return Err(Error::PayloadTooLarge { bytes, limit });
             }
         }
-        if let Some(epoch) = options.fence {
-            let current = server.patiently(|| self.session.current_epoch()).await;
-            let current = current.map_err(|failure| failure.during("tell the current epoch"))?;
-            let current = self.session.local.as_ref().map_or(current, |local| local.epoch().max(current));
-            if epoch < current {
-                return Err(MeshError::Fenced { epoch, current }.into());
-            }
-        }
-        Ok(())
+        record.repeat = record.key.is_some() || record.slot.is_some();
+        Ok(record)
     }
 
-    /// Leaves room for the record to be marked as a repeat.
-    pub fn check_size(&self, record: &mut JobRecord, payload: &[u8]) -> Result<(), Error> {
-        let max_record = self.session.server.max_record();
-        // Spares small jobs a second encoding: no record's first line is this long, even with a key that is all escapes.
-        if payload.len() + 8192 <= max_record {
+    pub async fn insert_all(&self, jobs: Vec<(NewJob, Reply<Watched>)>) {
+        // A batch has one handler, so the server is asked once.
+        let mut refusal = None;
+        if let Some((first, _)) = jobs.first() {
+            refusal = self.check_handler(&first.handler).await.err().map(|error| (first.handler.clone(), error));
+        }
+        // Once the server has failed one job for all of `server_timeout`, the rest are not made to wait as long.
+        let (outage, refusal) = (&OnceLock::<String>::new(), &refusal);
+        let insert = |(job, reply): (NewJob, Reply<Watched>)| async move {
+            let action = "take earlier jobs, so this one was not sent";
+            let found = match (refusal, outage.get()) {
+                (Some((handler, error)), _) if *handler == job.handler => Err(error.clone()),
+                (_, Some(cause)) => Err(Error::Server { action: action.to_owned(), cause: cause.clone() }),
+                _ => self.insert(&job).await,
+            };
+            if let Err(Error::Unconfirmed { cause, .. } | Error::Server { cause, .. }) = &found {
+                outage.get_or_init(|| cause.clone());
+            }
+            self.reply(found, reply);
+        };
+        stream::iter(jobs).for_each_concurrent(IN_FLIGHT, insert).await;
+    }
+
+    /// The server would take a job for any name, and keep it for ever.
+    async fn check_handler(&self, handler: &str) -> Result<(), Error> {
+        if self.known.lock().contains(handler) {
             return Ok(());
         }
-        let repeat = std::mem::replace(&mut record.repeat, true);
-        let limit = max_record.saturating_sub(encode(record, &[]).len());
-        record.repeat = repeat;
-        if payload.len() > limit { Err(Error::PayloadTooLarge { bytes: payload.len(), limit }) } else { Ok(()) }
-    }
-
-    pub async fn submit(&self, handler: &Arc<str>, options: &JobOptions, payload: &[u8]) -> Result<Ticket, Error> {
-        let mut record = JobRecord { options: options.clone(), uid: Some(new_uid()), ..JobRecord::default() };
-        if let Some(key) = record.options.key.take() {
-            let id = derived_id(&[b"key", handler.as_bytes(), key.as_bytes()]);
-            record.fingerprint = Some(digest(&[handler.as_bytes(), key.as_bytes(), payload]));
-            record.key = Some(key.clone());
-            return Box::pin(self.submit_once(id, handler, record, payload, &key)).await;
+        let known = Box::pin(layout::handlers(&self.session.server, &self.session.names)).await?;
+        self.known.lock().extend(known.iter().cloned());
+        if known.iter().any(|name| name == handler) {
+            return Ok(());
         }
-        self.check_size(&mut record, payload)?;
-        let interest = Interest { id: self.next_id().await?, handler: Arc::clone(handler), fingerprint: None };
-        let ticket = self.waiting.enlist(&interest);
-        self.send(&interest, &mut record, payload).await.inspect_err(|_| self.waiting.dismiss(interest.id))?;
-        self.waiting.handle_accepted(&interest, record.options.deadline);
-        Ok(ticket)
+        Err(MeshError::UnknownHandler { name: handler.to_owned(), known }.into())
     }
 
-    /// Submits the job with this id, unless the cluster has it or its outcome already.
-    pub async fn submit_once(
-        &self,
-        id: JobId,
-        handler: &Arc<str>,
-        mut record: JobRecord,
-        payload: &[u8],
-        key: &str,
-    ) -> Result<Ticket, Error> {
-        record.repeat = true;
-        self.check_size(&mut record, payload)?;
-        let interest = Interest { id, handler: Arc::clone(handler), fingerprint: record.fingerprint };
-        let ticket = self.waiting.follow(&interest).await?;
-        let accepted = async {
-            let mut found = self.locate(id).await?;
-            if matches!(found, Whereabouts::Nowhere) {
-                self.send(&interest, &mut record, payload).await?;
-                // Another job with this id may have been queued, or even finished, just before.
-                found = self.locate(id).await.map_err(|cause| Error::Unconfirmed { id, cause: cause.to_string() })?;
-            }
-            if found.fingerprint().is_some_and(|theirs| Some(theirs) != interest.fingerprint) {
-                return Err(MeshError::KeyReused { key: key.to_owned() }.into());
-            }
-            Ok::<_, Error>(found)
-        };
-        let found = accepted.await.inspect_err(|_| self.waiting.dismiss(id))?;
-        self.settle(&interest, &found);
-        Ok(ticket)
-    }
-
-    pub async fn collect(&self, id: JobId) -> Result<Ticket, Error> {
-        let found = self.locate(id).await?;
-        let handler = match &found {
-            Whereabouts::Nowhere => return Err(Error::UnknownJob { id }),
-            Whereabouts::Queued(job) => job.subject.rsplit('.').nth(1).and_then(unescape),
-            Whereabouts::Finished(_) => None,
-        };
-        let handler = handler.as_deref().unwrap_or("the cluster").into();
-        let interest = Interest { id, handler, fingerprint: found.fingerprint() };
-        let ticket = self.waiting.follow(&interest).await?;
-        self.settle(&interest, &found);
-        // It may have finished before the subscription began. If this look fails, the sweep has another.
-        if let (Whereabouts::Queued(_), Ok(Some(bytes))) = (&found, self.session.find_outcome(id).await) {
-            self.waiting.deliver(id, read_outcome(&bytes));
+    async fn insert(&self, job: &NewJob) -> Result<Found<'_>, Error> {
+        let mut record = self.record_of(job)?;
+        self.check_handler(&job.handler).await?;
+        let keyed = job.options.key.as_ref().map(|key| derived_id(&[b"key", job.handler.as_bytes(), key.as_bytes()]));
+        let slot = job.slot.as_ref().map(|slot| slot_id(&schedule_key(&slot.schedule), slot.time, slot.round));
+        if let Some(id) = keyed.or(slot) {
+            return Box::pin(self.insert_once(id, job, record)).await;
         }
-        Ok(ticket)
+        let id = self.next_id().await?;
+        let claim = self.waiting.claim(id);
+        self.send(&job.handler, id, &mut record, &job.payload).await?;
+        Ok(Found { claim, job: just_sent(id, job), fingerprint: None })
     }
 
-    pub async fn is_queued(&self, id: JobId) -> Result<bool, Error> {
-        Ok(matches!(self.locate(id).await?, Whereabouts::Queued(_)))
+    /// Sends the job with this id, unless the cluster has it or its outcome already.
+    async fn insert_once(&self, id: JobId, new: &NewJob, mut record: JobRecord) -> Result<Found<'_>, Error> {
+        let claim = self.waiting.follow(id).await?;
+        let mut found = self.look_at(id).await?;
+        if found.is_none() {
+            self.send(&new.handler, id, &mut record, &new.payload).await?;
+            // Another job with this id may have been queued, or even finished, just before.
+            found = self.look_at(id).await.map_err(|cause| Error::Unconfirmed { id, cause: cause.to_string() })?;
+        }
+        let (job, theirs) = found.unwrap_or_else(|| (just_sent(id, new), None));
+        if let Some(key) = record.key.filter(|_| theirs.is_some() && theirs != record.fingerprint) {
+            return Err(MeshError::KeyReused { key }.into());
+        }
+        let job = Watched { handler: new.handler.clone(), ..job };
+        Ok(Found { claim, job, fingerprint: record.fingerprint })
     }
 
-    fn settle(&self, interest: &Interest, found: &Whereabouts) {
+    pub async fn watch(&self, id: JobId, reply: Reply<Watched>) {
+        let found = async {
+            let claim = self.waiting.follow(id).await?;
+            if let Some((job, fingerprint)) = self.look_at(id).await? {
+                return Ok(Found { claim, job, fingerprint });
+            }
+            let kept = self.session.server.patiently(|| self.session.find_failed(id)).await;
+            let kept = kept.map_err(|failure| failure.during(format!("look for job {id}")))?;
+            let (job, fingerprint) = with_outcome(id, &kept.ok_or(Error::UnknownJob { id })?.bytes);
+            Ok(Found { claim, job, fingerprint })
+        };
+        self.reply(found.await, reply);
+    }
+
+    fn reply(&self, found: Result<Found<'_>, Error>, reply: Reply<Watched>) {
         match found {
-            Whereabouts::Finished(bytes) => self.waiting.deliver(interest.id, read_outcome(bytes)),
-            _ => self.waiting.handle_accepted(interest, found.time_left()),
+            Ok(Found { claim, job, fingerprint }) if job.outcome.is_none() => claim.watch(job, fingerprint, reply),
+            Ok(Found { job, .. }) => {
+                if job.outcome.as_ref().is_some_and(Result::is_ok) {
+                    self.session.note_delivered(job.id);
+                }
+                reply.send(Ok(job));
+            }
+            Err(error) => reply.send(Err(error.into())),
         }
     }
 
-    async fn locate(&self, id: JobId) -> Result<Whereabouts, Error> {
+    /// The job with its fingerprint, if it is in the queue or has its outcome.
+    async fn look_at(&self, id: JobId) -> Result<Option<(Watched, Option<u64>)>, Error> {
         let found = self.session.server.patiently(|| self.session.locate(id)).await;
-        found.map_err(|failure| failure.during(format!("look for job {id}")))
+        Ok(match found.map_err(|failure| failure.during(format!("look for job {id}")))? {
+            Whereabouts::Nowhere => None,
+            Whereabouts::Finished(outcome) => Some(with_outcome(id, &outcome.bytes)),
+            Whereabouts::Queued(queued) => {
+                // One that cannot be read gets its outcome when it is set aside.
+                let job = Job::read(&queued.subject, queued.time, &queued.bytes).ok();
+                let time_left = job.as_ref().and_then(Job::time_left);
+                let (handler, record) = job.map(|job| (job.handler, job.record)).unwrap_or_default();
+                let token = Token::or_fingerprint(record.token, record.fingerprint);
+                Some((Watched { id, handler, token, outcome: None, time_left }, record.fingerprint))
+            }
+        })
     }
 
     /// A job is sent again only on condition that the queue does not hold it. It may have left the queue by then, so it
     /// is marked as a repeat.
-    async fn send(&self, interest: &Interest, record: &mut JobRecord, payload: &[u8]) -> Result<(), Error> {
+    async fn send(&self, handler: &str, id: JobId, record: &mut JobRecord, payload: &[u8]) -> Result<(), Error> {
         let Session { server, names, .. } = &*self.session;
-        let subject = names.job(&escape(&interest.handler)?, interest.id);
+        let subject = names.job(&escape(handler)?, id);
         let mut tries = 0;
         let attempt = || {
             let sent = server.store(subject.clone(), encode(record, payload), record.repeat.then_some(0));
@@ -179,7 +201,7 @@ impl Submitter {
             Err(failure) if failure.is(code::WRONG_SEQUENCE) => Ok(()),
             // An earlier try may have been stored, whatever became of the last.
             Err(failure) if tries > 1 || failure.may_pass() => {
-                Err(Error::Unconfirmed { id: interest.id, cause: failure.to_string() })
+                Err(Error::Unconfirmed { id, cause: failure.to_string() })
             }
             Err(Failure::Refused { code: code::STORE_FAILED, description }) => {
                 Err(Error::QueueFull { stream: names.jobs.clone(), cause: description })
@@ -208,4 +230,18 @@ impl Submitter {
         ids.start += 1;
         Ok(JobId(ids.start - 1))
     }
+}
+
+fn just_sent(id: JobId, job: &NewJob) -> Watched {
+    let time_left = job.options.deadline.map(|time| time.saturating_add(job.options.delay.unwrap_or_default()));
+    Watched { id, handler: job.handler.clone(), token: job.token, outcome: None, time_left }
+}
+
+fn with_outcome(id: JobId, bytes: &bytes::Bytes) -> (Watched, Option<u64>) {
+    let (outcome, record) = read_outcome(bytes);
+    let (token, handler) = (Token::or_fingerprint(record.token, record.fingerprint), record.job.map(|job| job.handler));
+    (
+        Watched { id, handler: handler.unwrap_or_default(), token, outcome: Some(outcome), time_left: None },
+        record.fingerprint,
+    )
 }

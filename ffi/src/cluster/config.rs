@@ -9,8 +9,18 @@ use crate::arguments::{Text, change, free, give_handle};
 use crate::mesh::config::set;
 use crate::status::{Answer, Failure, rootmesh_status};
 
-const TEXTS: [&str; 9] =
-    ["member_name", "user", "password", "token", "nkey", "credentials_file", "ca_file", "cert_file", "key_file"];
+const TEXTS: [&str; 10] = [
+    "member_name",
+    "domain",
+    "user",
+    "password",
+    "token",
+    "nkey",
+    "credentials_file",
+    "ca_file",
+    "cert_file",
+    "key_file",
+];
 
 /// Which cluster to join or connect to, and how.
 pub struct rootmesh_cluster_config {
@@ -26,6 +36,9 @@ impl rootmesh_cluster_config {
         let mut config = Config::new(&self.servers, &self.name).settings(self.settings.clone());
         if let Some(name) = self.texts.get("member_name") {
             config = config.member_name(name);
+        }
+        if let Some(domain) = self.texts.get("domain") {
+            config = config.domain(domain);
         }
         Ok(self.expected.iter().fold(config, Config::expect_handler).access(self.access()?))
     }
@@ -78,9 +91,9 @@ pub extern "C" fn rootmesh_cluster_config_set(
     change(config, "config", |config| set(&mut config.settings, name.get("name")?, value))
 }
 
-/// Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
-/// paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must. Files are read again for
-/// each connection.
+/// Sets "member_name"; the JetStream "domain"; the credentials "user" and "password", "token", "nkey" (a seed) or
+/// "credentials_file"; or the paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+/// Files are read again for each connection.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_cluster_config_set_text(
     config: Option<&mut rootmesh_cluster_config>,

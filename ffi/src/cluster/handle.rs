@@ -150,7 +150,7 @@ pub extern "C" fn rootmesh_cluster_collect(
 }
 
 /// The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected`,
-/// `problem` (why no job could run now, or null) and `set_aside`.
+/// `problem` (why no job could run now, or null), `set_aside` and `backlog`.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_cluster_status(
     cluster: Option<&rootmesh_cluster>,
