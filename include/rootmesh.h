@@ -139,7 +139,7 @@ typedef struct rootmesh_config rootmesh_config;
 /** How to run an election. */
 typedef struct rootmesh_elect_options rootmesh_elect_options;
 
-/** The result of an election that ended with one leader, whom every processor knows. */
+/** The result of an election that ended with one leader. */
 typedef struct rootmesh_election rootmesh_election;
 
 /** One listener's stream of events. A slow listener never holds the mesh up. It may outlive its mesh. */
@@ -251,13 +251,13 @@ typedef struct {
 /** An argument or a setting is wrong. */
 #define ROOTMESH_INVALID 1
 
-/** There is no such handler, node, algorithm, program or figure. */
+/** There is no such handler, job, node, algorithm, program or figure. */
 #define ROOTMESH_NOT_FOUND 2
 
 /** A payload, result, network or mesh is past its limit. */
 #define ROOTMESH_TOO_LARGE 3
 
-/** The mesh is full, and the job was not to wait for room. */
+/** The mesh is full and the job was not to wait for room, or the store is full. */
 #define ROOTMESH_FULL 4
 
 /** What you asked for is not there yet. Nothing has changed, so you can ask again. */
@@ -299,8 +299,20 @@ typedef struct {
 /** A cluster's NATS server is unreachable or too old, has no JetStream, or refused the credentials or a request. */
 #define ROOTMESH_SERVER 17
 
-/** A cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it again. */
+/**
+ * A store or a cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it
+ * again.
+ */
 #define ROOTMESH_UNCONFIRMED 18
+
+/** The job succeeded, but its result was dropped to make room. Its key still stands for it. */
+#define ROOTMESH_RESULT_GONE 19
+
+/** The mesh has shut down, and its store keeps the job. A later mesh runs it, and can collect it by its id. */
+#define ROOTMESH_KEPT 20
+
+/** The store cannot be opened, read or written. */
+#define ROOTMESH_STORE 21
 
 #ifdef __cplusplus
 extern "C" {
@@ -585,7 +597,9 @@ rootmesh_status rootmesh_config_set_max_children(rootmesh_config *config, size_t
  *     election_timeout  5,000 ms    How long an election may take.
  *     shutdown_timeout  no limit    How long rootmesh_mesh_free lets jobs finish.
  *     keep_keys         300,000 ms  How long after its outcome a job's key still gives that job.
- *     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes to keep.
+ *     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes. Past it, results go and keys stay.
+ *     keep_failed       7 days      How long a failed job is kept, with its payload.
+ *     max_failed_bytes  64 MiB      Bytes of failed jobs to keep.
  *     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
  */
 rootmesh_status rootmesh_config_set(rootmesh_config *config, const char *name, uint64_t value);
@@ -650,7 +664,10 @@ rootmesh_status rootmesh_mesh_shutdown(const rootmesh_mesh *mesh,
  */
 void rootmesh_mesh_free(rootmesh_mesh *mesh);
 
-/** The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished` and `counters`. */
+/**
+ * The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished`, `counters`, `backlog`
+ * and `problem`.
+ */
 rootmesh_status rootmesh_mesh_snapshot(const rootmesh_mesh *mesh, char **json);
 
 /** One of the snapshot's counters, such as "succeeded" or "reassigned". */
@@ -938,7 +955,7 @@ rootmesh_status rootmesh_election_tree(const rootmesh_election *election,
                                        size_t *count,
                                        double *weight);
 
-/** All of the result as a JSON object, with `messages_by_kind` too. */
+/** All of the result as a JSON object, with `messages_by_kind` and `largest_message_bytes` too. */
 rootmesh_status rootmesh_election_json(const rootmesh_election *election, char **json);
 
 /** Frees a result. */
@@ -964,9 +981,9 @@ rootmesh_status rootmesh_cluster_config_set(rootmesh_cluster_config *config, con
 
 #if defined(ROOTMESH_CLUSTER)
 /**
- * Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
- * paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must. Files are read again for
- * each connection.
+ * Sets "member_name"; the JetStream "domain"; the credentials "user" and "password", "token", "nkey" (a seed) or
+ * "credentials_file"; or the paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+ * Files are read again for each connection.
  */
 rootmesh_status rootmesh_cluster_config_set_text(rootmesh_cluster_config *config,
                                                  const char *name,
@@ -1036,7 +1053,7 @@ rootmesh_status rootmesh_cluster_collect(const rootmesh_cluster *cluster, uint64
 #if defined(ROOTMESH_CLUSTER)
 /**
  * The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected`,
- * `problem` (why no job could run now, or null) and `set_aside`.
+ * `problem` (why no job could run now, or null), `set_aside` and `backlog`.
  */
 rootmesh_status rootmesh_cluster_status(const rootmesh_cluster *cluster, char **json);
 #endif

@@ -53,9 +53,9 @@ impl Arguments {
         self.order == Some(Placing::Worst)
     }
 
-    /// Whether the ids are 1..N only because none were given.
-    pub fn has_generated_ids(&self) -> bool {
-        self.ids.is_none() && self.topology.to_str().is_some_and(Generator::is_meant_by)
+    /// Whether the user has chosen the ids. A file's may have been made up by its reader.
+    pub fn has_chosen_ids(&self) -> bool {
+        self.ids.is_some()
     }
 
     /// Builds or reads the network, and passes the reader's remarks on to the user.

@@ -167,4 +167,6 @@ fn generated_ids_are_not_the_only_ones_tried_but_given_ones_are() {
     make(&folder);
     folder.run(0, "check mine --plugin mine/libmine.so --topology ring:3 --ids 1,2,3");
     assert!(folder.run(1, "check mine --plugin mine/libmine.so --topology ring:3").0.contains("no leader"));
+    folder.write("named.txt", "a b\nb c\nc a\n");
+    assert!(folder.run(1, "check mine --plugin mine/libmine.so --topology named.txt").0.contains("no leader"));
 }

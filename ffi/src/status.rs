@@ -7,7 +7,7 @@ use std::fmt::Display;
 use rootmesh_algorithms::CatalogueError;
 use rootmesh_core::election::{ElectionError, NetworkError};
 use rootmesh_core::internal::catch;
-use rootmesh_core::{Error, JobError, anchor_main_thread};
+use rootmesh_core::{Error, JobError, StoreErrorKind, anchor_main_thread};
 
 /// ROOTMESH_OK, or why a call failed or a job has no result.
 pub type rootmesh_status = i32;
@@ -16,11 +16,11 @@ pub type rootmesh_status = i32;
 pub const ROOTMESH_OK: rootmesh_status = 0;
 /// An argument or a setting is wrong.
 pub const ROOTMESH_INVALID: rootmesh_status = 1;
-/// There is no such handler, node, algorithm, program or figure.
+/// There is no such handler, job, node, algorithm, program or figure.
 pub const ROOTMESH_NOT_FOUND: rootmesh_status = 2;
 /// A payload, result, network or mesh is past its limit.
 pub const ROOTMESH_TOO_LARGE: rootmesh_status = 3;
-/// The mesh is full, and the job was not to wait for room.
+/// The mesh is full and the job was not to wait for room, or the store is full.
 pub const ROOTMESH_FULL: rootmesh_status = 4;
 /// What you asked for is not there yet. Nothing has changed, so you can ask again.
 pub const ROOTMESH_PENDING: rootmesh_status = 5;
@@ -48,8 +48,15 @@ pub const ROOTMESH_SYSTEM: rootmesh_status = 15;
 pub const ROOTMESH_INTERNAL: rootmesh_status = 16;
 /// A cluster's NATS server is unreachable or too old, has no JetStream, or refused the credentials or a request.
 pub const ROOTMESH_SERVER: rootmesh_status = 17;
-/// A cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it again.
+/// A store or a cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it
+/// again.
 pub const ROOTMESH_UNCONFIRMED: rootmesh_status = 18;
+/// The job succeeded, but its result was dropped to make room. Its key still stands for it.
+pub const ROOTMESH_RESULT_GONE: rootmesh_status = 19;
+/// The mesh has shut down, and its store keeps the job. A later mesh runs it, and can collect it by its id.
+pub const ROOTMESH_KEPT: rootmesh_status = 20;
+/// The store cannot be opened, read or written.
+pub const ROOTMESH_STORE: rootmesh_status = 21;
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -78,7 +85,7 @@ pub extern "C" fn rootmesh_status_name(status: rootmesh_status) -> *const c_char
         ROOTMESH_OK ROOTMESH_INVALID ROOTMESH_NOT_FOUND ROOTMESH_TOO_LARGE ROOTMESH_FULL ROOTMESH_PENDING
         ROOTMESH_FAILED ROOTMESH_CRASHED ROOTMESH_TIMED_OUT ROOTMESH_CANCELLED ROOTMESH_FENCED ROOTMESH_SHUT_DOWN
         ROOTMESH_FORKED ROOTMESH_ELECTION_FAILED ROOTMESH_BAD_PLUGIN ROOTMESH_SYSTEM ROOTMESH_INTERNAL
-        ROOTMESH_SERVER ROOTMESH_UNCONFIRMED
+        ROOTMESH_SERVER ROOTMESH_UNCONFIRMED ROOTMESH_RESULT_GONE ROOTMESH_KEPT ROOTMESH_STORE
     }
 }
 
@@ -140,6 +147,14 @@ impl From<Error> for Failure {
             Error::UnknownHandler { .. } | Error::UnknownNode { .. } | Error::UnknownProgram { .. } => {
                 ROOTMESH_NOT_FOUND
             }
+            Error::UnknownJob { .. } | Error::OutcomeNotKept { .. } => ROOTMESH_NOT_FOUND,
+            Error::Store(ref refusal) => match refusal.kind() {
+                StoreErrorKind::Full => ROOTMESH_FULL,
+                StoreErrorKind::Unconfirmed => ROOTMESH_UNCONFIRMED,
+                StoreErrorKind::TooLarge => ROOTMESH_TOO_LARGE,
+                StoreErrorKind::Unsupported => ROOTMESH_INVALID,
+                _ => ROOTMESH_STORE,
+            },
             Error::PayloadTooLarge { .. } | Error::TooManyNodes { .. } => ROOTMESH_TOO_LARGE,
             Error::Full { .. } => ROOTMESH_FULL,
             Error::Fenced { .. } => ROOTMESH_FENCED,
@@ -165,6 +180,8 @@ impl From<&JobError> for Failure {
             JobError::Cancelled => ROOTMESH_CANCELLED,
             JobError::Fenced => ROOTMESH_FENCED,
             JobError::ShutDown => ROOTMESH_SHUT_DOWN,
+            JobError::ResultGone => ROOTMESH_RESULT_GONE,
+            JobError::Kept => ROOTMESH_KEPT,
             _ => ROOTMESH_FAILED,
         };
         Failure::new(status, error)

@@ -78,7 +78,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let topology = arguments.network.as_ref().context("give --topology or --replay")?;
     let mut network = topology.network(arguments.search.trace.as_deref())?;
     let algorithm = catalogue.get_for(&name, &network)?;
-    let mut checker = arguments.search.checker().other_ids(topology.has_generated_ids());
+    let mut checker = arguments.search.checker().other_ids(!topology.has_chosen_ids());
     let mut options = Options::new();
     if arguments.search.initiators != ["all"] {
         let ids = ids_of(&arguments.search.initiators, &network)?;
@@ -167,7 +167,7 @@ fn as_json(algorithm: &str, network: &Network, report: &Report) -> serde_json::V
         "max_messages": report.messages.as_ref().map(|messages| messages.end()),
         "largest_message_bytes": report.largest_message_bytes,
         "violation_step": report.counterexample().and_then(|wrong| wrong.trace.end.violation_step),
-        "violation": report.counterexample().map(|wrong| wrong.violation.to_string()),
+        "violation": report.counterexample().and_then(|wrong| wrong.trace.end.violation.as_ref()),
         "steps": report.counterexample().map(|wrong| wrong.steps()),
         "limit": limit,
     })
@@ -176,7 +176,8 @@ fn as_json(algorithm: &str, network: &Network, report: &Report) -> serde_json::V
 fn replay(name: &str, path: &Path, as_json: bool, catalogue: &Catalogue) -> anyhow::Result<Exit> {
     let read = || Trace::read(BufReader::new(File::open(path)?));
     let trace = read().with_context(|| path.display().to_string())?;
-    let violation = check::replay(&catalogue.get(name)?, &trace)?.map(|violation| violation.to_string());
+    let network = trace.header.network()?;
+    let violation = check::replay(&catalogue.get(name)?, &trace)?.map(|violation| violation.in_names(&network));
     let verdict = if violation.is_some() { "violation" } else { "ok" };
     if as_json {
         output::json(

@@ -115,7 +115,10 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
         links: network.links(),
         election,
         tree_weight: election.and_then(|election| Some(election.tree.as_ref()?.weight)),
-        violation: result.as_ref().map_or_else(|error| Some(error.to_string()), Election::broken_bound),
+        violation: result
+            .as_ref()
+            .map_or_else(|error| Some(error.clone()), Election::broken_bound)
+            .map(|error| error.in_names(&network)),
     };
     if let Some(violation) = &report.violation {
         say(format_args!("error: {name} failed: {violation}"));

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
@@ -13,9 +12,6 @@ use tokio::time::{MissedTickBehavior, interval_at};
 const SAMPLE_EVERY: Duration = Duration::from_secs(1);
 const SAMPLES_KEPT: usize = 61;
 const EVENTS_KEPT: usize = 100;
-/// Latencies are counted in buckets that rise by 9% each, from a microsecond to 19 hours.
-const BUCKETS_PER_DOUBLING: f64 = 8.0;
-const BUCKETS: usize = 288;
 
 #[derive(Clone, Default, Serialize)]
 pub struct History {
@@ -30,7 +26,7 @@ struct Sample {
     /// Jobs a second.
     succeeded: f64,
     failed: f64,
-    /// Seconds; none if no request's job ended.
+    /// Seconds; none if no job ended.
     median: Option<f64>,
     p99: Option<f64>,
 }
@@ -45,36 +41,35 @@ struct Happening {
     event: Event,
 }
 
+/// What a mesh has done so far.
+#[derive(Clone, Default)]
+struct Totals {
+    counters: Counters,
+    /// Each bucket's upper bound in seconds, and its jobs.
+    latencies: Vec<(f64, u64)>,
+}
+
+#[derive(Default)]
 pub struct Activity {
-    latencies: [AtomicU64; BUCKETS],
     history: Mutex<History>,
 }
 
 impl Activity {
-    pub fn new() -> Activity {
-        Activity { latencies: [const { AtomicU64::new(0) }; BUCKETS], history: Mutex::default() }
-    }
-
-    /// Notes the time from a job's submission to its outcome.
-    pub fn time(&self, latency: Duration) {
-        let bucket = ((latency.as_secs_f64() * 1e6).log2() * BUCKETS_PER_DOUBLING).round() as usize;
-        self.latencies[bucket.min(BUCKETS - 1)].fetch_add(1, Relaxed);
-    }
-
     pub fn history(&self) -> History {
         self.history.lock().clone()
     }
 
     pub async fn record(&self, mesh: &Mesh) -> Infallible {
         let events = mesh.events();
-        let mut last = (Instant::now(), Counters::default());
+        let totals = || Totals { counters: mesh.snapshot().counters, latencies: mesh.latencies() };
+        let mut last = (Instant::now(), totals());
         let mut ticks = interval_at((last.0 + SAMPLE_EVERY).into(), SAMPLE_EVERY);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 Some(event) = events.next_async() => self.note(event, SystemTime::now()),
                 _ = ticks.tick() => {
-                    let now = (Instant::now(), mesh.snapshot().counters);
+                    let now = (Instant::now(), totals());
                     self.sample(&last.1, &now.1, now.0 - last.0);
                     last = now;
                 }
@@ -97,9 +92,11 @@ impl Activity {
         events.truncate(EVENTS_KEPT);
     }
 
-    fn sample(&self, before: &Counters, after: &Counters, elapsed: Duration) {
-        let rate = |count: fn(&Counters) -> u64| (count(after) - count(before)) as f64 / elapsed.as_secs_f64();
-        let counts = self.latencies.each_ref().map(|count| count.swap(0, Relaxed));
+    fn sample(&self, before: &Totals, after: &Totals, elapsed: Duration) {
+        let rise = |count: fn(&Counters) -> u64| count(&after.counters) - count(&before.counters);
+        let rate = |count| rise(count) as f64 / elapsed.as_secs_f64();
+        let buckets = after.latencies.iter().zip(&before.latencies);
+        let counts: Vec<_> = buckets.map(|(&(bound, now), &(_, then))| (bound, now - then)).collect();
         let samples = &mut self.history.lock().samples;
         if samples.len() == SAMPLES_KEPT {
             samples.pop_front();
@@ -113,14 +110,17 @@ impl Activity {
     }
 }
 
-fn percentile(counts: &[u64], percent: u64) -> Option<f64> {
-    let rank = (counts.iter().sum::<u64>() * percent).div_ceil(100).max(1);
-    let mut so_far = 0;
-    let bucket = counts.iter().position(|count| {
-        so_far += count;
-        so_far >= rank
-    })?;
-    Some((bucket as f64 / BUCKETS_PER_DOUBLING).exp2() / 1e6)
+/// As Prometheus estimates it: a bucket's jobs are spread evenly, and the last bucket gives its lower bound.
+fn percentile(buckets: &[(f64, u64)], percent: u64) -> Option<f64> {
+    let mut rank = (buckets.iter().map(|bucket| bucket.1).sum::<u64>() * percent).div_ceil(100).max(1);
+    let mut lower = 0.0;
+    for &(upper, count) in buckets {
+        if rank <= count {
+            return Some(if upper.is_finite() { lower + (upper - lower) * rank as f64 / count as f64 } else { lower });
+        }
+        (rank, lower) = (rank - count, upper);
+    }
+    None
 }
 
 #[cfg(test)]
@@ -131,21 +131,21 @@ mod tests {
 
     #[test]
     fn a_sample_has_the_rates_and_percentiles_of_its_own_second() {
-        let activity = Activity::new();
-        (1..=1000).for_each(|milliseconds| activity.time(Duration::from_millis(milliseconds)));
-        let after = serde_json::from_value(json!({ "succeeded": 900, "failed": 60, "timed_out": 40 })).unwrap();
-        activity.sample(&Counters::default(), &after, Duration::from_secs(2));
+        let activity = Activity::default();
+        let latencies = |counts: [u64; 3]| [1.0, 3.0, f64::INFINITY].into_iter().zip(counts).collect();
+        let before = Totals { latencies: latencies([700, 0, 0]), ..Totals::default() };
+        let counters = serde_json::from_value(json!({ "succeeded": 900, "failed": 60, "timed_out": 40 })).unwrap();
+        let after = Totals { counters, latencies: latencies([1000, 400, 300]) };
+        activity.sample(&before, &after, Duration::from_secs(2));
         activity.sample(&after, &after, SAMPLE_EVERY);
         let [busy, idle] = [0, 1].map(|at| activity.history().samples[at].clone());
         assert_eq!((busy.succeeded, busy.failed, idle.succeeded, idle.median), (450.0, 50.0, 0.0, None));
-        for (measured, exact) in [(busy.median, 0.5), (busy.p99, 0.99)] {
-            assert!((measured.unwrap() / exact - 1.0).abs() < 0.05, "{measured:?} for {exact}");
-        }
+        assert_eq!((busy.median, busy.p99), (Some(2.0), Some(3.0)));
     }
 
     #[test]
     fn the_jobs_of_one_death_are_one_entry() {
-        let activity = Activity::new();
+        let activity = Activity::default();
         for (from, second) in [(3, 0), (4, 0), (3, 0), (3, 5)] {
             let event = json!({ "event": "job_reassigned", "job": 1, "from": from, "resent": false });
             activity.note(serde_json::from_value(event).unwrap(), UNIX_EPOCH + Duration::from_secs(second));

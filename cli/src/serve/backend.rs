@@ -1,94 +1,86 @@
-//! Where jobs go: to this process's mesh, or to the queue of a cluster that the mesh has joined.
+//! The mesh behind the server: its start, its health and its stop.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
-use rootmesh_cluster::{Config, Status};
-use rootmesh_core::{Builder, JobOptions, Mesh, Snapshot, Ticket};
-use serde::Serialize;
+use rootmesh_core::{Builder, Error, JobError, JobId, Mesh, Ticket};
+use tokio::sync::watch;
 
-use super::cluster::{self, Membership};
 use super::handlers::NamedHandler;
 use super::problem::Problem;
 
 pub struct Backend {
     pub mesh: Mesh,
-    membership: Option<Membership>,
     stopping: AtomicBool,
+    /// Each [`Visit`] holds a receiver.
+    visits: watch::Sender<()>,
 }
 
-/// What `GET /mesh` shows.
-#[derive(Serialize)]
-pub struct Picture {
-    #[serde(flatten)]
-    mesh: Snapshot,
-    handlers: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cluster: Option<Status>,
+/// A request that has submitted a job and is not answered yet. A stop waits for it.
+pub struct Visit {
+    _counted: watch::Receiver<()>,
+}
+
+/// The cause may quote a client, who must not forge lines of the log.
+pub fn log_failure(job: JobId, handler: &str, error: &JobError) {
+    log::warn!("job {job} of {handler} failed: {:?}", error.to_string());
 }
 
 impl Backend {
-    pub fn start(builder: Builder, handlers: Vec<NamedHandler>, cluster: Option<Config>) -> anyhow::Result<Backend> {
-        let mut builder = builder.measure_latency(true).on_failure(|job, handler, error| {
-            log::error!("job {job} of {handler} failed, and nobody waits for it: {error}");
-        });
+    pub fn start(builder: Builder, handlers: Vec<NamedHandler>) -> Result<Backend, Error> {
+        let mut builder = builder.measure_latency(true).on_failure(log_failure);
         for NamedHandler { name, handler, schedule } in handlers {
             if let Some(schedule) = schedule {
                 builder = builder.schedule(&name, schedule);
             }
             builder = builder.add_handler(name, handler);
         }
-        let (mesh, membership) = match cluster {
-            Some(config) => Membership::join(builder, config).map(|joined| (joined.mesh.clone(), Some(joined)))?,
-            None => (builder.start()?, None),
-        };
-        Ok(Backend { mesh, membership, stopping: AtomicBool::new(false) })
+        Ok(Backend { mesh: builder.start()?, stopping: AtomicBool::new(false), visits: watch::Sender::new(()) })
     }
 
-    /// Never waits for room.
-    pub async fn submit(&self, handler: &str, payload: Vec<u8>, key: Option<&str>) -> Result<Ticket, Problem> {
-        if let Some(membership) = &self.membership {
-            self.check_not_stopping()?;
-            return membership.submit(handler, payload, key).await;
-        }
-        let keyed = key.map(|key| self.mesh.with(JobOptions::new().key(key)));
-        Ok(keyed.as_ref().unwrap_or(&self.mesh).try_submit(handler, payload)?)
+    /// Never waits for room. A job that is detached or has a key is kept, and has a receipt.
+    pub async fn submit(
+        &self,
+        handler: &str,
+        payload: Vec<u8>,
+        key: Option<&str>,
+        is_detached: bool,
+    ) -> Result<(Ticket, Option<String>, Visit), Problem> {
+        // In this order, a stop either is seen here or sees the visit.
+        let visit = Visit { _counted: self.visits.subscribe() };
+        self.check_not_stopping()?;
+        let (ticket, receipt) = self.mesh.offer(handler, payload, key, is_detached).await?;
+        Ok((ticket, receipt, visit))
     }
 
-    pub fn picture(&self) -> Picture {
-        Picture { mesh: self.mesh.snapshot(), handlers: self.mesh.handlers(), cluster: self.cluster() }
-    }
-
-    pub fn metrics(&self) -> String {
-        self.mesh.metrics() + &self.cluster().as_ref().map(cluster::prometheus_text).unwrap_or_default()
-    }
-
-    /// Whether a job that is submitted now can run.
+    /// Whether a job that is submitted now would be accepted, and could run.
     pub fn check_ready(&self) -> Result<(), Problem> {
         self.check_not_stopping()?;
-        if let Some(problem) = self.cluster().and_then(|status| status.problem) {
-            return Err(Problem::unavailable("no_cluster", problem));
-        }
-        if self.mesh.snapshot().nodes.len() < 2 {
-            return Err(Problem::unavailable("too_few_nodes", "jobs need a root and a leaf; add a node"));
-        }
-        Ok(())
-    }
-
-    /// Refuses new jobs, gives accepted ones `deadline` to finish, and returns how many did not.
-    pub async fn stop(&self, deadline: Duration) -> u64 {
-        self.stopping.store(true, Ordering::Relaxed);
-        match &self.membership {
-            Some(membership) => membership.leave(deadline).await,
-            None => self.mesh.shutdown_async(deadline).await.cut_short,
+        let (snapshot, max_jobs) = (self.mesh.snapshot(), self.mesh.settings().max_jobs);
+        if let Some(problem) = snapshot.problem {
+            let is_clusters = snapshot.cluster.is_some_and(|cluster| cluster.problem.is_some());
+            Err(Problem::unavailable(if is_clusters { "no_cluster" } else { "unavailable" }, problem))
+        } else if snapshot.nodes.len() < 2 {
+            Err(Problem::unavailable("too_few_nodes", "jobs need a root and a leaf; add a node"))
+        } else if snapshot.unfinished >= max_jobs as u64 {
+            Err(Error::Full { limit: "max_jobs", value: max_jobs }.into())
+        } else {
+            Ok(())
         }
     }
 
-    fn cluster(&self) -> Option<Status> {
-        self.membership.as_ref().map(Membership::status)
+    /// Refuses new jobs, gives accepted ones `time` to finish, and returns how many were cut short.
+    pub async fn stop(&self, time: Duration) -> u64 {
+        let start = Instant::now();
+        self.mesh.expect_stop();
+        self.stopping.store(true, SeqCst);
+        // A mesh that shuts down takes no more jobs from its store, and a waiting request's may still be there.
+        let _ = tokio::time::timeout(time, self.visits.closed()).await;
+        let unanswered = self.visits.receiver_count() as u64;
+        self.mesh.shutdown_async(time.saturating_sub(start.elapsed())).await.cut_short.max(unanswered)
     }
 
     fn check_not_stopping(&self) -> Result<(), Problem> {
-        if self.stopping.load(Ordering::Relaxed) { Err(Problem::stopping()) } else { Ok(()) }
+        if self.stopping.load(SeqCst) { Err(Problem::stopping()) } else { Ok(()) }
     }
 }

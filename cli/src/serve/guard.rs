@@ -18,7 +18,7 @@ const JOB_TOKEN: &str = "ROOTMESH_JOB_TOKEN";
 pub const NATS_URL: &str = "ROOTMESH_NATS_URL";
 
 /// 128 bits from the system's generator, as hexadecimal digits.
-pub fn unguessable() -> String {
+fn unguessable() -> String {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the system has a random generator");
     format!("{:032x}", u128::from_le_bytes(bytes))

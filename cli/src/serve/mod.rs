@@ -3,8 +3,8 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `options`, `problem`, `guard` | The server's flags, its error replies, and who may ask what. |
-//! | `handlers`, `cluster`, `backend` | What the operator named, and where jobs go: to the mesh or to a cluster. |
-//! | `bodies`, `tickets`, `activity` | Bodies on their way in and out, results kept for later, and the recent past. |
+//! | `handlers`, `cluster`, `backend` | What the operator named, and the mesh that runs it. |
+//! | `bodies`, `activity` | Bodies on their way in and out, and the recent past. |
 //! | `front` | All of that, for one server. |
 //! | `routes` | What each request does. |
 //! | `connections` | The socket, and the limits on clients. |
@@ -20,14 +20,13 @@ mod handlers;
 mod options;
 mod problem;
 mod routes;
-mod tickets;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rootmesh_cluster::Config;
+use rootmesh_cluster::Nats;
 use rootmesh_core::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -47,12 +46,13 @@ pub async fn until_stopped(
     options: &ServerOptions,
     builder: Builder,
     handlers: Vec<NamedHandler>,
-    cluster: Option<Config>,
+    cluster: Option<Nats>,
 ) -> anyhow::Result<Exit> {
     let connections = Connections::listen(options)?;
     let address = connections.address()?;
     let guard = Guard::from_environment(address.ip(), &options.allowed_hosts)?;
-    let backend = Backend::start(builder, handlers, cluster)?;
+    let builder = cluster.into_iter().fold(builder, Builder::store);
+    let backend = Backend::start(builder, handlers).map_err(cluster::with_flags)?;
     let front = Arc::new(Front::new(backend, guard, options));
     let mut stops = Stops([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
     crate::process::take_over_stops();

@@ -7,7 +7,7 @@ use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use rootmesh_core::{Error, JobError};
+use rootmesh_core::{Error, JobError, StoreErrorKind};
 use serde_json::json;
 
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Problem {
     status: StatusCode,
     /// Tells apart, for a program, the causes that share a status.
     code: &'static str,
-    pub detail: String,
+    detail: String,
     exit_code: Option<i32>,
 }
 
@@ -66,6 +66,14 @@ impl From<Error> for Problem {
             Error::BadSetting { .. } => return Problem::bad_request(error),
             Error::ShutDown => return Problem::stopping(),
             Error::UnknownHandler { .. } => (StatusCode::NOT_FOUND, "unknown_handler"),
+            Error::UnknownJob { .. } => (StatusCode::NOT_FOUND, "unknown_ticket"),
+            Error::Store(ref refusal) => match refusal.kind() {
+                StoreErrorKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+                StoreErrorKind::Full => (StatusCode::SERVICE_UNAVAILABLE, "full"),
+                StoreErrorKind::Unconfirmed => (StatusCode::SERVICE_UNAVAILABLE, "unconfirmed"),
+                _ if refusal.cause().is::<rootmesh_cluster::Error>() => (StatusCode::SERVICE_UNAVAILABLE, "no_cluster"),
+                _ => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+            },
             Error::UnknownNode { .. } => (StatusCode::NOT_FOUND, "unknown_node"),
             Error::PayloadTooLarge { .. } => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
             Error::KeyReused { .. } => (StatusCode::UNPROCESSABLE_ENTITY, "key_reused"),
@@ -93,7 +101,8 @@ impl From<JobError> for Problem {
             }
             JobError::TimedOut => (StatusCode::GATEWAY_TIMEOUT, "timed_out", None),
             JobError::Cancelled | JobError::Fenced => (StatusCode::CONFLICT, "cancelled", None),
-            JobError::ShutDown => (StatusCode::SERVICE_UNAVAILABLE, "shut_down", None),
+            JobError::ShutDown | JobError::Kept => (StatusCode::SERVICE_UNAVAILABLE, "shut_down", None),
+            JobError::ResultGone => (StatusCode::GONE, "result_gone", None),
             _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal", None),
         };
         Problem { exit_code, ..Problem::new(status, code, error) }

@@ -92,7 +92,8 @@ fn cancelling_a_ticket_frees_its_worker() {
 #[test]
 fn ticket_ids_are_long_and_differ_between_servers() {
     let tickets: HashSet<String> = (0..2).map(|_| Server::start("", "").ticket("echo", "")).collect();
-    assert_eq!(tickets.iter().map(|ticket| ticket.len() - "/tickets/".len()).collect::<Vec<_>>(), [32, 32]);
+    assert_eq!(tickets.len(), 2);
+    assert!(tickets.iter().all(|ticket| ticket.len() >= "/tickets/".len() + 32), "{tickets:?}");
 }
 
 #[test]
@@ -106,7 +107,20 @@ fn results_go_when_their_time_or_memory_is_used_up() {
         server.collect(&ticket);
         ticket
     });
-    assert_eq!(tickets.iter().filter(|ticket| server.get(ticket).status == 200).count(), 2);
+    server.get(&tickets[0]).problem(410, "result_gone");
+    assert_eq!(tickets.map(|ticket| server.get(&ticket).status), [410, 200, 200]);
+}
+
+#[test]
+fn a_key_outlasts_its_result_so_its_job_does_not_run_again() {
+    let server = Server::start("--handler 'charge=tee -a charges'", "max_key_bytes = 25000\nkeep_failed = '1h'");
+    let (charge, payload) = (["Idempotency-Key: order-17"], "x".repeat(10_000));
+    server.ask("POST /jobs/charge", &charge, &payload).text(200);
+    for image in 0..3 {
+        server.ask("POST /jobs/echo", &[&format!("Idempotency-Key: {image}")], &payload).text(200);
+    }
+    server.ask("POST /jobs/charge", &charge, &payload).problem(410, "result_gone");
+    assert_eq!(server.folder.read("charges"), payload);
 }
 
 #[test]

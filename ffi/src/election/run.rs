@@ -12,7 +12,7 @@ use crate::arguments::{Text, free, give, give_handle, give_text, need, offer, to
 use crate::library::catalogue;
 use crate::status::{Answer, Failure, ROOTMESH_NOT_FOUND, guard, rootmesh_status};
 
-/// The result of an election that ended with one leader, whom every processor knows.
+/// The result of an election that ended with one leader.
 pub struct rootmesh_election {
     election: Election,
     tree: Vec<rootmesh_link>,
@@ -117,7 +117,7 @@ pub extern "C" fn rootmesh_election_tree(
     })
 }
 
-/// All of the result as a JSON object, with `messages_by_kind` too.
+/// All of the result as a JSON object, with `messages_by_kind` and `largest_message_bytes` too.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_election_json(
     election: Option<&rootmesh_election>,

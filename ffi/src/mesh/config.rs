@@ -130,7 +130,9 @@ pub extern "C" fn rootmesh_config_set_max_children(
 ///     election_timeout  5,000 ms    How long an election may take.
 ///     shutdown_timeout  no limit    How long rootmesh_mesh_free lets jobs finish.
 ///     keep_keys         300,000 ms  How long after its outcome a job's key still gives that job.
-///     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes to keep.
+///     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes. Past it, results go and keys stay.
+///     keep_failed       7 days      How long a failed job is kept, with its payload.
+///     max_failed_bytes  64 MiB      Bytes of failed jobs to keep.
 ///     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set(config: Option<&mut rootmesh_config>, name: Text, value: u64) -> rootmesh_status {

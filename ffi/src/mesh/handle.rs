@@ -64,7 +64,8 @@ pub extern "C" fn rootmesh_mesh_free(mesh: Option<Box<rootmesh_mesh>>) {
     free(mesh);
 }
 
-/// The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished` and `counters`.
+/// The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished`, `counters`, `backlog`
+/// and `problem`.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_mesh_snapshot(
     mesh: Option<&rootmesh_mesh>,

@@ -36,7 +36,7 @@ impl Counterexample {
         (header.fifo, header.may_lose) = (case.fifo, case.profile.may_lose);
         let mut milestones = Milestones::new(&header, case.bound);
         steps.iter().for_each(|step| milestones.note(step));
-        let end = TraceEnd::violated(violation.to_string()).at(match &violation {
+        let end = TraceEnd::violated(violation.in_names(case.network)).at(match &violation {
             Violation::Election(ElectionError::Fault { .. }) | Violation::Cycle { .. } => milestones.last(),
             Violation::Election(error) => milestones.step_of(error),
             Violation::Bound { .. } => milestones.past_bound(),
@@ -124,7 +124,12 @@ fn causes(case: &Case, steps: &[TraceStep], effects: impl IntoIterator<Item = us
 
 impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n{}", self.violation, words::setting(&self.trace.header))?;
+        write!(
+            f,
+            "{}\n{}",
+            self.trace.end.violation.as_deref().unwrap_or_default(),
+            words::setting(&self.trace.header)
+        )?;
         let steps = self.steps();
         let hidden = STEPS_AT_EACH_END..steps.len().saturating_sub(STEPS_AT_EACH_END);
         for (index, step) in steps.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! What can be wrong with a run, and why a check cannot be made.
 
-use rootmesh_core::election::{ElectionError, NetworkError};
+use rootmesh_core::election::{ElectionError, Network, NetworkError};
 
 /// What is wrong with a run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -16,13 +16,23 @@ pub enum Violation {
         from: usize,
     },
     /// The run sends more messages than the algorithm declares.
-    #[error("the run sends {messages} messages of its own, but the declared bound is {bound}")]
+    #[error("{}", ElectionError::OverBound { messages: *messages, bound: *bound })]
     Bound {
         /// The algorithm's own messages.
         messages: u64,
         /// Its bound on this network.
         bound: u64,
     },
+}
+
+impl Violation {
+    /// The violation as it displays, but leaders too go by the names that they have in `network`.
+    pub fn in_names(&self, network: &Network) -> String {
+        match self {
+            Violation::Election(error) => error.in_names(network),
+            _ => self.to_string(),
+        }
+    }
 }
 
 /// Why a check or a replay cannot be made.

@@ -56,7 +56,8 @@ impl<'a> Teller<'a> {
             deeds.push(if leader == node.id {
                 "becomes the leader".into()
             } else {
-                format!("names {leader} as leader")
+                let named = self.header.nodes.iter().find(|other| other.id == leader);
+                format!("names {} as leader", named.map_or(leader.to_string(), name))
             });
         }
         if !step.sent.is_empty() {

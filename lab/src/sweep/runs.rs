@@ -220,7 +220,7 @@ impl Sweep {
             Ids::Trials(placing) => batch.failure(format!("in {placing} order"), seed, cause),
             Ids::Every => batch.failure(network.ids().iter().join(","), seed, cause),
         })?;
-        if run == 0 && batch.nodes <= SMALL.max(self.sizes[0]) {
+        if run == 0 && batch.nodes <= SMALL.max(self.sizes[0]) && election.broken_bound().is_none() {
             batch.try_other_ids(&network, &initiators, &options, seed)?;
         }
         Ok(Totals::of(&election, Scale::of(&network, &initiators), batch.algorithm.time_bound_on(&network)))
@@ -250,7 +250,8 @@ impl Batch<'_> {
         for spread in SPREADS {
             let other = network.clone().with_ids(other_ids(network.ids(), spread))?;
             let initiators = || other.ids().iter().zip(starts).filter_map(|(&id, &starts)| starts.then_some(id));
-            if let Err(cause) = self.algorithm.elect(&other, &options.clone().initiators(initiators())) {
+            let result = self.algorithm.elect(&other, &options.clone().initiators(initiators()));
+            if let Some(cause) = result.map_or_else(Some, |election| election.broken_bound()) {
                 let ids = match (self.nodes <= SMALL, starts.contains(&false)) {
                     (true, true) => format!("{} (initiators {})", other.ids().iter().join(","), initiators().join(",")),
                     (true, false) => other.ids().iter().join(","),

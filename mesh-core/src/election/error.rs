@@ -1,5 +1,7 @@
 //! Why a network cannot be built, and why an election fails.
 
+use std::fmt::Display;
+
 use super::site::Port;
 
 /// Why a network cannot be built.
@@ -110,14 +112,17 @@ pub enum ElectionError {
     TwoLeaders { first: String, second: String },
     #[error("the run fell silent, but node {node:?} never learned the leader")]
     Undecided { node: String },
-    #[error("node {node:?} names {named} as the leader, but the leader is {leader}")]
+    #[error("{}", disagreement(node, named, leader))]
     Disagreement { node: String, named: u64, leader: u64 },
     #[error("the run fell silent while node {node:?} still had {messages} put aside")]
     PutAside { node: String, messages: usize },
-    #[error("{leader} won, but the algorithm declares that the winner is {declared}")]
+    #[error("{}", wrong_winner(leader, declared))]
     WrongWinner { leader: u64, declared: u64 },
     #[error("the run fell silent, but node {node:?} had neither lost nor learned the leader")]
     NeitherLostNorTold { node: String },
+    /// A run that is right but for this still gives its figures: see [`broken_bound`](super::Election::broken_bound).
+    #[error("the run sends {messages} messages of its own, but the declared bound is {bound}")]
+    OverBound { messages: u64, bound: u64 },
     #[error("the spanning tree is wrong: {flaw}")]
     WrongTree { flaw: TreeFlaw },
     #[error(
@@ -129,6 +134,14 @@ pub enum ElectionError {
     SeveralInitiators { algorithm: String, initiators: usize },
     #[error("no worst order of the ids is known for {algorithm} on this network; pick another order")]
     NoWorstOrder { algorithm: String },
+}
+
+pub(super) fn disagreement(node: &str, named: impl Display, leader: impl Display) -> String {
+    format!("node {node:?} names {named} as the leader, but the leader is {leader}")
+}
+
+pub(super) fn wrong_winner(leader: impl Display, declared: impl Display) -> String {
+    format!("{leader} won, but the algorithm declares that the winner is {declared}")
 }
 
 impl ElectionError {

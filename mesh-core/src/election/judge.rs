@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::error::{ElectionError, TreeFlaw};
+use super::error::{ElectionError, TreeFlaw, disagreement, wrong_winner};
 use super::network::Network;
 use super::options::Plan;
 use super::profile::{Profile, Winner};
@@ -79,6 +79,21 @@ pub fn judge(
     }
 }
 
+impl ElectionError {
+    /// The error as it displays, but leaders too go by the names that they have in `network`.
+    pub fn in_names(&self, network: &Network) -> String {
+        let name = |id: &u64| {
+            let name = network.ids().iter().position(|known| known == id).map(|position| network.name(position));
+            name.filter(|name| *name != id.to_string()).map_or(id.to_string(), |name| format!("{name:?}"))
+        };
+        match self {
+            ElectionError::Disagreement { node, named, leader } => disagreement(node, name(named), name(leader)),
+            ElectionError::WrongWinner { leader, declared } => wrong_winner(name(leader), name(declared)),
+            _ => self.to_string(),
+        }
+    }
+}
+
 impl Profile {
     /// As [`judge`], and holds the run to this profile and to the tree that it reports, which is returned too.
     ///
@@ -148,10 +163,10 @@ pub struct Election {
 }
 
 impl Election {
-    /// How the run broke its declared bound, in plain words, if it did.
-    pub fn broken_bound(&self) -> Option<String> {
+    /// How the run broke its declared bound, if it did.
+    pub fn broken_bound(&self) -> Option<ElectionError> {
         let bound = self.bound.filter(|&bound| self.messages > bound)?;
-        Some(format!("the run sends {} messages of its own, but the declared bound is {bound}", self.messages))
+        Some(ElectionError::OverBound { messages: self.messages, bound })
     }
 
     pub(super) fn judged(

@@ -65,11 +65,13 @@ impl<'a> Recorder<'a> {
         let (writer, milestones) = self.written.into_inner();
         let end = match &result {
             Ok(election) => match election.broken_bound() {
-                Some(violation) => TraceEnd::violated(violation).at(milestones.past_bound()),
+                Some(violation) => TraceEnd::violated(violation.to_string()).at(milestones.past_bound()),
                 None => TraceEnd::elected(election.leader, election.tree.clone()),
             },
             Err(error) if error.is_refusal() => return result,
-            Err(violation) => TraceEnd::violated(violation.to_string()).at(milestones.step_of(violation)),
+            Err(violation) => {
+                TraceEnd::violated(violation.in_names(self.plan.network)).at(milestones.step_of(violation))
+            }
         };
         writer.end(&end).map_err(unwritten).and(result)
     }

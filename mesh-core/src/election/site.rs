@@ -16,11 +16,13 @@ impl Port {
     pub const PREV: Port = Port(1);
 
     /// The other port of a processor on a ring.
+    #[inline]
     pub const fn opposite(self) -> Port {
         Port(self.0 ^ 1)
     }
 
     /// The port's number, to index a table with.
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }

@@ -69,9 +69,11 @@ impl Standing {
     /// The kind under which a message counts. Hosts call it after a step, once for each message, in order.
     #[inline(always)]
     pub(super) fn count(&mut self, kind: &'static str, ports: u32) -> &'static str {
-        if !is_announcement(kind) {
-            return kind;
-        }
+        if is_announcement(kind) { self.count_announcement(kind, ports) } else { kind }
+    }
+
+    #[cold]
+    fn count_announcement(&mut self, kind: &'static str, ports: u32) -> &'static str {
         self.announced_undecided |= self.decision == Decision::Open;
         if self.announcements == ports {
             return EXTRA_ANNOUNCEMENT;

@@ -70,7 +70,7 @@ fn judged(deed: &Deed, network: &Network) -> Option<String> {
     let checked = report.counterexample().map(|wrong| wrong.violation.to_string());
     for runner in RUNNERS {
         let (result, text) = traced(deed, network, Options::new().runner(runner));
-        let ran = result.map_or_else(|error| Some(error.to_string()), |election| election.broken_bound());
+        let ran = result.map_or_else(Some, |election| election.broken_bound()).map(|error| error.to_string());
         assert_eq!(ran, checked, "{runner:?}");
         assert_eq!(Trace::read(text.as_bytes()).unwrap().end.violation, checked, "{runner:?}");
     }
@@ -217,6 +217,24 @@ fn naming_node_1_is_right_only_for_the_ids_at_hand() {
     }
     let error = Sweep::new(Family::Ring, [3]).run(&[&ALL_NAME_1]).unwrap_err().to_string();
     assert!(error.starts_with("deed failed on ring:3, with the ids 50,40,35 and the seed 0"), "{error}");
+}
+
+#[test]
+fn a_sweep_holds_other_ids_to_the_bound_too() {
+    let start: fn(&mut Context<Message>) =
+        |node| _ = (node.decide(node.id()), announce(node, node.id().min(3) as usize));
+    let error = Sweep::new(Family::Ring, [1]).run(&[&Deed { start, bound: Some(0), ..ALL_NAME_1 }]).unwrap_err();
+    assert!(error.to_string().ends_with("but the declared bound is 0"), "{error}");
+}
+
+#[test]
+fn among_named_nodes_a_leader_goes_by_its_name() {
+    let ring = ascending("ring:3").with_names(["Reno", "Omaha", "Tulsa"].map(String::from).to_vec()).unwrap();
+    let report = Checker::new().run(&Bug::ComparesTheWrongWay, &ring).unwrap().to_string();
+    let words = r#""Tulsa" won, but the algorithm declares that the winner is "Reno""#;
+    assert!(report.contains(words) && report.contains("names Tulsa as leader"), "{report}");
+    let text = traced(&Bug::ComparesTheWrongWay, &ring, simulated(0)).1;
+    assert_eq!(Trace::read(text.as_bytes()).unwrap().end.violation.unwrap(), words);
 }
 
 #[test]

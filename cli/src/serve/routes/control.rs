@@ -1,7 +1,7 @@
 //! What the admin token allows: adding, crashing and killing nodes, and sending test load.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::Json;
 use axum::extract::rejection::{PathRejection, QueryRejection};
@@ -79,10 +79,9 @@ pub async fn send_load(Admin(front): Admin, load: Result<Query<Load>, QueryRejec
             let Ok(place) = TEST_JOBS.try_acquire() else { continue };
             let front = Arc::clone(&front);
             tokio::spawn(async move {
-                let (start, milliseconds) = (Instant::now(), fastrand::u32(5..=35));
-                if let Ok(ticket) = front.backend.submit(SLEEP, milliseconds.to_string().into(), None).await {
+                let milliseconds = fastrand::u32(5..=35).to_string();
+                if let Ok((ticket, _, _visit)) = front.backend.submit(SLEEP, milliseconds.into(), None, false).await {
                     let _ = ticket.await;
-                    front.activity.time(start.elapsed());
                 }
                 drop(place);
             });

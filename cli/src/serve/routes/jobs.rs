@@ -1,7 +1,7 @@
 //! Submitting jobs, and collecting and cancelling those that nobody waits for.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::Json;
 use axum::body::Body;
@@ -10,12 +10,12 @@ use axum::extract::{Path, Request, State};
 use axum::http::header::{CONTENT_TYPE, LOCATION, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use rootmesh_core::{JobError, JobId, Ticket};
+use rootmesh_core::{JobError, Ticket};
 use serde_json::json;
 
+use crate::serve::backend::log_failure;
 use crate::serve::front::Front;
 use crate::serve::problem::Problem;
-use crate::serve::tickets::Kept;
 
 static PREFER: HeaderName = HeaderName::from_static("prefer");
 static IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -29,38 +29,23 @@ pub async fn submit(
     front.guard.check_submitter(&head.headers)?;
     let (Path(handler), key, preferences) = (handler?, key_in(&head.headers)?, Preferences::of(&head.headers));
     let payload = front.bodies.read(body).await?;
-    let start = Instant::now();
-    let ticket = front.backend.submit(&handler, payload, key).await?;
-    let job = ticket.id();
-    if preferences.respond_async {
-        let activity = Arc::clone(&front.activity);
-        let kept = front.tickets.keep(ticket, move |outcome| {
-            activity.time(start.elapsed());
-            if let Some(error) = outcome.as_ref().err().filter(|&error| *error != JobError::Cancelled) {
-                log_failure(job, &handler, error);
-            }
-        });
-        let response = match preferences.wait {
-            Some(wait) => state_within(&kept, wait).await,
-            None => accepted(&kept),
-        };
-        return Ok(([(LOCATION, format!("/tickets/{}", kept.id))], response).into_response());
-    }
-    // Others may wait for a job with a key, and its client may come back for it.
-    let mut waiting = Waiting { ticket, cancels: key.is_none() };
-    let outcome = (&mut waiting.ticket).await;
+    let (ticket, receipt, _visit) = front.backend.submit(&handler, payload, key, preferences.respond_async).await?;
+    // Others may wait for a job that is kept, and its client may come back for it.
+    let mut waiting = Waiting { ticket, cancels: receipt.is_none() };
+    let outcome = match preferences {
+        Preferences { respond_async: false, .. } => Some((&mut waiting.ticket).await),
+        Preferences { wait: Some(wait), .. } => outcome_within(&mut waiting.ticket, wait).await,
+        Preferences { wait: None, .. } => None,
+    };
     waiting.cancels = false;
-    front.activity.time(start.elapsed());
     // The client is told only the signal or status.
-    if let Err(error @ JobError::Crashed { .. }) = &outcome {
-        log_failure(job, &handler, error);
+    if let Some(Err(error @ JobError::Crashed { .. })) = &outcome {
+        log_failure(waiting.ticket.id(), &handler, error);
     }
-    Ok(result(outcome?))
-}
-
-fn log_failure(job: JobId, handler: &str, error: &JobError) {
-    // The cause may quote a client, who must not forge lines of the log.
-    log::warn!("job {job} of {handler} failed: {:?}", error.to_string());
+    let has_ticket = preferences.respond_async || outcome == Some(Err(JobError::Kept));
+    let receipt = receipt.unwrap_or_default();
+    let location = has_ticket.then(|| [(LOCATION, format!("/tickets/{receipt}"))]);
+    Ok((location, reply(outcome, &receipt)).into_response())
 }
 
 pub async fn hold(State(front): State<Arc<Front>>, reply: Response) -> Response {
@@ -73,8 +58,15 @@ pub async fn collect(
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     front.guard.check_submitter(&headers)?;
-    let kept = front.tickets.find(&id?)?;
-    Ok(state_within(&kept, Preferences::of(&headers).wait.unwrap_or_default()).await)
+    let (id, wait) = (id?, Preferences::of(&headers).wait.unwrap_or_default());
+    let mut ticket = redeem(&front, &id).await?;
+    let was_done = ticket.is_done();
+    let outcome = outcome_within(&mut ticket, wait).await;
+    // A failure that a ticket hears is not reported to the hook.
+    if let (false, Some(Err(error @ JobError::Crashed { .. }))) = (was_done, &outcome) {
+        log::warn!("job {} failed: {:?}", ticket.id(), error.to_string());
+    }
+    Ok(reply(outcome, &id))
 }
 
 pub async fn cancel(
@@ -83,9 +75,15 @@ pub async fn cancel(
     headers: HeaderMap,
 ) -> Result<StatusCode, Problem> {
     front.guard.check_submitter(&headers)?;
-    let kept = front.tickets.find(&id?)?;
+    let job = redeem(&front, &id?).await?.id();
     let too_late = || Problem::new(StatusCode::CONFLICT, "finished", "the job has its outcome already; GET shows it");
-    kept.canceller.cancel().then_some(StatusCode::NO_CONTENT).ok_or_else(too_late)
+    front.backend.mesh.cancel_async(job).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(too_late)
+}
+
+async fn redeem(front: &Front, receipt: &str) -> Result<Ticket, Problem> {
+    let unknown =
+        || Problem::new(StatusCode::NOT_FOUND, "unknown_ticket", "there is no such ticket, or it has expired");
+    front.backend.mesh.redeem(receipt).await?.ok_or_else(unknown)
 }
 
 /// Cancels the job of a request that is dropped, which is what happens when its client hangs up.
@@ -136,16 +134,16 @@ fn unquoted(text: &str) -> &str {
     text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(text)
 }
 
-/// What a waiting request would get, if the outcome is there in time.
-async fn state_within(kept: &Kept, wait: Duration) -> Response {
-    match tokio::time::timeout(wait, kept.outcome.wait()).await {
-        Ok(outcome) => outcome.clone().map(result).into_response(),
-        Err(_) => accepted(kept),
-    }
+/// None if the job is still unfinished, which it also is if the server stops and its store keeps it.
+async fn outcome_within(ticket: &mut Ticket, wait: Duration) -> Option<Result<Vec<u8>, JobError>> {
+    tokio::time::timeout(wait, ticket).await.ok().filter(|outcome| *outcome != Err(JobError::Kept))
 }
 
-fn accepted(kept: &Kept) -> Response {
-    (StatusCode::ACCEPTED, Json(json!({ "id": kept.id, "state": "accepted" }))).into_response()
+fn reply(outcome: Option<Result<Vec<u8>, JobError>>, receipt: &str) -> Response {
+    match outcome {
+        Some(outcome) => outcome.map(result).map_err(Problem::from).into_response(),
+        None => (StatusCode::ACCEPTED, Json(json!({ "id": receipt, "state": "accepted" }))).into_response(),
+    }
 }
 
 /// A result is a user's bytes, which no browser may take for a page of ours.

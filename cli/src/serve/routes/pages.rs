@@ -8,7 +8,8 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use rootmesh_core::Error;
+use rootmesh_core::Snapshot;
+use serde::Serialize;
 
 use crate::serve::front::Front;
 use crate::serve::problem::Problem;
@@ -35,18 +36,19 @@ const DASHBOARD_FILES: [(&str, &str, &str); 11] = dashboard_files! {
     "words.js": SCRIPT,
 };
 
-pub async fn mesh(State(front): State<Arc<Front>>) -> impl IntoResponse {
-    Json(front.backend.picture())
+#[derive(Serialize)]
+struct Picture {
+    #[serde(flatten)]
+    mesh: Snapshot,
+    handlers: Vec<String>,
 }
 
-/// Whether a job that is submitted now would be accepted, and would find a worker.
+pub async fn mesh(State(front): State<Arc<Front>>) -> impl IntoResponse {
+    Json(Picture { mesh: front.backend.mesh.snapshot(), handlers: front.backend.mesh.handlers() })
+}
+
 pub async fn health(State(front): State<Arc<Front>>) -> Result<&'static str, Problem> {
-    front.backend.check_ready()?;
-    let (snapshot, max_jobs) = (front.backend.mesh.snapshot(), front.backend.mesh.settings().max_jobs);
-    if snapshot.unfinished >= max_jobs as u64 {
-        return Err(Error::Full { limit: "max_jobs", value: max_jobs }.into());
-    }
-    Ok("ok\n")
+    front.backend.check_ready().map(|()| "ok\n")
 }
 
 pub async fn activity(State(front): State<Arc<Front>>) -> impl IntoResponse {
@@ -54,7 +56,7 @@ pub async fn activity(State(front): State<Arc<Front>>) -> impl IntoResponse {
 }
 
 pub async fn metrics(State(front): State<Arc<Front>>) -> impl IntoResponse {
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], front.backend.metrics())
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], front.backend.mesh.metrics())
 }
 
 pub async fn openapi() -> Response {

@@ -9,6 +9,7 @@ use super::ticket::Ticket;
 use crate::mesh::error::Error;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{JobOptions, Payload};
+use crate::mesh::observe::Outcomes;
 use crate::mesh::store::{Keeper, Store};
 
 impl Mesh {
@@ -68,6 +69,13 @@ impl Mesh {
     #[doc(hidden)]
     pub async fn cancel_async(&self, id: JobId) -> Result<bool, Error> {
         self.withdraw(id)?.arrival().await
+    }
+
+    /// The latency histogram of all handlers together: each bucket's upper bound in seconds, and its own jobs.
+    #[doc(hidden)]
+    pub fn latencies(&self) -> Vec<(f64, u64)> {
+        let count = |at: usize| self.shared.handlers.iter().map(|entry| entry.outcomes.latencies[at].get()).sum();
+        Outcomes::BUCKETS.into_iter().chain([f64::INFINITY]).enumerate().map(|(at, bound)| (bound, count(at))).collect()
     }
 
     /// From now on, a store's job that a stop signal ends is handed back, as it is during a shutdown.
