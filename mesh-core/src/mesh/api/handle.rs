@@ -133,7 +133,8 @@ impl Mesh {
     pub fn metrics(&self) -> String {
         self.shared.measures_latency.store(true, Ordering::Relaxed);
         let handlers: Vec<_> = self.shared.handlers.iter().map(|entry| (&*entry.name, &*entry.outcomes)).collect();
-        prometheus_text(&self.snapshot(), &handlers)
+        let link = self.usable().ok().and_then(|shared| Keeper::of(shared).link.get());
+        prometheus_text(&self.snapshot(), &handlers, &link.map(|link| link.store().gauges()).unwrap_or_default())
     }
 
     /// What happens in it from now on. If a root leads, the first event is that it gained the leadership.

@@ -25,7 +25,11 @@ impl Text {
     }
 }
 
-pub(crate) fn prometheus_text(snapshot: &Snapshot, handlers: &[(&str, &Outcomes)]) -> String {
+pub(crate) fn prometheus_text(
+    snapshot: &Snapshot,
+    handlers: &[(&str, &Outcomes)],
+    gauges: &[(&str, &str, u64)],
+) -> String {
     let mut text = Text::default();
     text.single("jobs_submitted_total", "counter", "Jobs accepted.", snapshot.counters.submitted);
     text.family("jobs_total", "counter", "Finished jobs, by handler and outcome.");
@@ -63,6 +67,7 @@ pub(crate) fn prometheus_text(snapshot: &Snapshot, handlers: &[(&str, &Outcomes)
     for (name, help, value) in snapshot.counters.described() {
         text.single(&format!("{name}_total"), "counter", help, value);
     }
+    gauges.iter().for_each(|(name, help, value)| text.single(name, "gauge", help, value));
     snapshot.cluster.iter().for_each(|cluster| write_cluster(&mut text, cluster));
     text.0
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::listing::FailedAttempt;
-use crate::mesh::error::JobError;
+use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{Epoch, JobId, JobUid};
 use crate::mesh::job::{JobOptions, Payload};
 use crate::mesh::settings::UNLIMITED;
@@ -59,6 +59,16 @@ pub struct NewJob {
     pub token: Option<u128>,
     /// The job that it repeats.
     pub retry_of: Option<JobId>,
+}
+
+impl NewJob {
+    /// For a job that no mesh submits.
+    pub fn new(handler: &str, payload: Payload, options: &JobOptions) -> Result<NewJob, Error> {
+        options.check()?;
+        let (uid, token) = (JobUid::random(), options.key.as_ref().map(|_| JobUid::random().0));
+        let (handler, options) = (handler.to_owned(), options.as_submitted());
+        Ok(NewJob { uid, handler, payload, options, slot: None, token, retry_of: None })
+    }
 }
 
 /// A job that has been inserted or asked for.

@@ -93,6 +93,12 @@ pub trait Store: Any + Send + Sync {
     #[doc(hidden)]
     fn status(&self) -> Status;
 
+    /// Its own metrics, each with its name and its help.
+    #[doc(hidden)]
+    fn gauges(&self) -> Vec<(&'static str, &'static str, u64)> {
+        Vec::new()
+    }
+
     /// Finishes the writes that are under way, for a few seconds at most, and stops. Every reply has been sent or
     /// dropped when it returns, and later ones are dropped.
     #[doc(hidden)]

@@ -1,0 +1,115 @@
+//! Where other threads leave work for the writer, and read how the store stands.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use rootmesh_core::JobId;
+use rootmesh_core::store::{End, Host, NewJob, Outcome, Register, Reply, Revision, Status, Watched};
+use serde_json::Value;
+
+use super::reserve::Reserve;
+
+type Stored = Option<(Revision, Value)>;
+
+#[derive(Default)]
+pub(crate) struct Work {
+    pub ends: Vec<(JobId, End)>,
+    pub begins: Vec<(JobId, Reply<()>)>,
+    pub withdrawals: Vec<(JobId, Outcome, Reply<bool>)>,
+    pub inserts: VecDeque<(NewJob, Reply<Watched>)>,
+    pub swaps: Vec<(Register, Revision, Value, Reply<Option<Revision>>)>,
+    pub watches: Vec<(JobId, Reply<Watched>)>,
+    pub unwatches: Vec<JobId>,
+    pub reads: Vec<(Register, Reply<Stored>)>,
+    /// Whether the host may have room that the writer has not seen.
+    pub has_room: bool,
+}
+
+impl Work {
+    /// Whether a caller waits for a write that may be refused.
+    pub fn has_requests(&self) -> bool {
+        !(self.withdrawals.is_empty() && self.inserts.is_empty() && self.swaps.is_empty())
+    }
+
+    pub fn has_writes(&self) -> bool {
+        self.has_requests() || !self.ends.is_empty() || !self.begins.is_empty()
+    }
+
+    fn append(&mut self, other: &mut Work) {
+        self.ends.append(&mut other.ends);
+        self.begins.append(&mut other.begins);
+        self.withdrawals.append(&mut other.withdrawals);
+        self.inserts.append(&mut other.inserts);
+        self.swaps.append(&mut other.swaps);
+        self.watches.append(&mut other.watches);
+        self.unwatches.append(&mut other.unwatches);
+        self.reads.append(&mut other.reads);
+        self.has_room |= std::mem::take(&mut other.has_room);
+    }
+}
+
+#[derive(Default)]
+struct Tray {
+    work: Work,
+    is_closed: bool,
+}
+
+pub(crate) struct Counter {
+    pub reserve: Reserve,
+    pub status: Mutex<Status>,
+    tray: Mutex<Tray>,
+    /// Changes only under the tray's lock, and can be watched without it.
+    has_news: AtomicBool,
+    posted: Condvar,
+}
+
+impl Counter {
+    pub(super) fn new(host: Arc<dyn Host>) -> Counter {
+        let (status, tray, has_news, posted) = Default::default();
+        Counter { reserve: Reserve::new(host), status, tray, has_news, posted }
+    }
+
+    /// Once it is closed, `add` is dropped, which answers the replies in it.
+    pub fn post(&self, add: impl FnOnce(&mut Work)) {
+        let mut tray = self.tray.lock();
+        if tray.is_closed {
+            return drop(tray);
+        }
+        add(&mut tray.work);
+        let is_first = !self.has_news.swap(true, Relaxed);
+        drop(tray);
+        if is_first {
+            self.posted.notify_one();
+        }
+    }
+
+    pub fn close(&self) {
+        let mut tray = self.tray.lock();
+        tray.is_closed = true;
+        self.has_news.store(true, Relaxed);
+        self.posted.notify_one();
+    }
+
+    /// Yields for at most `time`, and returns whether anything has been posted. This is cheaper than sleeping and waking.
+    pub(super) fn linger(&self, time: Duration) -> bool {
+        let start = Instant::now();
+        while !self.has_news.load(Relaxed) && start.elapsed() < time {
+            std::thread::yield_now();
+        }
+        self.has_news.load(Relaxed)
+    }
+
+    /// Waits for news for at most `time`, adds it to `work`, and returns whether the counter is closed.
+    pub(super) fn take(&self, work: &mut Work, time: Duration) -> bool {
+        let mut tray = self.tray.lock();
+        if !self.has_news.load(Relaxed) && !time.is_zero() {
+            self.posted.wait_for(&mut tray, time);
+        }
+        self.has_news.store(false, Relaxed);
+        work.append(&mut tray.work);
+        tray.is_closed
+    }
+}

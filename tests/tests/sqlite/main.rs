@@ -1,0 +1,7 @@
+//! The SQLite store.
+
+#[path = "../stores/suite.rs"]
+mod suite;
+mod support;
+
+suite::tests!(support::File::new());
