@@ -69,6 +69,11 @@ impl Names {
         self.subject(format_args!("failed.payload.{id}"))
     }
 
+    /// For the marker of a dropped result, when the results have no room for it.
+    pub fn spare_marker(&self, id: JobId) -> String {
+        self.subject(format_args!("failed.marker.{id}"))
+    }
+
     pub fn receipts(&self) -> String {
         self.subject("note.receipt")
     }

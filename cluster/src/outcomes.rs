@@ -47,7 +47,11 @@ impl Session {
         Ok(match (self.find_outcome(id).await?, queued) {
             (Some(outcome), _) => Whereabouts::Finished(outcome),
             (None, Some(job)) => Whereabouts::Queued(job),
-            (None, None) => Whereabouts::Nowhere,
+            (None, None) => {
+                let marker = self.server.last(&self.names.failed, &self.names.spare_marker(id)).await?;
+                let is_fresh = |marker: &Stored| marker.time.elapsed().unwrap_or_default() < self.note_life();
+                marker.filter(is_fresh).map_or(Whereabouts::Nowhere, Whereabouts::Finished)
+            }
         })
     }
 

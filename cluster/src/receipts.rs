@@ -101,9 +101,14 @@ impl Session {
             if marker.len() >= result.bytes.len() {
                 return Ok(());
             }
-            // The key must never be without an outcome, so the result stays if there is no room for the marker.
-            match server.store(subject, marker, Some(result.sequence)).await {
-                Err(failure) if failure.is(code::STORE_FAILED) => return Ok(()),
+            match server.store(subject.clone(), marker.clone(), Some(result.sequence)).await {
+                // The key must never be without an outcome, so another stream has the marker while room is made for it.
+                Err(failure) if failure.is(code::STORE_FAILED) => {
+                    server.store(names.spare_marker(id), marker.clone(), None).await?;
+                    server.delete(&names.results, result.sequence).await?;
+                    let _ = server.store(subject, marker, Some(0)).await;
+                    return Ok(());
+                }
                 Err(failure) if !failure.is(code::WRONG_SEQUENCE) => return Err(failure),
                 _ => {}
             }

@@ -128,7 +128,7 @@ impl Session {
         Ok(streams.results)
     }
 
-    /// How long the server keeps a job's note.
+    /// How long the server keeps a job's note, or its outcome.
     pub fn note_life(&self) -> Duration {
         *self.note_life.lock()
     }

@@ -195,3 +195,25 @@ fn a_denied_subject_is_named_at_the_start_on_submitting_and_in_the_status() {
         await_problem(&member, subject);
     }
 }
+
+fn hub() -> (Nats, String) {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let hub = Nats::with(&format!(
+        "jetstream {{ store_dir: data, domain: hub }}\nleafnodes {{ listen: \"127.0.0.1:{port}\" }}"
+    ));
+    (hub, format!("server_name: edge\nleafnodes {{ remotes: [{{ url: \"nats://127.0.0.1:{port}\" }}] }}"))
+}
+
+#[test]
+#[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
+fn a_leaf_node_serves_from_its_own_lone_jetstream_or_from_its_hubs_domain() {
+    for (own, domain) in [(true, None), (true, Some("hub")), (false, Some("hub"))] {
+        let (hub, link) = hub();
+        let leaf =
+            Nats::with(&format!("{link}\n{}", if own { "jetstream { store_dir: data, domain: edge }" } else { "" }));
+        let member = echo().join(domain.into_iter().fold(config(&leaf), Config::domain)).unwrap();
+        assert_works(&member);
+        eventually(|| member.status().leader.is_some() && member.status().problem.is_none());
+        assert_eq!(messages_in(&hub, "test_JOBS").is_some(), domain.is_some());
+    }
+}

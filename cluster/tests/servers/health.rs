@@ -1,7 +1,7 @@
 //! A member mends what it can, and otherwise says why no job can run.
 
 use rootmesh_cluster::{Cluster, Error, Join};
-use rootmesh_core::JobOptions;
+use rootmesh_core::{JobError, JobOptions};
 
 use crate::log;
 use crate::nats::Nats;
@@ -76,7 +76,7 @@ fn a_key_outlives_its_dropped_result() {
     let cluster = with_room_for_five_results(&nats);
     let submit = |key: usize| cluster.with(JobOptions::new().key(key.to_string())).submit("echo", RESULT.to_vec());
     (0..7).for_each(|key| assert_eq!(outcome(submit(key).unwrap()).unwrap(), RESULT));
-    assert_says(&outcome(submit(0).unwrap()).unwrap_err(), "dropped to make room");
+    assert_eq!(outcome(submit(0).unwrap()), Err(JobError::ResultGone));
     assert_eq!(cluster.mesh().unwrap().snapshot().counters.submitted, 7);
 }
 

@@ -1,13 +1,17 @@
 //! The cluster against real NATS servers on loopback, which `.ci/checks/cluster.sh` provides.
 
 mod access;
+mod conformance;
 mod faults;
 mod health;
 mod jobs;
+mod kept;
 mod leaders;
 mod log;
 mod lost_writes;
 mod nats;
 mod process;
 mod refusals;
+#[path = "../../../tests/tests/stores/suite.rs"]
+mod suite;
 mod support;

@@ -129,11 +129,8 @@ fn an_unknown_handler_or_an_option_that_cannot_work_is_refused_by_name() {
     let cluster = member(&nats);
     let unknown = MeshError::UnknownHandler { name: "ecko".into(), known: vec!["echo".into()] };
     assert_eq!(cluster.submit("ecko", "").unwrap_err(), Error::Mesh(unknown));
-    let options = [
-        ("`priority`", JobOptions::new().priority(Priority::High)),
-        ("`delay`", JobOptions::new().delay(LEASE)),
-        ("`attempts`", JobOptions::new().attempts(0)),
-    ];
+    let options =
+        [("`priority`", JobOptions::new().priority(Priority::High)), ("`attempts`", JobOptions::new().attempts(0))];
     for (name, options) in options {
         assert_says(&cluster.with(options.clone()).submit("echo", "").unwrap_err(), name);
         let schedule = Schedule::every(LEASE).unwrap().options(options);

@@ -26,7 +26,7 @@ pub trait Rig {
 }
 
 macro_rules! tests {
-    ($(#[$attribute:meta])? $rig:expr) => {
+    ($rig:expr $(, #[$attribute:meta])?) => {
         suite::tests! { @each [$(#[$attribute])?] $rig;
             every_job_gets_its_own_result_and_an_id_that_no_other_has
             a_job_outlives_the_mesh_that_submitted_it
