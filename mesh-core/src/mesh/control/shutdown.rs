@@ -39,7 +39,7 @@ pub(crate) fn has_drained(shared: &Shared) -> bool {
 }
 
 pub(crate) fn tear_down(shared: &Arc<Shared>) {
-    let ended = shared.intake.close().filter(|job| outcome::abort(shared, job, JobError::ShutDown));
+    let ended = shared.intake.close().filter(|job| !job.is_done() && outcome::abort(shared, job, JobError::ShutDown));
     // A store's jobs are handed back.
     let cut_short = ended.filter(|job| job.label().is_none()).count() as u64;
     membership::change(shared, |registry| registry.closed = true);

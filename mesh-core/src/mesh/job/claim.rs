@@ -21,15 +21,18 @@ pub(crate) struct Claim(u64);
 impl Claim {
     const DONE: Claim = Claim(u64::MAX);
 
+    #[inline]
     fn new(holder: Holder, spent: u32, running: bool) -> Claim {
         Claim(holder.0 << 17 | u64::from(spent) << 1 | u64::from(running))
     }
 
     /// For a job that is done, a holder that no node ever is.
+    #[inline]
     pub fn holder(self) -> Holder {
         Holder(self.0 >> 17)
     }
 
+    #[inline]
     pub fn is_running(self) -> bool {
         self.0 & 1 == 1
     }
@@ -40,10 +43,12 @@ impl Claim {
     }
 
     /// The number of the attempt that is running or next, from 1.
+    #[inline]
     pub fn attempt(self) -> u32 {
         self.spent() + 1
     }
 
+    #[inline]
     fn spent(self) -> u32 {
         u32::from((self.0 >> 1) as u16)
     }

@@ -23,6 +23,16 @@ impl Waiter {
     }
 }
 
+#[inline(never)]
+fn wake(waiters: Vec<Waiter>) {
+    for waiter in waiters {
+        match waiter {
+            Waiter::Thread(thread) => thread.unpark(),
+            Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
+        }
+    }
+}
+
 type Callback<T> = Box<dyn FnOnce(Result<T, JobError>) + Send>;
 
 enum State<T> {
@@ -72,7 +82,11 @@ impl<T> Slot<T> {
     /// Called once, by whoever marked the job done. Gives back an error that there is no ticket left to hear.
     #[inline]
     pub fn fill(&self, outcome: Result<T, JobError>) -> Option<JobError> {
-        let outcome = self.offer(outcome)?;
+        self.hand_over(self.offer(outcome)?)
+    }
+
+    /// To a callback, or to nobody.
+    fn hand_over(&self, outcome: Result<T, JobError>) -> Option<JobError> {
         // No state leads back to `Awaited`.
         let mut state = self.state.lock();
         let before = mem::replace(&mut *state, State::Closed);
@@ -87,19 +101,18 @@ impl<T> Slot<T> {
     }
 
     /// As [`Slot::fill`], but gives `outcome` back if a user's code would have to take it.
-    #[inline]
+    #[inline(always)]
     pub fn offer(&self, outcome: Result<T, JobError>) -> Option<Result<T, JobError>> {
         let mut state = self.state.lock();
         let State::Awaited(waiters) = &mut *state else { return Some(outcome) };
         let waiters = mem::take(waiters);
-        *state = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
+        let filled = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
+        // What it replaces is an empty list.
+        mem::forget(mem::replace(&mut *state, filled));
         self.filled.store(true, Ordering::Release);
         drop(state);
-        for waiter in waiters {
-            match waiter {
-                Waiter::Thread(thread) => thread.unpark(),
-                Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
-            }
+        if waiters.capacity() > 0 {
+            wake(waiters);
         }
         None
     }

@@ -130,6 +130,7 @@ impl Pending {
         self.lane(priority).take(more, || self.board.unpost(self, priority))
     }
 
+    #[inline]
     fn is_waiting(&self, job: &JobRef) -> bool {
         let claim = job.claim();
         claim.holder() == self.holder && !claim.is_running()
