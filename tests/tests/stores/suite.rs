@@ -367,6 +367,7 @@ pub fn the_backlog_of_each_handler_shows(rig: &impl Rig) {
     let backlog = [("echo".to_owned(), 0), ("gone".to_owned(), 3)].into();
     eventually("the backlog showed", || mesh.snapshot().backlog == backlog);
     assert!(mesh.metrics().contains("rootmesh_backlog{handler=\"gone\"} 3\n"));
+    eventually("the queue had their depth", || mesh.metrics().contains("rootmesh_queue_depth 3\n"));
 }
 
 pub fn the_most_urgent_job_goes_first_or_priorities_are_refused<R: Rig>(rig: &R) {

@@ -50,8 +50,10 @@ pub(crate) fn prometheus_text(
         text.sample("job_latency_seconds_count", &[("handler", handler)], so_far);
     }
     let running: u64 = snapshot.nodes.iter().map(|node| node.running as u64).sum();
-    let waiting = snapshot.unfinished.saturating_sub(running);
-    text.single("queue_depth", "gauge", "Accepted jobs that are waiting to run.", waiting);
+    let held = snapshot.cluster.iter().flat_map(|cluster| &cluster.members).map(|member| member.jobs as u64).sum();
+    let stored = snapshot.backlog.values().sum::<u64>().saturating_sub(running.max(held));
+    let waiting = snapshot.unfinished.saturating_sub(running).max(stored);
+    text.single("queue_depth", "gauge", "Accepted jobs that are waiting to run, here or in the store.", waiting);
     text.single("jobs_running", "gauge", "Jobs that workers are running.", running);
     text.family("backlog", "gauge", "Unfinished jobs, by handler. With a store, those of all its processes.");
     for (handler, jobs) in &snapshot.backlog {
