@@ -119,10 +119,10 @@ fn the_snapshot_and_the_metrics_follow_the_members_and_their_leader() {
 
 #[test]
 #[ignore = "needs a NATS server; .ci/checks/cluster.sh runs it"]
-fn a_stopping_member_hands_back_the_jobs_of_others_and_finishes_its_own() {
+fn a_stopping_member_hands_back_what_outlasts_its_time_and_answers_those_who_wait() {
     let nats = Nats::start();
     let config = "shutdown_timeout = '1h'";
-    let (mut front, mut first) = (nats.member("", config), nats.member(GATE, config));
+    let (mut front, mut first) = (nats.member("", config), nats.member(GATE, "shutdown_timeout = '0s'"));
     let mut waiting = front.begin("POST /jobs/gate", &[], "through");
     first.until(|mesh| mesh["unfinished"] == 1);
     first.signal(Signal::TERM);
@@ -194,4 +194,16 @@ fn a_failure_of_tls_names_the_flags() {
     let nats = Nats::start();
     let error = refusal(&format!("--nats tls://{}", nats.address), "", |command| command);
     assert!(error.contains("does not offer TLS") && error.contains("--nats-ca"), "{error}");
+}
+
+#[test]
+#[ignore = "needs a NATS server; .ci/checks/cluster.sh runs it"]
+fn a_ticket_answers_on_every_member_and_after_its_own_has_stopped() {
+    let nats = Nats::start();
+    let (mut first, other) = (nats.member("", ""), nats.member("", ""));
+    let ticket = first.ticket("echo", "anywhere");
+    assert_eq!(other.collect(&ticket).text(200), "anywhere");
+    first.signal(Signal::TERM);
+    assert_eq!(first.exit_code(), 0);
+    assert_eq!(nats.member("", "").collect(&ticket).text(200), "anywhere");
 }
