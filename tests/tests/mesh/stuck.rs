@@ -88,6 +88,22 @@ fn a_callback_a_hook_and_a_destructor_that_block_stop_neither_other_deadlines_no
 }
 
 #[test]
+fn a_c_hosts_callback_that_blocks_stops_no_other_deadline() {
+    struct Callback(Post);
+    impl std::task::Wake for Callback {
+        fn wake(self: Arc<Self>) {
+            self.0.block();
+        }
+    }
+    let (mesh, gate) = (one_worker().start().unwrap(), Gate::new());
+    let (_held, hasty) = (gate.occupy(&mesh), mesh.with(options().deadline(40 * MOMENT)));
+    let watched = hasty.submit_fn(|_| ()).unwrap();
+    watched.wake_when_done(Arc::new(Callback(gate.post())).into());
+    gate.arrival();
+    assert_eq!(outcome(hasty.submit_fn(|_| ()).unwrap()), Err(JobError::TimedOut));
+}
+
+#[test]
 fn a_worker_that_a_callback_blocks_is_replaced_for_the_jobs_behind_it() {
     let (mesh, start, gate) = (one_worker().start().unwrap(), Gate::new(), Gate::new());
     let post = gate.post();

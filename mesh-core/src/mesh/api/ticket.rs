@@ -108,7 +108,7 @@ impl<T> Ticket<T> {
     /// Wakes `waker` once the job is done, and leaves the outcome here. It is for the C API too.
     #[doc(hidden)]
     pub fn wake_when_done(&self, waker: Waker) {
-        if self.is_done() || !self.job().work.enlist(Waiter::Task(waker.clone())) {
+        if self.is_done() || !self.job().work.enlist(Waiter::Hook(waker.clone())) {
             waker.wake();
         }
     }

@@ -10,6 +10,8 @@ use crate::panics;
 pub(crate) enum Waiter {
     Thread(Thread),
     Task(Waker),
+    /// A waker that runs a C host's callback.
+    Hook(Waker),
 }
 
 impl Waiter {
@@ -28,7 +30,7 @@ fn wake(waiters: Vec<Waiter>) {
     for waiter in waiters {
         match waiter {
             Waiter::Thread(thread) => thread.unpark(),
-            Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
+            Waiter::Task(waker) | Waiter::Hook(waker) => panics::contain("a waker", || waker.wake()),
         }
     }
 }
@@ -82,7 +84,7 @@ impl<T> Slot<T> {
     /// Called once, by whoever marked the job done. Gives back an error that there is no ticket left to hear.
     #[inline]
     pub fn fill(&self, outcome: Result<T, JobError>) -> Option<JobError> {
-        self.hand_over(self.offer(outcome)?)
+        self.hand_over(self.put(outcome, true)?)
     }
 
     /// To a callback, or to nobody.
@@ -101,10 +103,17 @@ impl<T> Slot<T> {
     }
 
     /// As [`Slot::fill`], but gives `outcome` back if a user's code would have to take it.
-    #[inline(always)]
     pub fn offer(&self, outcome: Result<T, JobError>) -> Option<Result<T, JobError>> {
+        self.put(outcome, false)
+    }
+
+    #[inline(always)]
+    fn put(&self, outcome: Result<T, JobError>, runs_hooks: bool) -> Option<Result<T, JobError>> {
         let mut state = self.state.lock();
         let State::Awaited(waiters) = &mut *state else { return Some(outcome) };
+        if !runs_hooks && waiters.iter().any(|waiter| matches!(waiter, Waiter::Hook(_))) {
+            return Some(outcome);
+        }
         let waiters = mem::take(waiters);
         let filled = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
         // What it replaces is an empty list.
