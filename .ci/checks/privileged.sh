@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What only root can set up: the commands as process 1, and a command that becomes another user.
+# What only root can set up: the commands as process 1, a command that becomes another user, and a full disk.
 set -euo pipefail
 
 cargo build --quiet --workspace
@@ -44,3 +44,24 @@ for command in 'exec setpriv --reuid 65534 sleep 1000' 'setpriv --reuid 65534 sl
     [[ $status == 1 ]]
     grep -q 'cannot kill sh .*not permitted' log
 done
+
+echo "== on a full disk the server refuses jobs and says why, and goes on when there is room"
+cat >full.sh <<'END'
+mount -t tmpfs -o size=4m tmpfs disk
+./rootmesh serve --listen 127.0.0.1:0 --store disk/jobs.db >said 2>log &
+until url=$(grep -o 'http://.*' said); do sleep 0.02; done
+ask() { curl -s --noproxy '*' "$@"; }
+submit() { head -c 100000 /dev/zero | ask -H 'Prefer: respond-async' --data-binary @- "$url/jobs/echo"; }
+ticket=$(ask -H 'Prefer: respond-async' -d 300 -o /dev/null -w '%header{location}' "$url/jobs/sleep")
+cat /dev/zero >disk/ballast 2>/dev/null || true
+until [[ $(submit) == *'"full"'*'is full'* ]]; do :; done
+until [[ $(ask "$url/healthz") == *'is full'* ]]; do sleep 0.02; done
+[[ $(ask -d waiting "$url/jobs/echo") == waiting ]]
+rm disk/ballast
+until [[ $(ask "$url/healthz") == ok ]]; do sleep 0.02; done
+[[ $(submit) == *accepted* ]]
+[[ $(ask -H 'Prefer: wait=60' "$url$ticket") == 300 ]]
+END
+mkdir disk
+touch said
+timeout 60 unshare --mount --pid --fork --kill-child bash -eu full.sh

@@ -40,8 +40,9 @@ pub struct MeshOptions {
 pub struct MeshConfig {
     pub settings: Settings,
     algorithm: Option<String>,
-    /// The file's `handlers` and `cluster` tables, which only `serve` reads.
+    /// The file's `handlers`, `store` and `cluster` tables, which only `serve` reads.
     pub handlers: toml::Table,
+    pub store: toml::Table,
     pub cluster: toml::Table,
 }
 
@@ -68,7 +69,8 @@ impl MeshConfig {
         let algorithm = table.remove("algorithm").map(String::deserialize).transpose().context("in `algorithm`")?;
         let mut take = |key| table.remove(key).map(toml::Table::deserialize).transpose().context(format!("in `{key}`"));
         let (handlers, cluster) = (take("handlers")?.unwrap_or_default(), take("cluster")?.unwrap_or_default());
-        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers, cluster })
+        let store = take("store").context("`store` is a table of options; --store names the file")?.unwrap_or_default();
+        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers, store, cluster })
     }
 
     pub fn builder(&self, catalogue: &Catalogue) -> anyhow::Result<Builder> {

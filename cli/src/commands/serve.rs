@@ -9,7 +9,7 @@ use rootmesh_core::Settings;
 use crate::exit::Exit;
 use crate::mesh_options::MeshOptions;
 use crate::process;
-use crate::serve::{self, ClusterOptions, HandlerOptions, ServerOptions};
+use crate::serve::{self, HandlerOptions, ServerOptions, StoreOptions};
 
 /// Whoever stops a service expects it to end, where a library waits for every job.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[command(flatten)]
     mesh: MeshOptions,
     #[command(flatten)]
-    cluster: ClusterOptions,
+    store: StoreOptions,
 }
 
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
@@ -40,6 +40,6 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let handlers = arguments.handlers.read(config.handlers.clone())?;
     let builder = config.builder(catalogue)?;
     let runtime = tokio::runtime::Runtime::new().context("cannot start the server's threads")?;
-    let cluster = arguments.cluster.read(config.cluster)?;
-    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers, cluster))
+    let store = arguments.store.read(arguments.server.port(), config.store, config.cluster)?;
+    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers, store))
 }

@@ -3,7 +3,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `options`, `problem`, `guard` | The server's flags, its error replies, and who may ask what. |
-//! | `handlers`, `cluster`, `backend` | What the operator named, and the mesh that runs it. |
+//! | `handlers`, `cluster`, `store`, `backend` | What the operator named, where jobs are kept, and the mesh that runs them. |
 //! | `bodies`, `activity` | Bodies on their way in and out, and the recent past. |
 //! | `front` | All of that, for one server. |
 //! | `routes` | What each request does. |
@@ -20,24 +20,26 @@ mod handlers;
 mod options;
 mod problem;
 mod routes;
+mod store;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rootmesh_cluster::Nats;
 use rootmesh_core::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use self::backend::Backend;
-pub use self::cluster::ClusterOptions;
 use self::connections::Connections;
 use self::front::Front;
 use self::guard::Guard;
 pub use self::handlers::HandlerOptions;
 use self::handlers::NamedHandler;
 pub use self::options::ServerOptions;
+use self::store::Store;
+pub use self::store::StoreOptions;
 use crate::exit::Exit;
 use crate::output::say;
 
@@ -46,17 +48,17 @@ pub async fn until_stopped(
     options: &ServerOptions,
     builder: Builder,
     handlers: Vec<NamedHandler>,
-    cluster: Option<Nats>,
+    store: Store,
 ) -> anyhow::Result<Exit> {
     let connections = Connections::listen(options)?;
     let address = connections.address()?;
     let guard = Guard::from_environment(address.ip(), &options.allowed_hosts)?;
-    let builder = cluster.into_iter().fold(builder, Builder::store);
+    let (builder, file) = store.add_to(builder)?;
     let backend = Backend::start(builder, handlers).map_err(cluster::with_flags)?;
     let front = Arc::new(Front::new(backend, guard, options));
     let mut stops = Stops([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
     crate::process::take_over_stops();
-    announce(address, &front.guard)?;
+    announce(address, &front.guard, file.as_deref())?;
 
     let backend = &front.backend;
     let draining = async {
@@ -94,7 +96,7 @@ impl Stops {
 }
 
 /// Writes once, so that a reader may close the pipe after the first line.
-fn announce(listening: SocketAddr, guard: &Guard) -> io::Result<()> {
+fn announce(listening: SocketAddr, guard: &Guard, file: Option<&Path>) -> io::Result<()> {
     let mut address = listening;
     if listening.ip().is_unspecified() {
         address.set_ip(if listening.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
@@ -105,6 +107,9 @@ fn announce(listening: SocketAddr, guard: &Guard) -> io::Result<()> {
     }
     if !listening.ip().is_loopback() {
         text += &format!("Other machines can reach {listening}, so jobs need a token too\n");
+    }
+    if let Some(file) = file {
+        text += &format!("Keeping jobs in {}\n", file.display());
     }
     io::stdout().write_all(text.as_bytes())
 }

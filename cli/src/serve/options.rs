@@ -19,6 +19,13 @@ pub struct ServerOptions {
     pub client_timeout: Duration,
 }
 
+impl ServerOptions {
+    /// The port that was asked for. A bad one is reported when the server listens.
+    pub fn port(&self) -> u16 {
+        self.listen.rsplit_once(':').and_then(|(_, port)| port.parse().ok()).unwrap_or(0)
+    }
+}
+
 fn host_name(text: &str) -> Result<String, &'static str> {
     let plain = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
     plain.then(|| text.to_owned()).ok_or("give a bare name such as jobs.example.com, with no scheme, port or wildcard")

@@ -9,5 +9,6 @@ mod logs;
 mod nodes;
 mod safety;
 mod server;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
