@@ -22,6 +22,14 @@ add_custom_target(rootmesh_cargo
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 
+set(archive "${CMAKE_CURRENT_BINARY_DIR}/librootmesh.a")
+add_custom_command(OUTPUT "${archive}"
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/ffi/packaging/hide-sqlite.sh" "${built}/librootmesh.a" "${archive}"
+  DEPENDS "${built}/librootmesh.a"
+  VERBATIM)
+add_custom_target(rootmesh_archive DEPENDS "${archive}")
+add_dependencies(rootmesh_archive rootmesh_cargo)
+
 add_library(rootmesh::rootmesh SHARED IMPORTED GLOBAL)
 set_target_properties(rootmesh::rootmesh PROPERTIES
   IMPORTED_LOCATION "${built}/librootmesh.so"
@@ -29,8 +37,12 @@ set_target_properties(rootmesh::rootmesh PROPERTIES
 
 add_library(rootmesh::static STATIC IMPORTED GLOBAL)
 set_target_properties(rootmesh::static PROPERTIES
-  IMPORTED_LOCATION "${built}/librootmesh.a"
+  IMPORTED_LOCATION "${archive}"
   INTERFACE_LINK_LIBRARIES "util;rt;pthread;m;dl")
+if("--no-default-features" IN_LIST ROOTMESH_CARGO_FLAGS AND NOT ROOTMESH_CARGO_FLAGS MATCHES "bundled-sqlite")
+  target_link_libraries(rootmesh::static INTERFACE sqlite3)
+endif()
+add_dependencies(rootmesh::static rootmesh_archive)
 
 foreach(library rootmesh::rootmesh rootmesh::static)
   target_include_directories(${library} INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/include")

@@ -19,8 +19,13 @@ HEADERS := $(notdir $(wildcard include/*))
 PKGCONFIG := rootmesh.pc rootmesh-static.pc
 CMAKE := rootmeshConfig.cmake rootmeshConfigVersion.cmake
 
+# A static link needs the system's SQLite if the shared library does.
+SYSTEM_LIBS = $(if $(shell readelf -d "$(BUILT)/librootmesh.so" | grep libsqlite3),sqlite3) util rt pthread m dl
+EMPTY :=
+
 # The CMake package finds the headers from its own place, so an installed tree can be moved.
-FILL_IN := sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SONAME@|$(SONAME)|' \
+FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SONAME@|$(SONAME)|' \
+	-e 's|@LINK_FLAGS@|$(addprefix -l,$(SYSTEM_LIBS))|' -e 's|@LINK_LIST@|$(subst $(EMPTY) ,;,$(strip $(SYSTEM_LIBS)))|' \
 	-e 's|@LIBDIR@|$(shell realpath -sm "$(LIBDIR)")|' -e 's|@INCLUDEDIR@|$(shell realpath -sm "$(INCLUDEDIR)")|' \
 	-e 's|@LIB_TO_INCLUDE@|$(shell realpath -sm --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|'
 
@@ -29,7 +34,7 @@ FILL_IN := sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SONAME@|$(SONAME)|' \
 # What the libraries were built with, and which they were: cargo puts those of other flags in the same place.
 RECORD := $(BUILT)/librootmesh.flags
 DESCRIBE := { echo '$(subst ','\'',$(strip $(CARGO_FLAGS)))'; cksum <"$(BUILT)/librootmesh.so"; }
-SOURCES := Cargo.lock $(shell find ffi/src cluster/src mesh-core/src algorithms/src plugins/src -name '*.rs')
+SOURCES := Cargo.lock $(shell find ffi/src cluster/src sqlite/src mesh-core/src algorithms/src plugins/src -type f)
 # `sudo make install` after `make` does not run cargo, which root may not have, unless it is given other flags.
 ifneq ($(origin CARGO_FLAGS),file)
 SOURCES += $(shell $(DESCRIBE) 2>/dev/null | cmp -s - "$(RECORD)" || echo other-flags)
@@ -45,7 +50,8 @@ $(BUILT)/librootmesh.a: $(SOURCES)
 install: $(BUILT)/librootmesh.a
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/rootmesh"
 	install -m 644 $(addprefix include/,$(HEADERS)) "$(DESTDIR)$(INCLUDEDIR)"
-	install -m 644 "$(BUILT)/librootmesh.a" "$(DESTDIR)$(LIBDIR)"
+	ffi/packaging/hide-sqlite.sh "$(BUILT)/librootmesh.a" "$(DESTDIR)$(LIBDIR)/librootmesh.a"
+	chmod 644 "$(DESTDIR)$(LIBDIR)/librootmesh.a"
 	ln -sf librootmesh.a "$(DESTDIR)$(LIBDIR)/librootmesh-static.a"
 	install -m 755 "$(BUILT)/librootmesh.so" "$(DESTDIR)$(LIBDIR)/$(REAL_NAME)"
 	ln -sf $(REAL_NAME) "$(DESTDIR)$(LIBDIR)/$(SONAME)"

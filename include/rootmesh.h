@@ -55,6 +55,12 @@
 /** Priority: urgent work. */
 #define ROOTMESH_PRIORITY_HIGH 1
 
+/** Durability: an accepted job survives a power cut. Each commit waits for the disk. */
+#define ROOTMESH_DURABILITY_POWER_CUT 0
+
+/** Durability: it survives a crash of the process. A power cut leaves a sound file, but may undo its last commits. */
+#define ROOTMESH_DURABILITY_PROCESS_CRASH 1
+
 /** Role: any, when asking for nodes; none, in an event. */
 #define ROOTMESH_ROLE_ANY 0
 
@@ -69,6 +75,24 @@
 
 /** Role: it is finishing its running jobs before it goes. */
 #define ROOTMESH_ROLE_LEAVING 4
+
+/** State: as a filter, every state. */
+#define ROOTMESH_STATE_ANY 0
+
+/** State: the job is ready, and waits for a worker. */
+#define ROOTMESH_STATE_WAITING 1
+
+/** State: it waits for its delay or back-off to end. */
+#define ROOTMESH_STATE_SCHEDULED 2
+
+/** State: a worker has it. */
+#define ROOTMESH_STATE_RUNNING 3
+
+/** State: it has ended without a result. */
+#define ROOTMESH_STATE_FAILED 4
+
+/** State: it has ended with a result. */
+#define ROOTMESH_STATE_SUCCEEDED 5
 
 /** Event: a new or restarted `node` took its `role`, as a leaf under `root`. */
 #define ROOTMESH_EVENT_JOINED 1
@@ -160,6 +184,9 @@ typedef struct rootmesh_network rootmesh_network;
 /** Options for a job, or for all jobs of a handler or schedule. What a job leaves unset, its handler's options decide. */
 typedef struct rootmesh_options rootmesh_options;
 
+/** Some of the jobs that a filter admits, newest first. */
+typedef struct rootmesh_page rootmesh_page;
+
 /** Tells an event loop which jobs are done, through a file descriptor. It can watch the tickets of several meshes. */
 typedef struct rootmesh_queue rootmesh_queue;
 
@@ -221,6 +248,37 @@ typedef void (*rootmesh_failure_fn)(uint64_t job,
  * ended. So it should be quick, and should not wait for another job.
  */
 typedef void (*rootmesh_done_fn)(const rootmesh_ticket *ticket, void *user_data);
+
+/**
+ * A job that is unfinished or kept. What is unknown or does not apply is 0 or NULL, and times are milliseconds since
+ * 1970 UTC. Only the library makes one, since it may grow.
+ */
+typedef struct {
+    uint64_t id;
+    const char *uid;
+    const char *handler;
+    /** A ROOTMESH_STATE_ constant. */
+    int32_t state;
+    /** How many of its attempts have ended. */
+    uint32_t attempts;
+    /** Its outcome, or ROOTMESH_PENDING. */
+    rootmesh_status status;
+    /** Why it has failed. */
+    const char *error;
+    /** Only rootmesh_mesh_find gives it, for a named job that is unfinished or has failed. */
+    const uint8_t *payload;
+    size_t payload_length;
+    uint64_t accepted;
+    /** When its delay or back-off ends. */
+    uint64_t due;
+    uint64_t ended;
+    /** The job that this one repeats. */
+    uint64_t retry_of;
+    /** Its options, as a JSON object. */
+    const char *options;
+    /** Its last 100 failed attempts, as a JSON list of objects with `attempt`, `at` and `error`. */
+    const char *errors;
+} rootmesh_stored_job;
 
 /** Something that happened in a mesh. Fields that do not apply are 0. Only the library makes one, since it may grow. */
 typedef struct {
@@ -604,6 +662,27 @@ rootmesh_status rootmesh_config_set_max_children(rootmesh_config *config, size_t
  */
 rootmesh_status rootmesh_config_set(rootmesh_config *config, const char *name, uint64_t value);
 
+/**
+ * Keeps named jobs in the SQLite file at `path`, so that they survive the process. NULL keeps them in memory, which is
+ * the default; jobs from rootmesh_mesh_submit_fn always stay there.
+ *
+ * rootmesh_mesh_start opens the file, or creates it with mode 0600. A submit then returns once its job is on disk.
+ * Processes of one machine can share the file: each runs the jobs that it has handlers for, and one of them leads.
+ * Do not open the file yourself while a mesh has it, since closing it would drop SQLite's locks.
+ */
+rootmesh_status rootmesh_config_set_store(rootmesh_config *config, const char *path);
+
+/**
+ * Sets an option of the store by its name. With their defaults:
+ *
+ *     durability         ROOTMESH_DURABILITY_POWER_CUT
+ *     keep_results       7 days  How long a job that has succeeded can be collected, within max_key_bytes.
+ *     max_wal_bytes      1 GiB   Jobs are refused while another connection's read keeps the log larger than this.
+ *     adopt              0       Whether to add the store's tables to a database that is no store yet.
+ *     trust_file_system  0       Whether to use a file system that looks remote.
+ */
+rootmesh_status rootmesh_config_set_store_option(rootmesh_config *config, const char *name, uint64_t value);
+
 /** The algorithm that the roots elect their leader with, or NULL for a mesh with no leader. */
 rootmesh_status rootmesh_config_set_algorithm(rootmesh_config *config, const char *name);
 
@@ -823,6 +902,49 @@ rootmesh_status rootmesh_mesh_submit_batch(const rootmesh_mesh *mesh,
                                            size_t count,
                                            const rootmesh_options *options,
                                            rootmesh_ticket **tickets);
+
+/**
+ * Lists the jobs of the mesh's store, or without one the mesh's unfinished jobs and those that it keeps.
+ *
+ * `state` is a ROOTMESH_STATE_ constant, and `handler` may be NULL for all. `limit` is at most 1,000, and 0 means 100.
+ * `after` is NULL for the first page, and otherwise what rootmesh_page_next gave.
+ */
+rootmesh_status rootmesh_mesh_jobs(const rootmesh_mesh *mesh,
+                                   int32_t state,
+                                   const char *handler,
+                                   size_t limit,
+                                   const char *after,
+                                   rootmesh_page **page);
+
+/** The job at `index`, or NULL past the last. It lasts as long as `page`. */
+const rootmesh_stored_job *rootmesh_page_job(const rootmesh_page *page, size_t index);
+
+/** What to pass as `after` for the next page, or NULL if this is the last. It lasts as long as `page`. */
+const char *rootmesh_page_next(const rootmesh_page *page);
+
+/** Frees a page and its jobs. */
+void rootmesh_page_free(rootmesh_page *page);
+
+/** One job with its payload, or ROOTMESH_NOT_FOUND. */
+rootmesh_status rootmesh_mesh_find(const rootmesh_mesh *mesh, uint64_t id, rootmesh_stored_job **job);
+
+/** Frees a job from rootmesh_mesh_find. */
+void rootmesh_stored_job_free(rootmesh_stored_job *job);
+
+/**
+ * A ticket for a job whose outcome is kept: any job of a store, also from an earlier life or another process, and
+ * otherwise one that has a key, is a retry or has failed. Any other gives ROOTMESH_NOT_FOUND.
+ */
+rootmesh_status rootmesh_mesh_collect(const rootmesh_mesh *mesh, uint64_t id, rootmesh_ticket **ticket);
+
+/** Ends a job as ROOTMESH_CANCELLED. `*cancelled` is false if it had its outcome already; `cancelled` may be NULL. */
+rootmesh_status rootmesh_mesh_cancel(const rootmesh_mesh *mesh, uint64_t id, bool *cancelled);
+
+/**
+ * Submits a failed job again, as a new job with its options but for the key, the fence and the delay. The old job
+ * keeps its outcome. `*new_id` is for rootmesh_mesh_collect; `new_id` may be NULL.
+ */
+rootmesh_status rootmesh_mesh_retry(const rootmesh_mesh *mesh, uint64_t id, uint64_t *new_id);
 
 /** An empty queue. */
 rootmesh_status rootmesh_queue_new(rootmesh_queue **queue);

@@ -64,6 +64,8 @@ inline constexpr Duration forever = std::chrono::hours::max();
 
 enum class Priority { low = ROOTMESH_PRIORITY_LOW, normal = ROOTMESH_PRIORITY_NORMAL, high = ROOTMESH_PRIORITY_HIGH };
 enum class Role { any, root, leaf, joining, leaving };
+enum class JobState { any, waiting, scheduled, running, failed, succeeded };
+enum class Durability { power_cut, process_crash };
 enum class LogLevel { error = ROOTMESH_LOG_ERROR, warn, info, debug, trace };
 enum class Order { random, ascending, descending };
 enum class Runner { threads, simulator };
@@ -386,6 +388,13 @@ public:
     ROOTMESH_SETTER(Config, set(const std::string &name, std::uint64_t value),
                     check(rootmesh_config_set(native(), name.c_str(), value)))
     ROOTMESH_SETTER(Config, set(const std::string &name, Duration time), set(name, time.milliseconds))
+    /// Keeps named jobs in this SQLite file, so that they survive the process.
+    ROOTMESH_SETTER(Config, store(const std::string &path), check(rootmesh_config_set_store(native(), path.c_str())))
+    ROOTMESH_SETTER(Config, durability(Durability level), store_option("durability", static_cast<std::uint64_t>(level)))
+    /// Any option that rootmesh_config_set_store_option lists.
+    ROOTMESH_SETTER(Config, store_option(const std::string &name, std::uint64_t value),
+                    check(rootmesh_config_set_store_option(native(), name.c_str(), value)))
+    ROOTMESH_SETTER(Config, store_option(const std::string &name, Duration time), store_option(name, time.milliseconds))
     ROOTMESH_SETTER(Config, algorithm(const std::string &name),
                     check(rootmesh_config_set_algorithm(native(), name.c_str())))
     ROOTMESH_SETTER(Config, no_leader(), check(rootmesh_config_set_algorithm(native(), nullptr)))
@@ -566,6 +575,54 @@ void submit_batch(Submit how, Target target, const std::string &handler, const S
 
 }  // namespace detail
 
+/// A copy of a rootmesh_stored_job, which documents the fields.
+struct StoredJob {
+    using Time = std::optional<std::chrono::system_clock::time_point>;
+
+    explicit StoredJob(const rootmesh_stored_job &job)
+        : id(job.id), retry_of(job.retry_of), uid(job.uid ? job.uid : ""), handler(job.handler), options(job.options),
+          errors(job.errors), state(static_cast<JobState>(job.state)), attempts(job.attempts),
+          accepted(time(job.accepted)), due(time(job.due)), ended(time(job.ended)) {
+        if (job.error) error.emplace(job.status, job.error);
+        if (job.payload) payload.emplace(reinterpret_cast<const char *>(job.payload), job.payload_length);
+    }
+
+    std::uint64_t id, retry_of;
+    std::string uid, handler, options, errors;
+    JobState state;
+    std::uint32_t attempts;
+    Time accepted, due, ended;
+    std::optional<Error> error;
+    std::optional<std::string> payload;
+
+private:
+    static Time time(std::uint64_t milliseconds) {
+        return milliseconds ? Time(std::in_place, std::chrono::milliseconds(milliseconds)) : std::nullopt;
+    }
+};
+
+/// Some of the jobs that a Filter admits, newest first.
+struct Page {
+    std::vector<StoredJob> jobs;
+    /// For Filter::after, unless this is the last page.
+    std::optional<std::string> next;
+};
+
+/// Which jobs to list. By default, the newest 100 of any state and handler.
+class Filter {
+public:
+    ROOTMESH_SETTER(Filter, state(JobState wanted), state_ = wanted)
+    ROOTMESH_SETTER(Filter, handler(const std::string &name), handler_ = name)
+    ROOTMESH_SETTER(Filter, limit(std::size_t jobs), limit_ = jobs)
+    ROOTMESH_SETTER(Filter, after(const std::string &next), after_ = next)
+
+private:
+    friend class Mesh;
+    JobState state_ = JobState::any;
+    std::optional<std::string> handler_, after_;
+    std::size_t limit_ = 0;
+};
+
 struct Leader {
     std::uint64_t node = 0, epoch = 0;
 };
@@ -625,6 +682,31 @@ public:
         std::vector<Ticket<>> tickets;
         detail::submit_batch(rootmesh_mesh_submit_batch, native(), handler, payloads, options, tickets);
         return tickets;
+    }
+
+    /// The store's jobs, or without one the unfinished jobs and those that are kept.
+    Page jobs(const Filter &filter = {}) const {
+        const auto text = [](const std::optional<std::string> &given) { return given ? given->c_str() : nullptr; };
+        const detail::Handle<rootmesh_page, rootmesh_page_free> found(
+            detail::fetch<rootmesh_page *>(rootmesh_mesh_jobs, native(), static_cast<std::int32_t>(filter.state_),
+                                           text(filter.handler_), filter.limit_, text(filter.after_)));
+        Page page;
+        while (const auto *job = rootmesh_page_job(found.native(), page.jobs.size())) page.jobs.emplace_back(*job);
+        if (const char *next = rootmesh_page_next(found.native())) page.next = next;
+        return page;
+    }
+    StoredJob find(std::uint64_t job) const {
+        using Found = detail::Handle<rootmesh_stored_job, rootmesh_stored_job_free>;
+        return StoredJob(*Found(detail::fetch<rootmesh_stored_job *>(rootmesh_mesh_find, native(), job)).native());
+    }
+    Ticket<> collect(std::uint64_t job) const {
+        return Ticket<>(detail::fetch<rootmesh_ticket *>(rootmesh_mesh_collect, native(), job));
+    }
+    /// Returns false if the job had its outcome already.
+    bool cancel(std::uint64_t job) const { return detail::fetch<bool>(rootmesh_mesh_cancel, native(), job); }
+    /// Submits a failed job again, and returns the new job's id.
+    std::uint64_t retry(std::uint64_t job) const {
+        return detail::fetch<std::uint64_t>(rootmesh_mesh_retry, native(), job);
     }
 
     std::vector<std::uint64_t> nodes(Role role = Role::any) const {

@@ -4,8 +4,8 @@
 set -euo pipefail
 source .ci/tools.sh
 
-if [[ $(command -v cmake g++ make pkg-config valgrind | wc -l) != 5 ]] || ! pkg-config --exists glib-2.0; then
-    from_debian cmake g++ make pkg-config valgrind libglib2.0-dev
+if [[ $(command -v cmake g++ make pkg-config valgrind | wc -l) != 5 ]] || ! pkg-config --exists glib-2.0 sqlite3; then
+    from_debian cmake g++ make pkg-config valgrind libglib2.0-dev libsqlite3-dev
 fi
 
 root=$PWD
@@ -99,6 +99,16 @@ quietly run ./api ./libvalleys.so
 wait "$compiling"
 run ./wrapper ./libvalleys.so
 
+step "a host with its own SQLite, shared or static, before or after us"
+cc -c "${strict[@]}" -I"$prefix/include" "$tests/own_sqlite.c"
+for ours in "${shared[*]}" "${static[*]}"; do
+    for libraries in "-lsqlite3 $ours" "$ours -lsqlite3" "-l:libsqlite3.a $ours -lm" "$ours -l:libsqlite3.a -lm"; do
+        read -ra link <<<"$libraries"
+        cc own_sqlite.o "${link[@]}" -o own_sqlite
+        run ./own_sqlite
+    done
+done
+
 step "dlclose"
 cc "${strict[@]}" -I"$prefix/include" "$tests/unload.c" -ldl -pthread -o unload
 memcheck ./unload "$library"
@@ -127,6 +137,8 @@ for project in installed fetched; do
     quietly cmake --build "$project/build" --parallel 2
     for program in "$project"/build/hello*; do "$program" | grep -x MESH; done
 done
+cc own_sqlite.o fetched/build/_deps/rootmesh-build/librootmesh.a -lsqlite3 -lm -o own_sqlite
+./own_sqlite
 
 mkdir probe
 cp examples/hello.c probe

@@ -151,6 +151,26 @@ void tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed() {
     assert(survivor.get() == 5 && captured.use_count() == 1);
 }
 
+void a_failed_job_is_found_and_retried_in_a_later_life() {
+    const auto stored = [] { return Config().store("wrapper.db").durability(Durability::process_crash); };
+    {
+        Mesh first(stored().handler("mail", [](Job &) { throw std::runtime_error("no route"); }));
+        for (auto &ticket : first.submit_batch("mail", {"old", "new"})) ticket.wait();
+    }
+    Mesh mesh(stored().store_option("keep_results", 1h).handler("mail", echo));
+    Filter failed = Filter().state(JobState::failed).handler("mail").limit(1);
+    const Page last = mesh.jobs(failed.after(*mesh.jobs(failed).next));
+    assert(!last.next);
+    const StoredJob job = mesh.find(last.jobs.at(0).id);
+    assert(job.payload == "old");
+    assert(job.error->what() == std::string("no route"));
+    assert(job.accepted <= job.ended && *job.ended <= std::chrono::system_clock::now());
+    assert(!mesh.cancel(job.id));
+    const std::uint64_t again = mesh.retry(job.id);
+    assert(mesh.collect(again).get() == "old");
+    assert(mesh.find(again).retry_of == job.id);
+}
+
 void elections_run_with_plugins_too(const std::string &plugin) {
     load_plugin(plugin);
     assert(algorithms().back() == "valleys" && version() == ROOTMESH_VERSION);
@@ -179,6 +199,8 @@ static_assert(Duration(1ns).milliseconds == 1 && Duration(-1s).milliseconds == 0
               Duration(1.5s).milliseconds == 1500);
 static_assert(forever.milliseconds == ROOTMESH_FOREVER && Duration(7000000ns).milliseconds == 7);
 static_assert(int(Role::leaving) == ROOTMESH_ROLE_LEAVING && int(LogLevel::trace) == ROOTMESH_LOG_TRACE);
+static_assert(int(JobState::succeeded) == ROOTMESH_STATE_SUCCEEDED);
+static_assert(int(Durability::process_crash) == ROOTMESH_DURABILITY_PROCESS_CRASH);
 static_assert(int(Delays::unit) == ROOTMESH_DELAYS_UNIT && !std::is_copy_constructible_v<Mesh>);
 
 }  // namespace
@@ -196,6 +218,7 @@ int main(int argc, char **argv) {
     an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library();
     handlers_of_every_kind_answer(argv[0]);
     tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed();
+    a_failed_job_is_found_and_retried_in_a_later_life();
     elections_run_with_plugins_too(argv[1]);
     global.mesh.emplace(Config().handler("echo", echo));
     global.late = global.mesh->submit("echo", "late", Options().delay(50ms));

@@ -57,7 +57,7 @@ pub extern "C" fn rootmesh_cluster_join(
     give_handle(cluster, "cluster", || {
         let config = need(config, "config")?.build()?;
         Ok(rootmesh_cluster(match mesh {
-            Some(mesh) => mesh.builder().join(config)?,
+            Some(mesh) => mesh.member()?.join(config)?,
             None => Cluster::connect(config)?,
         }))
     })

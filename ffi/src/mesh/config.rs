@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::handler::rootmesh_handler;
 use super::job::rootmesh_job_fn;
 use super::schedule::rootmesh_schedule;
+use super::store::StoreConfig;
 use super::term::{rootmesh_leader_fn, rootmesh_term};
 use crate::arguments::{Text, UserData, change, free, need, rootmesh_destructor};
 use crate::library::catalogue;
@@ -25,17 +26,31 @@ type Step = Box<dyn Fn(Builder) -> Builder + Send + Sync>;
 pub struct rootmesh_config {
     settings: Settings,
     algorithm: Option<Arc<dyn Algorithm>>,
+    store: StoreConfig,
     steps: Vec<Step>,
 }
 
 impl Default for rootmesh_config {
     fn default() -> rootmesh_config {
-        rootmesh_config { settings: Settings::default(), algorithm: Some(Arc::new(ChangRoberts)), steps: Vec::new() }
+        let (settings, store, steps) = Default::default();
+        rootmesh_config { settings, algorithm: Some(Arc::new(ChangRoberts)), store, steps }
     }
 }
 
 impl rootmesh_config {
-    pub(crate) fn builder(&self) -> Builder {
+    pub(super) fn start(&self) -> Answer<Mesh> {
+        Ok(self.store.add_to(self.builder())?.start()?)
+    }
+
+    #[cfg(feature = "cluster")]
+    pub(crate) fn member(&self) -> Answer<Builder> {
+        match self.store.path {
+            Some(_) => Err(Failure::invalid("a cluster is its members' store; set this config's store to NULL")),
+            None => Ok(self.builder()),
+        }
+    }
+
+    fn builder(&self) -> Builder {
         let mut builder = Mesh::builder().settings(self.settings.clone());
         if let Some(algorithm) = self.algorithm.clone() {
             builder = builder.elect_with(algorithm);
@@ -137,6 +152,36 @@ pub extern "C" fn rootmesh_config_set_max_children(
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set(config: Option<&mut rootmesh_config>, name: Text, value: u64) -> rootmesh_status {
     change(config, "config", |config| set(&mut config.settings, name.get("name")?, value))
+}
+
+/// Keeps named jobs in the SQLite file at `path`, so that they survive the process. NULL keeps them in memory, which is
+/// the default; jobs from rootmesh_mesh_submit_fn always stay there.
+///
+/// rootmesh_mesh_start opens the file, or creates it with mode 0600. A submit then returns once its job is on disk.
+/// Processes of one machine can share the file: each runs the jobs that it has handlers for, and one of them leads.
+/// Do not open the file yourself while a mesh has it, since closing it would drop SQLite's locks.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_store(config: Option<&mut rootmesh_config>, path: Text) -> rootmesh_status {
+    change(config, "config", |config| {
+        config.store.path = if path.is_null() { None } else { Some(path.native("path")?.into()) };
+        Ok(())
+    })
+}
+
+/// Sets an option of the store by its name. With their defaults:
+///
+///     durability         ROOTMESH_DURABILITY_POWER_CUT
+///     keep_results       7 days  How long a job that has succeeded can be collected, within max_key_bytes.
+///     max_wal_bytes      1 GiB   Jobs are refused while another connection's read keeps the log larger than this.
+///     adopt              0       Whether to add the store's tables to a database that is no store yet.
+///     trust_file_system  0       Whether to use a file system that looks remote.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_store_option(
+    config: Option<&mut rootmesh_config>,
+    name: Text,
+    value: u64,
+) -> rootmesh_status {
+    change(config, "config", |config| config.store.set(name.get("name")?, value))
 }
 
 /// The algorithm that the roots elect their leader with, or NULL for a mesh with no leader.

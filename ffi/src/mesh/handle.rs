@@ -24,7 +24,7 @@ pub extern "C" fn rootmesh_mesh_start(
     config: Option<&rootmesh_config>,
     mesh: Option<&mut MaybeUninit<*mut rootmesh_mesh>>,
 ) -> rootmesh_status {
-    give_handle(mesh, "mesh", || Ok(rootmesh_mesh(config.unwrap_or(&rootmesh_config::default()).builder().start()?)))
+    give_handle(mesh, "mesh", || config.unwrap_or(&rootmesh_config::default()).start().map(rootmesh_mesh))
 }
 
 /// A new handle to the mesh whose thread this is, for a job, callback or leader task to submit to. Freeing this handle

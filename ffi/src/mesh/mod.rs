@@ -5,6 +5,7 @@ pub(crate) mod options;
 
 mod handler;
 mod schedule;
+mod store;
 mod term;
 
 pub(crate) mod config;
@@ -13,6 +14,8 @@ mod nodes;
 pub(crate) mod ticket;
 
 mod submit;
+
+mod kept;
 
 mod queue;
 
