@@ -51,7 +51,10 @@ impl Job {
 
     /// The record of its outcome, but for any error.
     pub fn ending(&self, history: History) -> ResultRecord {
-        let JobRecord { fingerprint, token, .. } = self.record;
-        ResultRecord { fingerprint, token, job: Some(self.account(history)), ..ResultRecord::default() }
+        ResultRecord {
+            fingerprint: self.record.fingerprint,
+            job: Some(self.account(history)),
+            ..ResultRecord::default()
+        }
     }
 }

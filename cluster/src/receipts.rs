@@ -87,15 +87,15 @@ impl Session {
     async fn drop_result(&self, id: JobId, before: u64) -> Result<(), Failure> {
         let (Session { server, names, .. }, subject) = (self, self.names.result(id));
         let Some(result) = server.first(&names.results, &subject).await? else { return Ok(()) };
-        let Ok((ResultRecord { error: None, fingerprint, token, .. }, _)) = decode(&result.bytes) else {
+        let Ok((ResultRecord { error: None, fingerprint, .. }, _)) = decode(&result.bytes) else {
             return Ok(());
         };
         if result.sequence >= before {
             return Ok(());
         }
-        if fingerprint.is_some() || token.is_some() {
+        if fingerprint.is_some() {
             let marker = encode(
-                &ResultRecord { error: Some(JobError::failed(DROPPED)), fingerprint, token, gone: true, job: None },
+                &ResultRecord { error: Some(JobError::failed(DROPPED)), fingerprint, gone: true, job: None },
                 &[],
             );
             if marker.len() >= result.bytes.len() {

@@ -16,7 +16,8 @@ const VERSION: u64 = 1;
 pub(crate) struct JobRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub options: JobOptions,
-    /// Of a keyed job's key and payload.
+    /// A digest of a keyed job's key and payload, or else 64 bits of its token, if it has one. It is copied to the outcome,
+    /// and serves as the token: whoever can work it out could also submit the job again, and be given it.
     #[serde(skip_serializing_if = "is_default")]
     pub fingerprint: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
@@ -30,35 +31,7 @@ pub(crate) struct JobRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub key: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
-    pub token: Option<Token>,
-    #[serde(skip_serializing_if = "is_default")]
     pub retry_of: Option<JobId>,
-}
-
-/// The secret that a job was submitted with, in hex.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub(crate) struct Token(pub u128);
-
-impl Token {
-    /// A keyed job that was stored without one has its fingerprint, which takes the key and the payload to work out.
-    pub fn or_fingerprint(token: Option<Token>, fingerprint: Option<u64>) -> Option<u128> {
-        token.map(|token| token.0).or(fingerprint.map(u128::from))
-    }
-}
-
-impl From<Token> for String {
-    fn from(token: Token) -> String {
-        format!("{:x}", token.0)
-    }
-}
-
-impl TryFrom<String> for Token {
-    type Error = std::num::ParseIntError;
-
-    fn try_from(hex: String) -> Result<Token, Self::Error> {
-        u128::from_str_radix(&hex, 16).map(Token)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,8 +49,6 @@ pub(crate) struct ResultRecord {
     pub error: Option<JobError>,
     #[serde(skip_serializing_if = "is_default")]
     pub fingerprint: Option<u64>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub token: Option<Token>,
     /// Whether the job had a result, which has made room. The error then says so.
     #[serde(skip_serializing_if = "is_default")]
     pub gone: bool,
@@ -227,9 +198,9 @@ mod tests {
         is_stored_as("crash", Note { crashes: 2, ..Note::default() }, "");
         let history = History { attempts: 1, errors: Vec::new() };
         is_stored_as("note", Note { crashes: 0, history: history.clone(), due: Some(time) }, "");
-        let (options, retry_of, token) = (JobOptions::new().key("k"), Some(JobId(5)), Some(Token(255)));
+        let (options, retry_of) = (JobOptions::new().key("k"), Some(JobId(5)));
         let job = Some(Account { handler: "echo".into(), uid, accepted: time, options, retry_of, history });
-        is_stored_as("account", ResultRecord { token, job, ..ResultRecord::default() }, "done\n");
+        is_stored_as("account", ResultRecord { job, ..ResultRecord::default() }, "done\n");
         is_stored_as("payload", PayloadRecord { uid }, "bytes\n");
         let member = Member { id: "a-1".into(), handlers: vec!["echo".into()], workers: 4, jobs: 1 };
         is_stored_as("member", MemberRecord { member, valid_for: seconds(6) }, "");

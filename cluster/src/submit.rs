@@ -15,7 +15,7 @@ use crate::job::Job;
 use crate::layout;
 use crate::names::escape;
 use crate::outcomes::{Whereabouts, read_outcome};
-use crate::records::{JobRecord, Slot, Token, encode};
+use crate::records::{JobRecord, Slot, encode};
 use crate::registers::{schedule_key, slot_id};
 use crate::server::{Failure, code};
 use crate::session::Session;
@@ -37,7 +37,6 @@ pub(crate) struct Submitter {
 struct Found<'a> {
     claim: Claim<'a>,
     job: Watched,
-    fingerprint: Option<u64>,
 }
 
 impl Submitter {
@@ -52,15 +51,15 @@ impl Submitter {
         }
         let mut options = job.options.clone();
         let key = options.key.take();
+        let digest = key.as_ref().map(|key| digest(&[job.handler.as_bytes(), key.as_bytes(), &job.payload]));
         let mut record = JobRecord {
             options,
-            fingerprint: key.as_ref().map(|key| digest(&[job.handler.as_bytes(), key.as_bytes(), &job.payload])),
+            fingerprint: digest.or(job.token.map(|token| (token ^ (token >> 64)) as u64)),
             slot: job.slot.as_ref().map(|slot| Slot { time: slot.time, epoch: slot.epoch }),
             // It must still fit when it is sent again.
             repeat: true,
             uid: Some(job.uid),
             key,
-            token: job.token.map(Token),
             retry_of: job.retry_of,
         };
         let (bytes, max_record) = (job.payload.len(), self.session.server.max_record());
@@ -121,7 +120,7 @@ impl Submitter {
         let id = self.next_id().await?;
         let claim = self.waiting.claim(id);
         self.send(&job.handler, id, &mut record, &job.payload).await?;
-        Ok(Found { claim, job: just_sent(id, job), fingerprint: None })
+        Ok(Found { claim, job: just_sent(id, job, &record) })
     }
 
     /// Sends the job with this id, unless the cluster has it or its outcome already.
@@ -133,31 +132,31 @@ impl Submitter {
             // Another job with this id may have been queued, or even finished, just before.
             found = self.look_at(id).await.map_err(|cause| Error::Unconfirmed { id, cause: cause.to_string() })?;
         }
-        let (job, theirs) = found.unwrap_or_else(|| (just_sent(id, new), None));
-        if let Some(key) = record.key.filter(|_| theirs.is_some() && theirs != record.fingerprint) {
+        let job = found.unwrap_or_else(|| just_sent(id, new, &record));
+        let token = record.fingerprint.map(u128::from);
+        if let Some(key) = record.key.filter(|_| job.token.is_some() && job.token != token) {
             return Err(MeshError::KeyReused { key }.into());
         }
-        let job = Watched { handler: new.handler.clone(), ..job };
-        Ok(Found { claim, job, fingerprint: record.fingerprint })
+        Ok(Found { claim, job: Watched { handler: new.handler.clone(), token, ..job } })
     }
 
     pub async fn watch(&self, id: JobId, reply: Reply<Watched>) {
         let found = async {
             let claim = self.waiting.follow(id).await?;
-            if let Some((job, fingerprint)) = self.look_at(id).await? {
-                return Ok(Found { claim, job, fingerprint });
+            if let Some(job) = self.look_at(id).await? {
+                return Ok(Found { claim, job });
             }
             let kept = self.session.server.patiently(|| self.session.find_failed(id)).await;
             let kept = kept.map_err(|failure| failure.during(format!("look for job {id}")))?;
-            let (job, fingerprint) = with_outcome(id, &kept.ok_or(Error::UnknownJob { id })?.bytes);
-            Ok(Found { claim, job, fingerprint })
+            let job = with_outcome(id, &kept.ok_or(Error::UnknownJob { id })?.bytes);
+            Ok(Found { claim, job })
         };
         self.reply(found.await, reply);
     }
 
     fn reply(&self, found: Result<Found<'_>, Error>, reply: Reply<Watched>) {
         match found {
-            Ok(Found { claim, job, fingerprint }) if job.outcome.is_none() => claim.watch(job, fingerprint, reply),
+            Ok(Found { claim, job }) if job.outcome.is_none() => claim.watch(job, reply),
             Ok(Found { job, .. }) => {
                 if job.outcome.as_ref().is_some_and(Result::is_ok) {
                     self.session.note_delivered(job.id);
@@ -168,8 +167,8 @@ impl Submitter {
         }
     }
 
-    /// The job with its fingerprint, if it is in the queue or has its outcome.
-    async fn look_at(&self, id: JobId) -> Result<Option<(Watched, Option<u64>)>, Error> {
+    /// The job, if it is in the queue or has its outcome.
+    async fn look_at(&self, id: JobId) -> Result<Option<Watched>, Error> {
         let found = self.session.server.patiently(|| self.session.locate(id)).await;
         Ok(match found.map_err(|failure| failure.during(format!("look for job {id}")))? {
             Whereabouts::Nowhere => None,
@@ -179,8 +178,7 @@ impl Submitter {
                 let job = Job::read(&queued.subject, queued.time, &queued.bytes).ok();
                 let time_left = job.as_ref().and_then(Job::time_left);
                 let (handler, record) = job.map(|job| (job.handler, job.record)).unwrap_or_default();
-                let token = Token::or_fingerprint(record.token, record.fingerprint);
-                Some((Watched { id, handler, token, outcome: None, time_left }, record.fingerprint))
+                Some(Watched { id, handler, token: record.fingerprint.map(u128::from), outcome: None, time_left })
             }
         })
     }
@@ -232,16 +230,13 @@ impl Submitter {
     }
 }
 
-fn just_sent(id: JobId, job: &NewJob) -> Watched {
+fn just_sent(id: JobId, job: &NewJob, record: &JobRecord) -> Watched {
     let time_left = job.options.deadline.map(|time| time.saturating_add(job.options.delay.unwrap_or_default()));
-    Watched { id, handler: job.handler.clone(), token: job.token, outcome: None, time_left }
+    Watched { id, handler: job.handler.clone(), token: record.fingerprint.map(u128::from), outcome: None, time_left }
 }
 
-fn with_outcome(id: JobId, bytes: &bytes::Bytes) -> (Watched, Option<u64>) {
+fn with_outcome(id: JobId, bytes: &bytes::Bytes) -> Watched {
     let (outcome, record) = read_outcome(bytes);
-    let (token, handler) = (Token::or_fingerprint(record.token, record.fingerprint), record.job.map(|job| job.handler));
-    (
-        Watched { id, handler: handler.unwrap_or_default(), token, outcome: Some(outcome), time_left: None },
-        record.fingerprint,
-    )
+    let (token, handler) = (record.fingerprint.map(u128::from), record.job.map(|job| job.handler).unwrap_or_default());
+    Watched { id, handler, token, outcome: Some(outcome), time_left: None }
 }

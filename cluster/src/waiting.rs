@@ -4,7 +4,6 @@
 //! repeat can be missed, so a sweep asks after the jobs that have been watched for a while.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -35,7 +34,7 @@ struct Waiter {
     early: Option<Bytes>,
     watches: usize,
     /// Of the job that is watched, and since when that is known to be queued.
-    fingerprint: Option<u64>,
+    fingerprint: Option<u128>,
     since: Option<Instant>,
     /// Its own subscription, if it is outside this process's blocks.
     listener: Option<AbortHandle>,
@@ -55,8 +54,8 @@ pub(crate) struct Claim<'a> {
 
 impl Claim<'_> {
     /// Gives the reply, and watches the job from then on.
-    pub fn watch(self, job: Watched, fingerprint: Option<u64>, reply: Reply<Watched>) {
-        let Claim { waiting, id } = self;
+    pub fn watch(self, job: Watched, reply: Reply<Watched>) {
+        let (waiting, id, fingerprint) = (self.waiting, self.id, job.token);
         // The server has lost a keyed job, and its key has gone to another payload.
         let has_other =
             |waiter: &mut Waiter| waiter.fingerprint != fingerprint && std::mem::take(&mut waiter.watches) > 0;
@@ -94,13 +93,10 @@ impl Waiting {
     /// A waiter is there for as long as it has a claim or a watch.
     fn edit<T>(&self, id: JobId, edit: impl FnOnce(&mut Waiter) -> T) -> T {
         let mut waiters = self.waiters.lock();
-        let mut entry = match waiters.entry(id) {
-            Entry::Occupied(entry) => entry,
-            Entry::Vacant(place) => place.insert_entry(Waiter::default()),
-        };
-        let value = edit(entry.get_mut());
-        if entry.get().claims + entry.get().watches == 0 {
-            entry.remove();
+        let waiter = waiters.entry(id).or_default();
+        let value = edit(waiter);
+        if waiter.claims + waiter.watches == 0 {
+            waiters.remove(&id);
         }
         value
     }
@@ -146,7 +142,7 @@ impl Waiting {
         });
         let Some(fingerprint) = watched else { return false };
         let (outcome, record) = read_outcome(bytes);
-        let is_foreign = fingerprint.zip(record.fingerprint).is_some_and(|(own, its)| own != its);
+        let is_foreign = fingerprint.zip(record.fingerprint).is_some_and(|(own, its)| own != u128::from(its));
         self.session.host.handle_finished(id, if is_foreign { Err(JobError::failed(LOST)) } else { outcome });
         true
     }
