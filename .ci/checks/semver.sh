@@ -9,9 +9,12 @@ if [[ $(git rev-parse --is-shallow-repository) == true ]]; then
     exit 1
 fi
 release=${1:-$(git log -1 --format=%H -- .ci/last-release)}
+git rev-parse --verify "${release:?no commit has .ci/last-release}^{commit}" >/dev/null
 changed=()
-for folder in mesh-core algorithms plugins lab cluster; do
-    git diff --quiet "${release:?no commit has .ci/last-release}" -- "$folder/src" "$folder/Cargo.toml" ||
+for folder in mesh-core algorithms plugins lab sqlite cluster; do
+    # A crate that the release lacks has nothing to keep.
+    git cat-file -e "$release:$folder" 2>/dev/null || continue
+    git diff --quiet "$release" -- "$folder/src" "$folder/Cargo.toml" ||
         changed+=(--package "rootmesh-${folder#mesh-}")
 done
 if ((${#changed[@]} == 0)); then

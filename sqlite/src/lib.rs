@@ -26,8 +26,9 @@
 // | `file`             | Is this a file that can be used, and which of its members live?  |
 // | `tables`           | What is in it? All SQL on jobs is here, with no thread or clock. |
 // | `writer`, `reader` | When is it written and read? One thread each.                    |
-// | `store`            | What can a host and a mesh call?                                 |
+// | `store`, `enqueue` | What can a host and a mesh call?                                 |
 
+mod enqueue;
 mod error;
 mod file;
 mod options;

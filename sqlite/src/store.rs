@@ -4,20 +4,19 @@ use std::path::Path;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rootmesh_core::host::without_signals;
 use rootmesh_core::store::{Abilities, End, Hold, Host, NewJob, Register, Reply, Revision, Status, Store, Watched};
-use rootmesh_core::{Error, Filter, JobError, JobId, JobOptions, Page, Payload, StoreError, StoreErrorKind, StoredJob};
-use rusqlite::{Connection, Transaction};
+use rootmesh_core::{Error, Filter, JobError, JobId, Page, StoreError, StoreErrorKind, StoredJob};
 use serde_json::Value;
 
 use crate::error::SqliteError;
-use crate::file::{self, FORMAT, Location};
+use crate::file::{self, Location};
 use crate::options::Options;
 use crate::reader::{self, Question};
-use crate::tables::{Admission, Edit, LARGEST_BLOB};
+use crate::tables::LARGEST_BLOB;
 use crate::writer::{Counter, Work, Writer};
 
 /// A death is seen at once. This is for a leader that lives but is frozen.
@@ -73,43 +72,6 @@ impl Sqlite {
         &self.location.path
     }
 
-    /// Adds a job inside the host's own transaction on a store's file, so that both commit or neither does. No mesh need
-    /// be running. The id is the job's only once the transaction has committed.
-    ///
-    /// ```
-    /// use rootmesh_core::JobOptions;
-    /// use rootmesh_sqlite::Sqlite;
-    /// use rootmesh_sqlite::rusqlite::{Connection, TransactionBehavior};
-    ///
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("shop.db");
-    /// let mut shop = Connection::open(Sqlite::open(path)?.path())?;
-    /// let order = shop.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    /// order.execute_batch("CREATE TABLE orders (item); INSERT INTO orders VALUES ('tea')")?;
-    /// Sqlite::enqueue(&order, "ship", "tea", JobOptions::new())?;
-    /// order.commit()?;
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn enqueue(
-        transaction: &Transaction,
-        handler: &str,
-        payload: impl Into<Payload>,
-        options: JobOptions,
-    ) -> Result<JobId, Error> {
-        let path = Path::new(transaction.path().unwrap_or_default()).to_owned();
-        let job = NewJob::new(handler, payload.into(), &options)?;
-        check_size(&job)?;
-        // SQLite rolls a transaction back by itself after some errors. The job would then commit alone.
-        if transaction.is_autocommit() {
-            return Err(StoreError::unavailable("the transaction has been rolled back; begin another").into());
-        }
-        match file::format_of(transaction).map_err(|error| SqliteError::of(&path, error))? {
-            Some(FORMAT) => admit_whole(transaction, &job).map_err(|error| SqliteError::of(&path, error))?,
-            Some(found) if found > FORMAT => Err(SqliteError::NewerFormat { path, found, known: FORMAT }.into()),
-            _ => Err(SqliteError::NotOurs { path }.into()),
-        }
-    }
-
     fn post(&self, add: impl FnOnce(&mut Work)) {
         if let Some(attached) = self.attached.get() {
             attached.counter.post(add);
@@ -123,26 +85,11 @@ impl Sqlite {
     }
 }
 
-/// Leaves nothing of the job behind if it fails, as the host may commit anyway.
-fn admit_whole(db: &Connection, job: &NewJob) -> rusqlite::Result<Result<JobId, Error>> {
-    db.execute_batch("SAVEPOINT rootmesh")?;
-    let admitted = Edit::new(db, SystemTime::now(), Duration::ZERO).and_then(|mut edit| {
-        let admission = edit.admit(job, || None)?;
-        edit.close().map(|_| admission)
-    });
-    let ended =
-        db.execute_batch(if admitted.is_ok() { "RELEASE rootmesh" } else { "ROLLBACK TO rootmesh; RELEASE rootmesh" });
-    match (admitted?, ended?) {
-        (Admission::New { id, .. }, ()) => Ok(Ok(id)),
-        (Admission::Known(job), ()) => Ok(job.map(|job| job.id)),
-    }
-}
-
 fn too_large(what: &str, bytes: usize) -> String {
     format!("a {what} of {bytes} bytes is past SQLite's limit of {LARGEST_BLOB}; pass a file's name instead")
 }
 
-fn check_size(job: &NewJob) -> Result<(), Error> {
+pub(crate) fn check_size(job: &NewJob) -> Result<(), Error> {
     match job.payload.len() {
         bytes if bytes > LARGEST_BLOB => {
             Err(StoreError::new(StoreErrorKind::TooLarge, too_large("payload", bytes)).into())

@@ -3,5 +3,6 @@
 pub mod bench;
 #[cfg(doctest)]
 mod manual;
+pub mod member;
 pub mod plugins;
 pub mod procfs;

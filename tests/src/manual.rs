@@ -10,6 +10,7 @@ manual! {
     readme = "../../README.md",
     mesh = "../../docs/mesh.md",
     jobs = "../../docs/jobs.md",
+    stores = "../../docs/stores.md",
     handlers = "../../docs/handlers.md",
     leadership = "../../docs/leadership.md",
     monitoring = "../../docs/monitoring.md",

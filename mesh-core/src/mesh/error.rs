@@ -174,9 +174,9 @@ pub enum JobError {
     /// The job succeeded and has not run again, but its result had to make room for later ones.
     #[error("the job succeeded, but its result is no longer kept; ask sooner, or raise `max_key_bytes`")]
     ResultGone,
-    /// The mesh was shut down, and the job is kept in its store. [`Mesh::collect`](crate::Mesh::collect) gives a new
+    /// The mesh has left its store, where the job is kept. [`Mesh::collect`](crate::Mesh::collect) gives a new
     /// ticket for it.
-    #[error("the mesh was shut down; the job is kept in its store, and can be collected")]
+    #[error("the mesh was shut down or lost its store; the job is kept there, and can be collected")]
     Kept,
 }
 

@@ -40,3 +40,17 @@ pub fn swap(
         .execute(values)
         .map(|_| Some(after + 1))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Under another name, a schedule would forget how far it had got.
+    #[test]
+    fn a_schedules_name_is_that_of_format_1() {
+        let schedule =
+            ScheduleName { handler: "a\"".into(), times: "every 1s".into(), payload: b"abc".into(), twin: 1 };
+        let payload = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+        assert_eq!(name_of_schedule(&schedule), format!(r#"["schedule","a\"","every 1s","{payload}",1]"#));
+    }
+}

@@ -36,6 +36,10 @@ struct Done {
 
 impl Writer {
     pub(super) fn commit(&mut self) -> Result<(), SqliteError> {
+        // SQLite would go on writing to a file that nobody can find again.
+        if !self.work.inserts.is_empty() {
+            self.location.bytes()?;
+        }
         self.run_statement("BEGIN IMMEDIATE")?;
         let now = SystemTime::now();
         let written = self.show_presence().and_then(|()| self.write(now).map_err(|error| self.location.error(error)));

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use rootmesh_core::JobId;
 use rootmesh_core::store::Outcome;
+use rootmesh_core::{JobError, JobId};
 
 use super::state::Writer;
 use crate::tables::{Counts, ended_since, holds, look_at, outcome_of, registers};
@@ -65,6 +65,11 @@ impl Writer {
         for (register, reply) in take(&mut self.work.reads) {
             reply.send(registers::read(&self.db, &register).map_err(|error| self.location.error(error).into()));
         }
+    }
+
+    /// No outcome can be stored any more, so no ticket should wait for one.
+    pub(super) fn end_watches(&mut self) {
+        take(&mut self.watches).into_keys().for_each(|id| self.host.handle_finished(id, Err(JobError::Kept)));
     }
 
     pub(super) fn drop_watches(&mut self) {

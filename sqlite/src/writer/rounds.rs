@@ -65,6 +65,7 @@ impl Writer {
             }
             if let Some(ruin) = self.health.ruin.clone() {
                 self.refuse_requests(&ruin);
+                self.end_watches();
             } else if self.time_to_commit().is_some_and(|wait| wait.is_zero()) {
                 self.take_turn(&mut timing);
             }

@@ -1,0 +1,100 @@
+//! Kills members under load. `ROOTMESH_KILLS` and `ROOTMESH_SEED` make it longer or different.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use rootmesh_core::{JobError, JobId};
+
+use crate::support::{File, builder, collect, id_and_rest, lines};
+
+fn variable(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+fn massacre(file: &File, members: usize, kills: u64, random: &mut fastrand::Rng) -> Vec<String> {
+    let spawn = |random: &mut fastrand::Rng| {
+        let durability = if random.bool() { "power_cut" } else { "process_crash" };
+        let mut member = rootmesh_tests::member::Member::spawn(&mut file.command(durability, &["work", "tick"]));
+        (0..4).for_each(|_| _ = member.tell(&format!("load {}", random.u64(..))));
+        member
+    };
+    let (mut living, mut transcript): (Vec<_>, _) = ((0..members).map(|_| spawn(random)).collect(), Vec::new());
+    for _ in 0..kills {
+        let mut victim = living.swap_remove(random.usize(..members));
+        // One in four may not even have started.
+        if random.u8(..4) > 0 {
+            assert!(victim.next("result").is_some(), "it died by itself: {:?}", victim.transcript());
+        }
+        std::thread::sleep(Duration::from_micros(random.u64(..40_000)));
+        victim.kill();
+        transcript.extend(victim.transcript());
+        living.push(spawn(random));
+    }
+    living.iter_mut().for_each(|member| member.kill());
+    transcript.into_iter().chain(living.into_iter().flat_map(|member| member.transcript())).collect()
+}
+
+/// Each key has one value. Returns them.
+fn function_of<K: Ord + std::fmt::Debug, V: PartialEq + std::fmt::Debug>(
+    pairs: impl Iterator<Item = (K, V)>,
+) -> BTreeMap<K, V> {
+    let mut values = BTreeMap::new();
+    for (key, value) in pairs {
+        assert!(values.get(&key).is_none_or(|first| *first == value), "{key:?} has {:?} and {value:?}", values[&key]);
+        values.insert(key, value);
+    }
+    values
+}
+
+fn check(members: usize) {
+    let (file, seed, kills) = (File::new(), variable("ROOTMESH_SEED", 1), variable("ROOTMESH_KILLS", 25));
+    println!("ROOTMESH_SEED={seed}");
+    let transcript = massacre(&file, members, kills, &mut fastrand::Rng::with_seed(seed));
+    assert_eq!(lines(&transcript, "refused").chain(lines(&transcript, "unstarted")).next(), None);
+
+    let accepted = function_of(lines(&transcript, "accepted").map(id_and_rest));
+    function_of(accepted.iter().map(|(id, payload)| (payload, id)));
+    let results = function_of(lines(&transcript, "result").map(id_and_rest));
+    let mut runs = HashMap::<JobId, usize>::new();
+    for (id, attempt) in lines(&transcript, "ran").map(id_and_rest) {
+        assert_eq!(attempt, "1", "a death cost job {id} an attempt");
+        *runs.entry(id).or_default() += 1;
+    }
+    let mesh = file.start(builder().handler("work", |job| Ok([job.payload(), b"@last"].concat())));
+    let mut crashed = 0;
+    for (&id, payload) in &accepted {
+        match collect(&mesh, id).map(|result| String::from_utf8(result).unwrap()) {
+            Ok(result) => {
+                assert_eq!(result.split_once('@').unwrap().0, *payload, "job {id}");
+                assert!(results.get(&id).is_none_or(|told| *told == result), "job {id} had two outcomes");
+            }
+            // Its last chance was alone, and a kill hit that too.
+            Err(JobError::Crashed { attempts: 5, .. }) if !results.contains_key(&id) => crashed += 1,
+            Err(error) => panic!("job {id}: {error}"),
+        }
+    }
+    assert!(crashed <= kills / 20, "{crashed} jobs were blamed");
+    file.assert_sound();
+
+    let slots = function_of(lines(&transcript, "slot").map(|line| line.split_once(' ').unwrap()));
+    let signatures = std::fs::read_to_string(file.beside(".leaders")).unwrap();
+    let signatures = signatures.lines().map(id_and_rest);
+    assert!(signatures.clone().is_sorted_by_key(|(epoch, _)| epoch), "two members led at once");
+    let (terms, repeated) = (function_of(signatures).len(), runs.values().filter(|&&runs| runs > 1).count());
+    println!(
+        "{kills} kills, {} jobs, {repeated} run again, {crashed} crashed, {terms} terms, {} slots",
+        accepted.len(),
+        slots.len()
+    );
+    assert!(repeated > 0 && terms > 1 && !slots.is_empty(), "the kills hit nothing");
+}
+
+#[test]
+fn a_lone_process_loses_no_job_to_kills() {
+    check(1);
+}
+
+#[test]
+fn three_processes_lose_no_job_to_kills_and_never_lead_at_once() {
+    check(3);
+}
