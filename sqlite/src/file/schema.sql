@@ -26,7 +26,7 @@ CREATE TABLE rootmesh_jobs (
     errors      TEXT,                       -- JSON, if an attempt has failed
     error       TEXT,                       -- JSON, if the job has
     payload     BLOB,                       -- If it is small
-    result      BLOB
+    result      BLOB                        -- Padding, while it is unfinished
 ) STRICT;
 CREATE INDEX rootmesh_lanes ON rootmesh_jobs (state, handler, rank);
 CREATE INDEX rootmesh_due ON rootmesh_jobs (due) WHERE due IS NOT NULL;

@@ -16,6 +16,9 @@ use super::registers::name_of_schedule;
 pub(crate) const LARGEST_BLOB: usize = 900 << 20;
 const LARGEST_INLINE: usize = 1024;
 
+/// Holds the place of the columns that a job's end fills. A row that grew would have its full page split.
+const PADDING: [u8; 16] = [0; 16];
+
 pub(crate) enum Admission {
     New { id: JobId, is_held: bool },
     Known(Result<Watched, Error>),
@@ -55,8 +58,8 @@ impl Edit<'_> {
         let state = due.map(|_| SCHEDULED).or(holder.map(|_| RUNNING)).unwrap_or(WAITING);
         let is_inline = job.payload.len() <= LARGEST_INLINE;
         let sql = "INSERT OR FAIL INTO rootmesh_jobs (id, state, handler, rank, due, holder, accepted, uid, token, key,
-                       fingerprint, slot_time, slot_epoch, retry_of, options, payload)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                       fingerprint, slot_time, slot_epoch, retry_of, options, payload, result)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         self.db.prepare_cached(sql)?.execute(params![
             id,
             state,
@@ -74,6 +77,7 @@ impl Edit<'_> {
             job.retry_of.map(row_id),
             (job.options != JobOptions::default()).then(|| json(&job.options)).transpose()?,
             is_inline.then_some(&*job.payload),
+            &PADDING[job.payload.len().min(PADDING.len())..],
         ])?;
         if !is_inline {
             self.db.prepare_cached("INSERT INTO rootmesh_payloads VALUES (?, ?)")?.execute((id, &*job.payload))?;

@@ -1,7 +1,7 @@
 //! One write transaction. Nothing outside the file changes until it has committed, so a failed one can be repeated.
 
 use std::mem::take;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use rootmesh_core::store::{End, Held, History, Hold, NewJob, Outcome, Revision, Watched, time_left};
 use rootmesh_core::{Error, JobError, JobId};
@@ -34,8 +34,16 @@ struct Done {
     next_due: Option<SystemTime>,
 }
 
+/// What the next commit can expect.
+pub(super) struct Sequel {
+    /// Inserts and ends.
+    pub jobs: usize,
+    /// The time that this one took to reach the disk.
+    pub cost: Duration,
+}
+
 impl Writer {
-    pub(super) fn commit(&mut self) -> Result<(), SqliteError> {
+    pub(super) fn commit(&mut self) -> Result<Sequel, SqliteError> {
         // SQLite would go on writing to a file that nobody can find again.
         if !self.work.inserts.is_empty() {
             self.location.bytes()?;
@@ -43,11 +51,17 @@ impl Writer {
         self.run_statement("BEGIN IMMEDIATE")?;
         let now = SystemTime::now();
         let written = self.show_presence().and_then(|()| self.write(now).map_err(|error| self.location.error(error)));
+        let start = Instant::now();
         match written.and_then(|written| self.run_statement("COMMIT").map(|()| written)) {
             Ok((done, counts)) => {
+                let told = self.work.ends.iter().filter(|(id, _)| self.watches.contains_key(id)).count();
+                let held =
+                    done.inserts.iter().filter(|job| matches!(job, Admission::New { is_held: true, .. })).count();
+                let quick = self.counter.reserve.quick_among(held + done.claimed.len());
+                let sequel = Sequel { jobs: self.counter.jobs() + told + quick, cost: start.elapsed() };
                 self.counts = counts;
                 self.announce(done, now);
-                Ok(())
+                Ok(sequel)
             }
             Err(error) => {
                 // SQLite has rolled back by itself after some errors.

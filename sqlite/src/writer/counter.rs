@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use rootmesh_core::JobId;
@@ -38,6 +37,10 @@ impl Work {
         self.has_requests() || !self.ends.is_empty() || !self.begins.is_empty()
     }
 
+    fn jobs(&self) -> usize {
+        self.inserts.len() + self.ends.len()
+    }
+
     fn append(&mut self, other: &mut Work) {
         self.ends.append(&mut other.ends);
         self.begins.append(&mut other.begins);
@@ -54,6 +57,9 @@ impl Work {
 #[derive(Default)]
 struct Tray {
     work: Work,
+    has_news: bool,
+    /// The writer is not woken for fewer inserts and ends.
+    awaited: usize,
     is_closed: bool,
 }
 
@@ -61,15 +67,13 @@ pub(crate) struct Counter {
     pub reserve: Reserve,
     pub status: Mutex<Status>,
     tray: Mutex<Tray>,
-    /// Changes only under the tray's lock, and can be watched without it.
-    has_news: AtomicBool,
     posted: Condvar,
 }
 
 impl Counter {
     pub(super) fn new(host: Arc<dyn Host>) -> Counter {
-        let (status, tray, has_news, posted) = Default::default();
-        Counter { reserve: Reserve::new(host), status, tray, has_news, posted }
+        let (status, tray, posted) = Default::default();
+        Counter { reserve: Reserve::new(host), status, tray, posted }
     }
 
     /// Once it is closed, `add` is dropped, which answers the replies in it.
@@ -79,36 +83,39 @@ impl Counter {
             return drop(tray);
         }
         add(&mut tray.work);
-        let is_first = !self.has_news.swap(true, Relaxed);
+        tray.has_news = true;
+        let wakes = tray.work.jobs() >= tray.awaited;
         drop(tray);
-        if is_first {
+        if wakes {
             self.posted.notify_one();
         }
     }
 
     pub fn close(&self) {
-        let mut tray = self.tray.lock();
-        tray.is_closed = true;
-        self.has_news.store(true, Relaxed);
+        self.tray.lock().is_closed = true;
         self.posted.notify_one();
     }
 
-    /// Yields for at most `time`, and returns whether anything has been posted. This is cheaper than sleeping and waking.
-    pub(super) fn linger(&self, time: Duration) -> bool {
-        let start = Instant::now();
-        while !self.has_news.load(Relaxed) && start.elapsed() < time {
-            std::thread::yield_now();
-        }
-        self.has_news.load(Relaxed)
+    /// The inserts and ends that wait.
+    pub(super) fn jobs(&self) -> usize {
+        self.tray.lock().work.jobs()
     }
 
-    /// Waits for news for at most `time`, adds it to `work`, and returns whether the counter is closed.
+    /// Waits for at most `time`, until so many inserts and ends wait.
+    pub(super) fn gather(&self, jobs: usize, time: Duration) {
+        let mut tray = self.tray.lock();
+        tray.awaited = jobs;
+        self.posted.wait_while_for(&mut tray, |tray| tray.work.jobs() < jobs && !tray.is_closed, time);
+        tray.awaited = 0;
+    }
+
+    /// Waits for a post for at most `time`, moves the work to `work`, and returns whether the counter is closed.
     pub(super) fn take(&self, work: &mut Work, time: Duration) -> bool {
         let mut tray = self.tray.lock();
-        if !self.has_news.load(Relaxed) && !time.is_zero() {
+        if !tray.has_news && !tray.is_closed && !time.is_zero() {
             self.posted.wait_for(&mut tray, time);
         }
-        self.has_news.store(false, Relaxed);
+        tray.has_news = false;
         work.append(&mut tray.work);
         tray.is_closed
     }

@@ -120,6 +120,12 @@ impl Reserve {
         }
     }
 
+    /// How many of so many new jobs, and of those reserved, are likely to be quick.
+    pub(super) fn quick_among(&self, new: usize) -> usize {
+        let state = self.state.lock();
+        state.ahead.min(new + state.reserved.len())
+    }
+
     pub(super) fn ids(&self) -> Vec<JobId> {
         let state = self.state.lock();
         state.given.keys().chain(state.reserved.keys().map(|(_, id)| id)).copied().collect()

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rootmesh_core::store::End;
 
+use super::commit::Sequel;
 use super::state::Writer;
 use crate::error::SqliteError;
 
@@ -14,8 +15,9 @@ const BUSY_POLL: Duration = Duration::from_millis(2);
 const LATELY: Duration = Duration::from_millis(50);
 const MEMBER_CHECK: Duration = Duration::from_millis(50);
 const FILE_CHECK: Duration = Duration::from_millis(250);
-/// After a commit, more work is likely to come this soon.
-const LINGER: Duration = Duration::from_micros(100);
+/// A commit's quick jobs soon end, and those who hear of its outcomes often submit again. The next commit waits for them
+/// for as long as a commit of their own would take, and no longer than this.
+const LONGEST_GATHERING: Duration = Duration::from_millis(1);
 /// How long a stop waits for what is unwritten.
 const FAREWELL: Duration = Duration::from_secs(5);
 
@@ -127,35 +129,36 @@ impl Writer {
             self.refuse_inserts(&long_log);
         }
         let start = Instant::now();
-        if !self.try_to_commit() {
-            return;
-        }
+        let Some(sequel) = self.try_to_commit() else { return };
         let (idle, end) = (start - timing.last_commit, Instant::now());
         (timing.stint, timing.last_commit) = (timing.stint.saturating_sub(3 * idle) + (end - start), end);
         timing.has_changed = true;
         if timing.stint >= STINT && (self.company.has_host || !self.company.is_alone()) {
             std::thread::sleep(if self.company.has_host { PAUSE_FOR_HOST } else { PAUSE_FOR_MEMBERS });
             timing.stint = Duration::ZERO;
-        } else if !self.work.has_writes() {
-            self.counter.linger(LINGER);
+        } else if sequel.jobs > 1 && !self.work.has_writes() {
+            self.counter.gather(sequel.jobs, sequel.cost.min(LONGEST_GATHERING));
         }
     }
 
-    fn try_to_commit(&mut self) -> bool {
-        let Err(error) = self.commit() else { return true };
+    fn try_to_commit(&mut self) -> Option<Sequel> {
+        let error = match self.commit() {
+            Ok(sequel) => return Some(sequel),
+            Err(error) => error,
+        };
         let refuses = self.health.handle_error(&error, Instant::now());
         self.publish();
         if refuses {
             self.refuse_requests(&error);
         }
-        false
+        None
     }
 
     fn finish(mut self) {
         let deadline = Instant::now() + FAREWELL;
         self.answer_reads();
         while self.health.ruin.is_none() && Instant::now() < deadline {
-            let is_written = !self.work.has_writes() || (self.try_to_commit() && !self.work.has_writes());
+            let is_written = !self.work.has_writes() || (self.try_to_commit().is_some() && !self.work.has_writes());
             if is_written && self.leave().is_ok() {
                 return;
             } else if is_written || self.health.next_try.is_some() {
