@@ -15,4 +15,11 @@ NATS_SERVER=$(.ci/nats-server.sh)
 export NATS_SERVER
 cargo build --release
 (($#)) || set -- --bench '*'
+if [[ $* == *'*'* || $* == *sqlite* ]]; then
+    target=$(realpath "${CARGO_TARGET_DIR:-target}")/queues
+    for package in tests/benches/queues/*/Cargo.toml; do
+        cargo build --release --locked --manifest-path "$package" --target-dir "$target"
+    done
+    export QUEUES=$target/release
+fi
 cargo bench --package rootmesh-tests --features bench,cluster "$@"
