@@ -55,6 +55,12 @@
 /** Priority: urgent work. */
 #define ROOTMESH_PRIORITY_HIGH 1
 
+/** Durability: an accepted job survives a power cut. Each commit waits for the disk. */
+#define ROOTMESH_DURABILITY_POWER_CUT 0
+
+/** Durability: it survives a crash of the process. A power cut leaves a sound file, but may undo its last commits. */
+#define ROOTMESH_DURABILITY_PROCESS_CRASH 1
+
 /** Role: any, when asking for nodes; none, in an event. */
 #define ROOTMESH_ROLE_ANY 0
 
@@ -69,6 +75,24 @@
 
 /** Role: it is finishing its running jobs before it goes. */
 #define ROOTMESH_ROLE_LEAVING 4
+
+/** State: as a filter, every state. */
+#define ROOTMESH_STATE_ANY 0
+
+/** State: the job is ready, and waits for a worker. */
+#define ROOTMESH_STATE_WAITING 1
+
+/** State: it waits for its delay or back-off to end. */
+#define ROOTMESH_STATE_SCHEDULED 2
+
+/** State: a worker has it. */
+#define ROOTMESH_STATE_RUNNING 3
+
+/** State: it has ended without a result. */
+#define ROOTMESH_STATE_FAILED 4
+
+/** State: it has ended with a result. */
+#define ROOTMESH_STATE_SUCCEEDED 5
 
 /** Event: a new or restarted `node` took its `role`, as a leaf under `root`. */
 #define ROOTMESH_EVENT_JOINED 1
@@ -160,6 +184,9 @@ typedef struct rootmesh_network rootmesh_network;
 /** Options for a job, or for all jobs of a handler or schedule. What a job leaves unset, its handler's options decide. */
 typedef struct rootmesh_options rootmesh_options;
 
+/** Some of the jobs that a filter admits, newest first. */
+typedef struct rootmesh_page rootmesh_page;
+
 /** Tells an event loop which jobs are done, through a file descriptor. It can watch the tickets of several meshes. */
 typedef struct rootmesh_queue rootmesh_queue;
 
@@ -222,6 +249,37 @@ typedef void (*rootmesh_failure_fn)(uint64_t job,
  */
 typedef void (*rootmesh_done_fn)(const rootmesh_ticket *ticket, void *user_data);
 
+/**
+ * A job that is unfinished or kept. What is unknown or does not apply is 0 or NULL, and times are milliseconds since
+ * 1970 UTC. Only the library makes one, since it may grow.
+ */
+typedef struct {
+    uint64_t id;
+    const char *uid;
+    const char *handler;
+    /** A ROOTMESH_STATE_ constant. */
+    int32_t state;
+    /** How many of its attempts have ended. */
+    uint32_t attempts;
+    /** Its outcome, or ROOTMESH_PENDING. */
+    rootmesh_status status;
+    /** Why it has failed. */
+    const char *error;
+    /** Only rootmesh_mesh_find gives it, for a named job that is unfinished or has failed. */
+    const uint8_t *payload;
+    size_t payload_length;
+    uint64_t accepted;
+    /** When its delay or back-off ends. */
+    uint64_t due;
+    uint64_t ended;
+    /** The job that this one repeats. */
+    uint64_t retry_of;
+    /** Its options, as a JSON object. */
+    const char *options;
+    /** Its last 100 failed attempts, as a JSON list of objects with `attempt`, `at` and `error`. */
+    const char *errors;
+} rootmesh_stored_job;
+
 /** Something that happened in a mesh. Fields that do not apply are 0. Only the library makes one, since it may grow. */
 typedef struct {
     /** A ROOTMESH_EVENT_ constant. Skip any that you do not know. */
@@ -251,13 +309,13 @@ typedef struct {
 /** An argument or a setting is wrong. */
 #define ROOTMESH_INVALID 1
 
-/** There is no such handler, node, algorithm, program or figure. */
+/** There is no such handler, job, node, algorithm, program or figure. */
 #define ROOTMESH_NOT_FOUND 2
 
 /** A payload, result, network or mesh is past its limit. */
 #define ROOTMESH_TOO_LARGE 3
 
-/** The mesh is full, and the job was not to wait for room. */
+/** The mesh is full and the job was not to wait for room, or the store is full. */
 #define ROOTMESH_FULL 4
 
 /** What you asked for is not there yet. Nothing has changed, so you can ask again. */
@@ -299,8 +357,20 @@ typedef struct {
 /** A cluster's NATS server is unreachable or too old, has no JetStream, or refused the credentials or a request. */
 #define ROOTMESH_SERVER 17
 
-/** A cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it again. */
+/**
+ * A store or a cluster's NATS server did not confirm a job, which may yet run. With a key, it is safe to submit it
+ * again.
+ */
 #define ROOTMESH_UNCONFIRMED 18
+
+/** The job succeeded, but its result was dropped to make room. Its key still stands for it. */
+#define ROOTMESH_RESULT_GONE 19
+
+/** The mesh has shut down, and its store keeps the job. A later mesh runs it, and can collect it by its id. */
+#define ROOTMESH_KEPT 20
+
+/** The store cannot be opened, read or written. */
+#define ROOTMESH_STORE 21
 
 #ifdef __cplusplus
 extern "C" {
@@ -585,10 +655,33 @@ rootmesh_status rootmesh_config_set_max_children(rootmesh_config *config, size_t
  *     election_timeout  5,000 ms    How long an election may take.
  *     shutdown_timeout  no limit    How long rootmesh_mesh_free lets jobs finish.
  *     keep_keys         300,000 ms  How long after its outcome a job's key still gives that job.
- *     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes to keep.
+ *     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes. Past it, results go and keys stay.
+ *     keep_failed       7 days      How long a failed job is kept, with its payload.
+ *     max_failed_bytes  64 MiB      Bytes of failed jobs to keep.
  *     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
  */
 rootmesh_status rootmesh_config_set(rootmesh_config *config, const char *name, uint64_t value);
+
+/**
+ * Keeps named jobs in the SQLite file at `path`, so that they survive the process. NULL keeps them in memory, which is
+ * the default; jobs from rootmesh_mesh_submit_fn always stay there.
+ *
+ * rootmesh_mesh_start opens the file, or creates it with mode 0600. A submit then returns once its job is on disk.
+ * Processes of one machine can share the file: each runs the jobs that it has handlers for, and one of them leads.
+ * Do not open the file yourself while a mesh has it, since closing it would drop SQLite's locks.
+ */
+rootmesh_status rootmesh_config_set_store(rootmesh_config *config, const char *path);
+
+/**
+ * Sets an option of the store by its name. With their defaults:
+ *
+ *     durability         ROOTMESH_DURABILITY_POWER_CUT
+ *     keep_results       7 days  How long a job that has succeeded can be collected, within max_key_bytes.
+ *     max_wal_bytes      1 GiB   Jobs are refused while another connection's read keeps the log larger than this.
+ *     adopt              0       Whether to add the store's tables to a database that is no store yet.
+ *     trust_file_system  0       Whether to use a file system that looks remote.
+ */
+rootmesh_status rootmesh_config_set_store_option(rootmesh_config *config, const char *name, uint64_t value);
 
 /** The algorithm that the roots elect their leader with, or NULL for a mesh with no leader. */
 rootmesh_status rootmesh_config_set_algorithm(rootmesh_config *config, const char *name);
@@ -650,7 +743,10 @@ rootmesh_status rootmesh_mesh_shutdown(const rootmesh_mesh *mesh,
  */
 void rootmesh_mesh_free(rootmesh_mesh *mesh);
 
-/** The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished` and `counters`. */
+/**
+ * The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished`, `counters`, `backlog`
+ * and `problem`.
+ */
 rootmesh_status rootmesh_mesh_snapshot(const rootmesh_mesh *mesh, char **json);
 
 /** One of the snapshot's counters, such as "succeeded" or "reassigned". */
@@ -806,6 +902,49 @@ rootmesh_status rootmesh_mesh_submit_batch(const rootmesh_mesh *mesh,
                                            size_t count,
                                            const rootmesh_options *options,
                                            rootmesh_ticket **tickets);
+
+/**
+ * Lists the jobs of the mesh's store, or without one the mesh's unfinished jobs and those that it keeps.
+ *
+ * `state` is a ROOTMESH_STATE_ constant, and `handler` may be NULL for all. `limit` is at most 1,000, and 0 means 100.
+ * `after` is NULL for the first page, and otherwise what rootmesh_page_next gave.
+ */
+rootmesh_status rootmesh_mesh_jobs(const rootmesh_mesh *mesh,
+                                   int32_t state,
+                                   const char *handler,
+                                   size_t limit,
+                                   const char *after,
+                                   rootmesh_page **page);
+
+/** The job at `index`, or NULL past the last. It lasts as long as `page`. */
+const rootmesh_stored_job *rootmesh_page_job(const rootmesh_page *page, size_t index);
+
+/** What to pass as `after` for the next page, or NULL if this is the last. It lasts as long as `page`. */
+const char *rootmesh_page_next(const rootmesh_page *page);
+
+/** Frees a page and its jobs. */
+void rootmesh_page_free(rootmesh_page *page);
+
+/** One job with its payload, or ROOTMESH_NOT_FOUND. */
+rootmesh_status rootmesh_mesh_find(const rootmesh_mesh *mesh, uint64_t id, rootmesh_stored_job **job);
+
+/** Frees a job from rootmesh_mesh_find. */
+void rootmesh_stored_job_free(rootmesh_stored_job *job);
+
+/**
+ * A ticket for a job whose outcome is kept: any job of a store, also from an earlier life or another process, and
+ * otherwise one that has a key, is a retry or has failed. Any other gives ROOTMESH_NOT_FOUND.
+ */
+rootmesh_status rootmesh_mesh_collect(const rootmesh_mesh *mesh, uint64_t id, rootmesh_ticket **ticket);
+
+/** Ends a job as ROOTMESH_CANCELLED. `*cancelled` is false if it had its outcome already; `cancelled` may be NULL. */
+rootmesh_status rootmesh_mesh_cancel(const rootmesh_mesh *mesh, uint64_t id, bool *cancelled);
+
+/**
+ * Submits a failed job again, as a new job with its options but for the key, the fence and the delay. The old job
+ * keeps its outcome. `*new_id` is for rootmesh_mesh_collect; `new_id` may be NULL.
+ */
+rootmesh_status rootmesh_mesh_retry(const rootmesh_mesh *mesh, uint64_t id, uint64_t *new_id);
 
 /** An empty queue. */
 rootmesh_status rootmesh_queue_new(rootmesh_queue **queue);
@@ -964,9 +1103,9 @@ rootmesh_status rootmesh_cluster_config_set(rootmesh_cluster_config *config, con
 
 #if defined(ROOTMESH_CLUSTER)
 /**
- * Sets "member_name"; the credentials "user" and "password", "token", "nkey" (a seed) or "credentials_file"; or the
- * paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must. Files are read again for
- * each connection.
+ * Sets "member_name"; the JetStream "domain"; the credentials "user" and "password", "token", "nkey" (a seed) or
+ * "credentials_file"; or the paths of PEM files "ca_file", "cert_file" and "key_file", which make TLS a must.
+ * Files are read again for each connection.
  */
 rootmesh_status rootmesh_cluster_config_set_text(rootmesh_cluster_config *config,
                                                  const char *name,
@@ -1036,7 +1175,7 @@ rootmesh_status rootmesh_cluster_collect(const rootmesh_cluster *cluster, uint64
 #if defined(ROOTMESH_CLUSTER)
 /**
  * The cluster as last heard of, as a JSON object with `name`, `member`, `members`, `leader`, `epoch`, `connected`,
- * `problem` (why no job could run now, or null) and `set_aside`.
+ * `problem` (why no job could run now, or null), `set_aside` and `backlog`.
  */
 rootmesh_status rootmesh_cluster_status(const rootmesh_cluster *cluster, char **json);
 #endif

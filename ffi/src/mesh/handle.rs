@@ -24,7 +24,7 @@ pub extern "C" fn rootmesh_mesh_start(
     config: Option<&rootmesh_config>,
     mesh: Option<&mut MaybeUninit<*mut rootmesh_mesh>>,
 ) -> rootmesh_status {
-    give_handle(mesh, "mesh", || Ok(rootmesh_mesh(config.unwrap_or(&rootmesh_config::default()).builder().start()?)))
+    give_handle(mesh, "mesh", || config.unwrap_or(&rootmesh_config::default()).start().map(rootmesh_mesh))
 }
 
 /// A new handle to the mesh whose thread this is, for a job, callback or leader task to submit to. Freeing this handle
@@ -64,7 +64,8 @@ pub extern "C" fn rootmesh_mesh_free(mesh: Option<Box<rootmesh_mesh>>) {
     free(mesh);
 }
 
-/// The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished` and `counters`.
+/// The mesh at this moment, as a JSON object with `nodes`, `leader`, `epoch`, `unfinished`, `counters`, `backlog`
+/// and `problem`.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_mesh_snapshot(
     mesh: Option<&rootmesh_mesh>,

@@ -10,6 +10,8 @@ use crate::panics;
 pub(crate) enum Waiter {
     Thread(Thread),
     Task(Waker),
+    /// A waker that runs a C host's callback.
+    Hook(Waker),
 }
 
 impl Waiter {
@@ -19,6 +21,16 @@ impl Waiter {
             (Waiter::Thread(a), Waiter::Thread(b)) => a.id() == b.id(),
             (Waiter::Task(_), Waiter::Task(_)) => true,
             _ => false,
+        }
+    }
+}
+
+#[inline(never)]
+fn wake(waiters: Vec<Waiter>) {
+    for waiter in waiters {
+        match waiter {
+            Waiter::Thread(thread) => thread.unpark(),
+            Waiter::Task(waker) | Waiter::Hook(waker) => panics::contain("a waker", || waker.wake()),
         }
     }
 }
@@ -72,7 +84,11 @@ impl<T> Slot<T> {
     /// Called once, by whoever marked the job done. Gives back an error that there is no ticket left to hear.
     #[inline]
     pub fn fill(&self, outcome: Result<T, JobError>) -> Option<JobError> {
-        let outcome = self.offer(outcome)?;
+        self.hand_over(self.put(outcome, true)?)
+    }
+
+    /// To a callback, or to nobody.
+    fn hand_over(&self, outcome: Result<T, JobError>) -> Option<JobError> {
         // No state leads back to `Awaited`.
         let mut state = self.state.lock();
         let before = mem::replace(&mut *state, State::Closed);
@@ -87,19 +103,25 @@ impl<T> Slot<T> {
     }
 
     /// As [`Slot::fill`], but gives `outcome` back if a user's code would have to take it.
-    #[inline]
     pub fn offer(&self, outcome: Result<T, JobError>) -> Option<Result<T, JobError>> {
+        self.put(outcome, false)
+    }
+
+    #[inline(always)]
+    fn put(&self, outcome: Result<T, JobError>, runs_hooks: bool) -> Option<Result<T, JobError>> {
         let mut state = self.state.lock();
         let State::Awaited(waiters) = &mut *state else { return Some(outcome) };
+        if !runs_hooks && waiters.iter().any(|waiter| matches!(waiter, Waiter::Hook(_))) {
+            return Some(outcome);
+        }
         let waiters = mem::take(waiters);
-        *state = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
+        let filled = outcome.map_or_else(|error| State::Failed(Box::new(error)), State::Succeeded);
+        // What it replaces is an empty list.
+        mem::forget(mem::replace(&mut *state, filled));
         self.filled.store(true, Ordering::Release);
         drop(state);
-        for waiter in waiters {
-            match waiter {
-                Waiter::Thread(thread) => thread.unpark(),
-                Waiter::Task(waker) => panics::contain("a waker", || waker.wake()),
-            }
+        if waiters.capacity() > 0 {
+            wake(waiters);
         }
         None
     }
