@@ -74,7 +74,9 @@ int main(int, char **argv) {
     assert(fails(ROOTMESH_NOT_FOUND, "no job 7", [&] { client.collect(7); }));
     assert(fails(ROOTMESH_NOT_FOUND, "without a mesh", [&] { client.mesh(); }));
     assert(fails(ROOTMESH_NOT_FOUND, "no cluster", [&] { Cluster::current(); }));
-    assert(fails(ROOTMESH_INVALID, "delay", [&] { client.submit("twice", "", Options().delay(1s)); }));
+    const auto submit_urgent = [&] { client.submit("twice", "", Options().priority(Priority::high)); };
+    assert(fails(ROOTMESH_INVALID, "priority", submit_urgent));
+    assert(client.submit("twice", "a", Options().delay(10ms)).get() == "aa");
     member.leave();
     assert(fails(ROOTMESH_SHUT_DOWN, "shut down", [&] { member.submit("twice", ""); }));
     assert(fails(ROOTMESH_TIMED_OUT, "timed out", [&] { client.submit("twice", "", Options().deadline(50ms)).get(); }));
