@@ -30,13 +30,16 @@ mod sync;
 #[cfg(test)]
 mod testing;
 
-pub use api::{Builder, Canceller, Mesh, Promise, Ticket};
+pub use api::{
+    Builder, Canceller, Gate, Group, GroupCounts, JobContext, JobRequest, Mesh, Promise, Task, TaskHandler, TaskTicket,
+    Ticket,
+};
 pub use error::{Error, HandlerError, JobError, StoreError, StoreErrorKind};
 pub use handlers::{Handler, Program, serve_as_worker};
 pub use ids::{Epoch, JobId, JobUid, NodeId};
-pub use job::{Job, JobOptions, Payload, Priority};
+pub use job::{Job, JobOptions, Payload, Priority, TaskError};
 pub use leadership::{Leader, Schedule, Term};
-pub use observe::{ClusterStatus, Counters, Departure, Event, Events, Member, NodeSnapshot, Role, Snapshot};
+pub use observe::{ClusterStatus, Counters, Departure, Event, Events, Member, NodeSnapshot, Progress, Role, Snapshot};
 pub use settings::{MAX_NODES, MAX_WORKERS, Settings};
 pub use state::ShutdownReport;
 pub use store::{FailedAttempt, Filter, JobState, Page, Store, StoredJob};

@@ -1,19 +1,25 @@
 //! Gets jobs accepted: at once, by waiting for room, or by awaiting it.
 
-use std::sync::Arc;
+use std::future::poll_fn;
+use std::task::Poll;
 
 use event_listener::Listener;
 
-use crate::mesh::dispatch::{Here, Seat, settle_overdraft};
+use crate::mesh::dispatch::{Here, Running, settle_overdraft};
 use crate::mesh::error::Error;
-use crate::mesh::job::JobRef;
+use crate::mesh::ids::JobId;
+use crate::mesh::job::{JobRef, Waiter};
 use crate::mesh::state::{Pass, Shared};
 
-/// Whether an offer may exceed the bounds. Only [`insist`] says yes.
+/// What an offer may do beyond a host's.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Overdraw(bool);
-
-pub(super) const WITHIN_BOUNDS: Overdraw = Overdraw(false);
+pub(super) enum Overdraw {
+    No,
+    /// It is a running job's, though perhaps made on no thread of the mesh. So a draining mesh takes it.
+    FromInside,
+    /// It is a running job's, and may exceed the bounds too.
+    Yes,
+}
 
 #[inline]
 pub(super) fn check_payload(shared: &Shared, bytes: usize) -> Result<(), Error> {
@@ -27,12 +33,13 @@ pub(super) fn admit(shared: &Shared, jobs: &[JobRef], overdraw: Overdraw) -> Res
     if let Some(epoch) = jobs[0].option(|options| options.fence).filter(|&epoch| epoch < shared.epoch()) {
         return Err(Error::Fenced { epoch, current: shared.epoch() });
     }
-    let admitted = shared.intake.admit(jobs, || match Here::within(shared).as_ref().map(|here| &here.seat) {
-        None | Some(Seat::Leader) => Pass::Host,
-        Some(_) if overdraw.0 => Pass::Overdraft,
-        Some(_) => Pass::Insider,
+    let admitted = shared.intake.admit(jobs, || match overdraw {
+        Overdraw::Yes => Pass::Overdraft,
+        Overdraw::FromInside => Pass::Insider,
+        Overdraw::No if Here::insider(shared).is_some() => Pass::Insider,
+        Overdraw::No => Pass::Host,
     })?;
-    if let Some(here) = overdraw.0.then(|| Here::within(shared)).flatten() {
+    if let Some(here) = (overdraw == Overdraw::Yes).then(|| Here::within(shared)).flatten() {
         here.note_overdraft(&jobs[0]);
     }
     Ok(admitted)
@@ -43,19 +50,30 @@ pub(super) fn admit(shared: &Shared, jobs: &[JobRef], overdraw: Overdraw) -> Res
 /// A job cannot wait for room, since the mesh may be full of jobs that all wait to submit a child. It waits instead
 /// for its own last child that was over the bounds, and then exceeds them by one.
 #[inline]
-pub(super) fn insist<T>(shared: &Arc<Shared>, mut offer: impl FnMut(Overdraw) -> Result<T, Error>) -> Result<T, Error> {
-    match offer(WITHIN_BOUNDS) {
+pub(super) fn insist<T>(shared: &Shared, offer: impl FnMut(Overdraw) -> Result<T, Error>) -> Result<T, Error> {
+    insist_as(shared, false, offer)
+}
+
+/// As [`insist`]. A job that `is_inside`, but on the thread of a runtime, must not block it, and exceeds the bounds at once.
+#[inline]
+pub(super) fn insist_as<T>(
+    shared: &Shared,
+    is_inside: bool,
+    mut offer: impl FnMut(Overdraw) -> Result<T, Error>,
+) -> Result<T, Error> {
+    match offer(if is_inside { Overdraw::FromInside } else { Overdraw::No }) {
         Err(error) if error.is_backlog() => {}
         answer => return answer,
     }
-    if let Some(here) = Here::within(&**shared).filter(|here| !matches!(here.seat, Seat::Leader)) {
-        settle_overdraft(&here);
-        return offer(Overdraw(true));
+    let here = Here::insider(shared);
+    if is_inside || here.is_some() {
+        here.iter().for_each(|here| settle_overdraft(here));
+        return offer(Overdraw::Yes);
     }
     let waiter = shared.intake.queue_up();
     loop {
         let room = waiter.listen();
-        match offer(WITHIN_BOUNDS) {
+        match offer(Overdraw::No) {
             Err(error) if error.is_backlog() => room.wait(),
             answer => return answer,
         }
@@ -77,4 +95,26 @@ pub(super) async fn insist_async<T>(shared: &Shared, offer: impl Fn() -> Result<
         }
         room.await;
     }
+}
+
+/// What [`insist`] does for a job, for its future. `child` is the job that is offered.
+pub(super) async fn overdraw_async<T>(
+    parent: &Running,
+    child: &JobRef,
+    offer: impl Fn(Overdraw) -> Result<T, Error>,
+) -> Result<T, Error> {
+    match offer(Overdraw::FromInside) {
+        Err(error) if error.is_backlog() => {}
+        answer => return answer,
+    }
+    let last = parent.overdraft.lock().take();
+    // On a worker the future may be all that runs, and the child would never start.
+    if let Some(last) = last.filter(|_| Here::get().is_none()) {
+        poll_fn(|context| {
+            if last.work.enlist(Waiter::Bystander(context.waker().clone())) { Poll::Pending } else { Poll::Ready(()) }
+        })
+        .await;
+    }
+    offer(Overdraw::Yes)
+        .inspect(|_| *parent.overdraft.lock() = Some(JobRef::clone(child)).filter(|child| child.id() != JobId(0)))
 }

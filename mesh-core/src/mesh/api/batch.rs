@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::accept;
 use super::draft::Draft;
 use super::handle::Mesh;
-use super::promise::Promise;
+use super::kin::Kin;
+use super::stored::Intent;
 use super::ticket::Ticket;
 use crate::mesh::dispatch::routing;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::handlers::CLOSURES;
-use crate::mesh::ids::JobId;
-use crate::mesh::job::{Job, JobRef, Payload};
-use crate::mesh::store::{Answer, Link};
+use crate::mesh::job::{Closure, Job, JobOptions, JobRef, Payload};
+use crate::mesh::store::Link;
 
 /// The fewest items that `map` keeps in flight. It keeps at least four for each worker.
 const MAP_WINDOW: usize = 256;
@@ -32,16 +32,14 @@ impl Mesh {
         payloads: impl IntoIterator<Item = impl Into<Payload>>,
     ) -> Result<Vec<Ticket>, Error> {
         if let Some(link) = self.link() {
-            let answers = self.send_all(link, handler, payloads)?;
-            return match answers.first() {
-                Some(Err(refusal)) if answers.iter().all(Result::is_err) => Err(refusal.clone()),
-                _ => Ok(answers.into_iter().map(|answer| answer.unwrap_or_else(refused)).collect()),
-            };
+            return all_or_each(self.send_all(link, handler, payloads)?);
         }
         let handler = self.shared.handlers.find(handler)?;
         let options = self.options_of(handler, false)?;
-        let jobs = payloads.into_iter().map(|payload| Draft::named(self, handler, options.clone(), payload.into()));
-        self.accept_all(jobs.collect::<Result<Vec<_>, _>>()?.into_iter())
+        let jobs = payloads
+            .into_iter()
+            .map(|payload| Draft::named(self, handler, options.clone(), Into::<Payload>::into(payload)));
+        self.accept_all(handler, options.clone(), jobs.collect::<Result<Vec<_>, _>>()?.into_iter())
     }
 
     /// As [`Mesh::submit_batch`], but each job has a ticket or its own refusal.
@@ -65,10 +63,7 @@ impl Mesh {
     ) -> Result<Vec<Result<Ticket, Error>>, Error> {
         self.options_of(CLOSURES, false)?;
         let mut jobs = Vec::new();
-        let enlist = |payload: Payload| {
-            let job = self.new_job(link, handler, payload, false)?;
-            Ok(Answer::to(|reply| jobs.push((job, self.as_ticket(reply, false)))))
-        };
+        let enlist = |payload: Payload| self.enlist(link, handler, payload, Intent::default(), &mut jobs);
         let answers = payloads.into_iter().map(Into::into).map(enlist).collect::<Result<Vec<_>, Error>>()?;
         link.desk.submit(jobs);
         Ok(answers.into_iter().map(|answer| Ok(answer.wait()?.into_ticket())).collect())
@@ -80,11 +75,29 @@ impl Mesh {
         closures: impl IntoIterator<Item = F>,
     ) -> Result<Vec<Ticket<T>>, Error> {
         let options = self.options_of(CLOSURES, false)?;
-        self.accept_all(closures.into_iter().map(|f| Draft::closure(self, options.clone(), f)))
+        let jobs = closures.into_iter().map(|f| Draft::new(self, CLOSURES, options.clone(), Closure(f)));
+        self.accept_all(CLOSURES, options.clone(), jobs)
+    }
+
+    fn accept_all<'m, T: Send>(
+        &self,
+        handler: u16,
+        mut options: Option<Arc<JobOptions>>,
+        jobs: impl Iterator<Item = Draft<'m, T>>,
+    ) -> Result<Vec<Ticket<T>>, Error> {
+        let Some(kin) = Kin::of(&self.shared, self.parent.as_ref(), &mut options) else {
+            return self.accept_in_lots(jobs);
+        };
+        if kin.has_group() {
+            // Each must be counted before it can end.
+            return all_or_each(jobs.map(Draft::submit).collect());
+        }
+        let name = &self.shared.handlers.get(handler).name;
+        Ok(self.accept_in_lots(jobs)?.into_iter().map(|ticket| kin.adopt(ticket, name, false)).collect())
     }
 
     /// Each lot sets off as soon as it is made, so the workers need not sleep while the rest are.
-    fn accept_all<'m, T>(&self, jobs: impl Iterator<Item = Draft<'m, T>>) -> Result<Vec<Ticket<T>>, Error> {
+    fn accept_in_lots<'m, T: Send>(&self, jobs: impl Iterator<Item = Draft<'m, T>>) -> Result<Vec<Ticket<T>>, Error> {
         // Without stealing, nothing would spread them afterwards.
         let together = if self.shared.settings.work_stealing { LOT } else { 1 };
         let (mut tickets, mut accepted) = (Vec::with_capacity(jobs.size_hint().0), 0);
@@ -95,7 +108,9 @@ impl Mesh {
             if lot.is_empty() {
                 return Ok(tickets);
             }
-            match accept::insist(&self.shared, |overdraw| accept::admit(&self.shared, &lot, overdraw)) {
+            match accept::insist_as(&self.shared, self.parent.is_some(), |overdraw| {
+                accept::admit(&self.shared, &lot, overdraw)
+            }) {
                 Ok(admitted) => {
                     accepted += admitted;
                     lot.truncate(admitted);
@@ -159,11 +174,15 @@ impl<T> Drop for InFlight<T> {
     }
 }
 
-/// The ticket of a job that was never accepted.
-fn refused(refusal: Error) -> Ticket {
-    let (promise, ticket) = Promise::new(JobId(0), || ());
-    promise.fulfil(Err(as_outcome(&refusal)));
-    ticket
+/// An error if no job was accepted, and otherwise a ticket for each.
+fn all_or_each<T: Send>(answers: Vec<Result<Ticket<T>, Error>>) -> Result<Vec<Ticket<T>>, Error> {
+    match answers.first() {
+        Some(Err(refusal)) if answers.iter().all(Result::is_err) => Err(refusal.clone()),
+        _ => Ok(answers
+            .into_iter()
+            .map(|answer| answer.unwrap_or_else(|refusal| Ticket::ended(as_outcome(&refusal))))
+            .collect()),
+    }
 }
 
 /// A refusal, for a caller that expects an outcome.

@@ -1,6 +1,7 @@
 //! Sets up a mesh and starts it.
 
 use std::fmt;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -88,6 +89,16 @@ impl Builder {
     /// One of those meshes leads: leader tasks and schedules run there alone, and need no `elect_with`.
     pub fn store(mut self, store: impl Store) -> Builder {
         self.store = Some(Arc::new(store));
+        self
+    }
+
+    /// Says how the futures of [async tasks](crate::Task::run_async) get onto your runtime. With tokio, that is
+    /// `move |future| drop(runtime.spawn(future))`.
+    pub fn spawner(
+        mut self,
+        spawn: impl Fn(Pin<Box<dyn Future<Output = ()> + Send>>) + Send + Sync + 'static,
+    ) -> Builder {
+        self.parts.spawner = Some(Box::new(spawn));
         self
     }
 

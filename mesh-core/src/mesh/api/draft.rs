@@ -2,33 +2,28 @@
 
 use std::sync::Arc;
 
-use super::accept::{self, Overdraw, WITHIN_BOUNDS};
+use super::accept::{self, Overdraw};
 use super::handle::Mesh;
+use super::kin::Kin;
 use super::ticket::Ticket;
-use crate::mesh::dispatch::routing;
+use crate::mesh::dispatch::{Running, routing};
 use crate::mesh::error::Error;
-use crate::mesh::handlers::CLOSURES;
-use crate::mesh::job::{Closure, Header, Job, JobOptions, JobRef, Payload, Task, Typed};
-use crate::mesh::store::{Followed, Keeper, Request};
+use crate::mesh::job::{Body, Header, Input, JobOptions, JobRef, Typed};
+use crate::mesh::store::{Followed, Keeper};
 
-/// Gets a job accepted whose outcome is kept, and gives the record of a ticket that follows it.
-type Keep<T> = Box<dyn Fn(&Mesh, &Typed<T>, Overdraw) -> Result<Typed<T>, Error> + Send + Sync>;
+/// Gets a job accepted whose outcome is kept, and gives the record of a ticket that follows it, and the job's token.
+type Keep<T> = Box<dyn Fn(&Mesh, &Typed<T>, Overdraw) -> Result<(Typed<T>, Option<u128>), Error> + Send + Sync>;
+
+/// What most jobs do without.
+struct Extras<T> {
+    keep: Option<Keep<T>>,
+    kin: Option<Kin>,
+}
 
 pub(super) struct Draft<'m, T> {
     mesh: &'m Mesh,
     job: Typed<T>,
-    keep: Option<Keep<T>>,
-}
-
-impl<'m, T: Send + 'static> Draft<'m, T> {
-    #[inline]
-    pub fn closure(
-        mesh: &'m Mesh,
-        options: Option<Arc<JobOptions>>,
-        f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static,
-    ) -> Self {
-        Draft { mesh, job: Task::record(Header::new(CLOSURES, 0, options), Closure(f)), keep: None }
-    }
+    extras: Option<Box<Extras<T>>>,
 }
 
 impl<'m> Draft<'m, Vec<u8>> {
@@ -37,70 +32,118 @@ impl<'m> Draft<'m, Vec<u8>> {
         mesh: &'m Mesh,
         handler: u16,
         options: Option<Arc<JobOptions>>,
-        payload: Payload,
+        input: impl Input<Vec<u8>>,
     ) -> Result<Self, Error> {
-        accept::check_payload(&mesh.shared, payload.len())?;
         let has_key = options.as_ref().is_some_and(|options| options.key.is_some());
-        let request = has_key.then(|| request_for(mesh, handler, options.as_deref(), &payload));
-        let keep = request.map(|request| -> Keep<Vec<u8>> {
-            Box::new(move |mesh, job, overdraw| Ok(keep(mesh, job, &request, overdraw)?.ticket))
-        });
-        Ok(Draft { mesh, job: Task::record(Header::new(handler, payload.len() as u32, options), payload), keep })
+        Draft::kept_if(has_key, mesh, handler, options, input)
     }
 
-    /// Submits a named job whose outcome is kept, with or without a key. If the mesh is full, it waits only if `patient`.
-    pub fn submit_kept(mesh: &Mesh, handler: &str, payload: Payload, patient: bool) -> Result<Followed, Error> {
-        let handler = mesh.shared.handlers.find(handler)?;
-        let options = mesh.options_of(handler, true)?;
+    #[inline]
+    pub fn kept_if(
+        is_kept: bool,
+        mesh: &'m Mesh,
+        handler: u16,
+        options: Option<Arc<JobOptions>>,
+        input: impl Input<Vec<u8>>,
+    ) -> Result<Self, Error> {
+        let payload = input.payload().unwrap_or_default();
         accept::check_payload(&mesh.shared, payload.len())?;
-        let request = request_for(mesh, handler, options.as_deref(), &payload);
-        let job: Typed<Vec<u8>> = Task::record(Header::new(handler, payload.len() as u32, options), payload);
-        let offer = |overdraw| keep(mesh, &job, &request, overdraw);
-        if patient { accept::insist(&mesh.shared, offer) } else { offer(WITHIN_BOUNDS) }
+        let keep = is_kept.then(|| keeping(mesh, handler, options.as_deref(), payload));
+        let mut draft = Draft::new(mesh, handler, options, input);
+        if keep.is_some() {
+            draft.extras = Some(Box::new(Extras { keep, kin: draft.extras.and_then(|extras| extras.kin) }));
+        }
+        Ok(draft)
     }
 }
 
-impl<T: 'static> Draft<'_, T> {
+impl<'m, T: Send + 'static> Draft<'m, T> {
+    #[inline]
+    pub fn new(mesh: &'m Mesh, handler: u16, mut options: Option<Arc<JobOptions>>, input: impl Input<T>) -> Self {
+        let kin = Kin::of(&mesh.shared, mesh.parent.as_ref(), &mut options);
+        let header = Header::new(handler, input.payload().map_or(0, <[u8]>::len) as u32, options);
+        Draft {
+            mesh,
+            job: Body::record(header, input),
+            extras: kin.map(|kin| Box::new(Extras { keep: None, kin: Some(kin) })),
+        }
+    }
+
+    pub fn record(&self) -> JobRef {
+        Arc::clone(&self.job) as JobRef
+    }
+
     #[inline]
     pub fn submit(self) -> Result<Ticket<T>, Error> {
-        let follower = accept::insist(&self.mesh.shared, |overdraw| self.offer(overdraw))?;
-        Ok(self.mesh.ticket(follower.unwrap_or(self.job)))
+        if self.extras.is_some() {
+            return Ok(self.submit_with_extras(true)?.0);
+        }
+        accept::insist(&self.mesh.shared, |overdraw| self.admit(overdraw))?;
+        Ok(self.mesh.ticket(self.job))
     }
 
     pub fn try_submit(self) -> Result<Ticket<T>, Error> {
-        let follower = self.offer(WITHIN_BOUNDS)?;
-        Ok(self.mesh.ticket(follower.unwrap_or(self.job)))
+        Ok(self.submit_with_extras(false)?.0)
     }
 
     pub async fn submit_async(self) -> Result<Ticket<T>, Error> {
-        let follower = accept::insist_async(&self.mesh.shared, || self.offer(WITHIN_BOUNDS)).await?;
-        Ok(self.mesh.ticket(follower.unwrap_or(self.job)))
+        let (shared, offer) = (&self.mesh.shared, |overdraw| self.offer(overdraw));
+        let accepted = match self.parent() {
+            Some(parent) => accept::overdraw_async(parent, &self.record(), offer).await,
+            None => accept::insist_async(shared, || offer(Overdraw::No)).await,
+        };
+        Ok(accepted?.0)
     }
 
-    /// For a job of a batch, which has no key. The caller gets it accepted.
+    /// With the job's token, if it is kept. If the mesh is full, it waits only if `is_patient`.
+    pub fn submit_with_extras(self, is_patient: bool) -> Result<(Ticket<T>, Option<u128>), Error> {
+        match (is_patient, &self.mesh.parent) {
+            (false, None) => self.offer(Overdraw::No),
+            (false, Some(_)) => self.offer(Overdraw::FromInside),
+            (true, parent) => accept::insist_as(&self.mesh.shared, parent.is_some(), |overdraw| self.offer(overdraw)),
+        }
+    }
+
+    /// For a job of a batch, which has no key. The caller gets it accepted, and then has it adopted.
     #[inline]
     pub fn into_ticket(self) -> Ticket<T> {
         self.mesh.ticket(self.job)
     }
 
+    fn parent(&self) -> Option<&Running> {
+        self.extras.as_ref()?.kin.as_ref()?.parent.as_deref()
+    }
+
     #[inline]
-    fn offer(&self, overdraw: Overdraw) -> Result<Option<Typed<T>>, Error> {
-        if let Some(keep) = &self.keep {
-            return keep(self.mesh, &self.job, overdraw).map(Some);
-        }
-        let jobs = [Arc::clone(&self.job) as JobRef];
+    fn admit(&self, overdraw: Overdraw) -> Result<(), Error> {
+        let jobs = [self.record()];
         accept::admit(&self.mesh.shared, &jobs, overdraw)?;
         routing::launch(&self.mesh.shared, jobs);
-        Ok(None)
+        Ok(())
+    }
+
+    fn offer(&self, overdraw: Overdraw) -> Result<(Ticket<T>, Option<u128>), Error> {
+        let (keep, kin) =
+            self.extras.as_ref().map_or((None, None), |extras| (extras.keep.as_ref(), extras.kin.as_ref()));
+        if let Some(ticket) = kin.and_then(Kin::stillborn) {
+            return Ok((ticket, None));
+        }
+        let (record, token) = match keep {
+            Some(keep) => keep(self.mesh, &self.job, overdraw)?,
+            None => self.admit(overdraw).map(|()| (Arc::clone(&self.job), None))?,
+        };
+        let ticket = self.mesh.ticket(record);
+        let Some(kin) = kin else { return Ok((ticket, token)) };
+        let has_key = self.job.options.as_ref().is_some_and(|options| options.key.is_some());
+        Ok((kin.adopt(ticket, &self.mesh.shared.handlers.get(self.job.handler).name, has_key), token))
     }
 }
 
-fn request_for(mesh: &Mesh, handler: u16, options: Option<&JobOptions>, payload: &[u8]) -> Request {
+fn keeping(mesh: &Mesh, handler: u16, options: Option<&JobOptions>, payload: &[u8]) -> Keep<Vec<u8>> {
     let key = options.and_then(|options| options.key.as_deref());
-    Keeper::of(&mesh.shared).local.request(&mesh.shared.handlers.get(handler).name, key, payload)
-}
-
-fn keep(mesh: &Mesh, job: &Typed<Vec<u8>>, request: &Request, overdraw: Overdraw) -> Result<Followed, Error> {
-    let shared = &mesh.shared;
-    Keeper::of(shared).local.keep(shared, job, request, |jobs| accept::admit(shared, jobs, overdraw))
+    let request = Keeper::of(&mesh.shared).local.request(&mesh.shared.handlers.get(handler).name, key, payload);
+    Box::new(move |mesh, job, overdraw| {
+        let (shared, admit) = (&mesh.shared, |jobs: &[JobRef]| accept::admit(&mesh.shared, jobs, overdraw));
+        Keeper::of(shared).local.keep(shared, job, &request, admit).map(|Followed { ticket, token }| (ticket, token))
+    })
 }

@@ -2,6 +2,9 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use event_listener::Listener;
 
 use super::handle::Mesh;
 use super::stored::Intent;
@@ -27,7 +30,8 @@ impl Mesh {
     }
 
     /// Submits a remote client's job, and never waits for room. One that has a key, or whose client `is_detached`, is
-    /// kept and gets a receipt. Any other is cancelled if this is dropped, and goes to the store only in a cluster.
+    /// kept and gets a receipt. Any other is cancelled if this is dropped, and goes to the store only in a cluster or
+    /// under limits that the store's members share.
     #[doc(hidden)]
     pub async fn offer(
         &self,
@@ -37,11 +41,13 @@ impl Mesh {
         is_detached: bool,
     ) -> Result<(Ticket, Option<String>), Error> {
         let (payload, is_kept) = (payload.into(), is_detached || key.is_some());
-        if !is_kept && self.link().is_none_or(|link| link.abilities().cluster.is_none()) {
+        let handlers = &self.shared.handlers;
+        let is_limited = handlers.find(handler).is_ok_and(|number| handlers.get(number).handler.has_shared_limits());
+        if !is_kept && self.link().is_none_or(|link| link.abilities().cluster.is_none() && !is_limited) {
             return Ok((self.local().try_submit(handler, payload)?, None));
         }
         let mesh = key.map_or_else(|| self.clone(), |key| self.with(JobOptions::new().key(key)));
-        let intent = Intent { is_bounded: true, wants_token: is_kept, is_fickle: !is_kept };
+        let intent = Intent { is_bounded: true, wants_token: is_kept, is_fickle: !is_kept, inputs: None };
         let accepted = mesh.submit_kept(handler, payload, intent)?.arrival().await?;
         let (token, ticket) = (accepted.token, accepted.into_ticket());
         let receipt = token.map(|token| receipt_of(ticket.id(), token));
@@ -63,6 +69,22 @@ impl Mesh {
             right.len() == receipt.len() && right.bytes().zip(receipt.bytes()).fold(0, |all, (a, b)| all | (a ^ b)) == 0
         };
         Ok(accepted.token.is_some_and(|token| is_right(receipt_of(id, token))).then(|| accepted.into_ticket()))
+    }
+
+    /// Blocks until no job in this process is unfinished, for `timeout` at most, and returns whether none is.
+    #[doc(hidden)]
+    pub fn idle_within(&self, timeout: Duration) -> Result<bool, Error> {
+        let (intake, end) = (&self.usable()?.intake, Instant::now().checked_add(timeout));
+        let waiter = intake.queue_up();
+        loop {
+            let ended = waiter.listen_to_all();
+            match end {
+                _ if intake.unfinished() == 0 => return Ok(true),
+                Some(end) if Instant::now() >= end => return Ok(false),
+                Some(end) => _ = ended.wait_deadline(end),
+                None => ended.wait(),
+            }
+        }
     }
 
     /// As [`Mesh::cancel`], but blocks no thread.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::group::Group;
 use super::ticket::Ticket;
 use crate::mesh::control::shutdown;
-use crate::mesh::dispatch::Here;
+use crate::mesh::dispatch::{Here, Running};
 use crate::mesh::error::Error;
 use crate::mesh::job::{JobOptions, Typed};
 use crate::mesh::observe::{Event, Events, NodeSnapshot, Snapshot, prometheus_text};
@@ -24,6 +25,8 @@ pub struct Mesh {
     pub(super) options: Option<Arc<JobOptions>>,
     /// Whether its named jobs go to the mesh's store.
     is_on_store: bool,
+    /// The job whose context gave this handle.
+    pub(super) parent: Option<Arc<Running>>,
     _owner: Option<Arc<Owner>>,
 }
 
@@ -38,17 +41,20 @@ impl Drop for Owner {
 
 impl Mesh {
     pub(super) fn owning(shared: Arc<Shared>) -> Mesh {
-        let borrowed = Mesh { shared, options: None, is_on_store: false, _owner: None };
+        let borrowed = Mesh { shared, options: None, is_on_store: false, parent: None, _owner: None };
         Mesh { _owner: Some(Arc::new(Owner(borrowed.clone()))), ..borrowed }
     }
 
     /// The mesh whose thread this is, for a job, callback or leader task to submit to. This handle does not keep the
     /// mesh alive.
     pub fn current() -> Option<Mesh> {
-        let shared = Arc::clone(&Here::get()?.shared);
-        let link = shared.mandate.as_ref().and_then(|_| Keeper::of(&shared).link.get());
+        Here::get().map(|here| Mesh::inside(&here.shared, None))
+    }
+
+    pub(super) fn inside(shared: &Arc<Shared>, parent: Option<Arc<Running>>) -> Mesh {
+        let link = shared.mandate.as_ref().and_then(|_| Keeper::of(shared).link.get());
         let is_on_store = link.is_some_and(|link| !link.abilities().children_stay_local);
-        Some(Mesh { shared, options: None, is_on_store, _owner: None })
+        Mesh { shared: Arc::clone(shared), options: None, is_on_store, parent, _owner: None }
     }
 
     /// A handle to the same mesh that submits with `options`, on top of any that this one has.
@@ -88,6 +94,11 @@ impl Mesh {
     #[inline]
     pub(super) fn ticket<T>(&self, job: Typed<T>) -> Ticket<T> {
         Ticket::new(job, Arc::downgrade(&self.shared))
+    }
+
+    /// A new group, for jobs to be [submitted to](JobOptions::group).
+    pub fn group(&self) -> Group {
+        Group::new()
     }
 
     /// The names of its handlers, sorted.
@@ -163,7 +174,7 @@ impl Mesh {
     pub fn shutdown_within(&self, timeout: Duration) -> ShutdownReport {
         let Ok(shared) = self.usable() else { return ShutdownReport::default() };
         shutdown::begin_shutdown(shared, timeout);
-        if Here::within(&**shared).is_some() {
+        if self.parent.is_some() || Here::within(&**shared).is_some() {
             return shared.report.get().copied().unwrap_or_default();
         }
         let report = shared.changed.wait(|| shared.report.get().copied());

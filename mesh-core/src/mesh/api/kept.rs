@@ -1,5 +1,7 @@
 //! The jobs that are unfinished or kept: listing, finding, cancelling, collecting and retrying them.
 
+use std::sync::Arc;
+
 use super::draft::Draft;
 use super::handle::Mesh;
 use super::stored::{Accepted, Intent};
@@ -29,19 +31,20 @@ impl Mesh {
     pub fn jobs(&self, filter: &Filter) -> Result<Page, Error> {
         let shared = self.usable()?;
         filter.check()?;
-        match self.link() {
-            Some(link) => Answer::to(|reply| link.store().list(filter.clone(), reply)).wait(),
-            None => Keeper::of(shared).local.list(shared, filter),
-        }
+        let Page { jobs, next } = match self.link() {
+            Some(link) => Answer::to(|reply| link.store().list(filter.clone(), reply)).wait()?,
+            None => Keeper::of(shared).local.list(shared, filter)?,
+        };
+        Ok(Page { jobs: jobs.into_iter().map(|job| self.with_progress(job)).collect(), next })
     }
 
     /// One of those jobs, with its payload.
     pub fn find(&self, id: JobId) -> Result<StoredJob, Error> {
         let shared = self.usable()?;
-        match self.link() {
-            Some(link) => Answer::to(|reply| link.store().find(id, reply)).wait(),
-            None => Keeper::of(shared).local.find(shared, id),
-        }
+        Ok(self.with_progress(match self.link() {
+            Some(link) => Answer::to(|reply| link.store().find(id, reply)).wait()?,
+            None => Keeper::of(shared).local.find(shared, id)?,
+        }))
     }
 
     /// Ends a job as [`JobError::Cancelled`], and returns false if it had its outcome already.
@@ -70,7 +73,9 @@ impl Mesh {
             (JobState::Failed, None) if job.handler == *self.shared.handlers.get(CLOSURES).name => {
                 Err(refuse("a closure is not kept"))?
             }
-            (JobState::Failed, None) => Err(refuse("its payload is gone; raise `max_failed_bytes`"))?,
+            (JobState::Failed, None) => {
+                Err(refuse("its payload is gone, past `max_failed_bytes`, or it is a step that never got one"))?
+            }
             (JobState::Succeeded, _) => Err(refuse("it has succeeded, and its payload is gone"))?,
             _ => Err(refuse("it is unfinished; cancel it first"))?,
         };
@@ -87,7 +92,12 @@ impl Mesh {
     ) -> Result<Answer<Accepted>, Error> {
         match self.link() {
             Some(link) => self.send(link, handler, payload, intent),
-            None => Ok(self.at_once(Draft::submit_kept(self, handler, payload, !intent.is_bounded))),
+            None => {
+                let handler = self.shared.handlers.find(handler)?;
+                let draft = Draft::kept_if(true, self, handler, self.options_of(handler, true)?, payload)?;
+                let (ticket, token) = draft.submit_with_extras(!intent.is_bounded)?;
+                Ok(Answer::to(|reply| reply.send(Ok(Accepted::new(ticket, token)))))
+            }
         }
     }
 
@@ -101,13 +111,15 @@ impl Mesh {
 
     pub(super) fn follow(&self, id: JobId) -> Result<Answer<Accepted>, Error> {
         let shared = self.usable()?;
-        Ok(match self.link() {
-            Some(link) => Answer::to(|reply| link.desk.collect(id, self.as_ticket(reply, false))),
-            None => self.at_once(Keeper::of(shared).local.collect(shared, id)),
-        })
+        let mesh = Arc::downgrade(shared);
+        let accept = move |Followed { ticket, token }| Accepted::new(Ticket::new(ticket, mesh), token);
+        Ok(Answer::to(|reply| match self.link() {
+            Some(link) => link.desk.collect(id, Reply::new(move |followed| reply.send(followed.map(accept)))),
+            None => reply.send(Keeper::of(shared).local.collect(shared, id).map(accept)),
+        }))
     }
 
-    fn at_once(&self, followed: Result<Followed, Error>) -> Answer<Accepted> {
-        Answer::to(|reply| self.as_ticket(reply, false).send(followed))
+    fn with_progress(&self, job: StoredJob) -> StoredJob {
+        StoredJob { progress: self.shared.progress.get(self.link().is_some(), job.id), ..job }
     }
 }

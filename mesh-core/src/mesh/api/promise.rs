@@ -36,6 +36,11 @@ impl<T: Send> Promise<T> {
 }
 
 impl<T> Promise<T> {
+    /// Whether its ticket is still held.
+    pub(super) fn is_awaited(&self) -> bool {
+        !self.0.work.slot().is_closed()
+    }
+
     fn end(&self, outcome: Result<T, JobError>) -> Option<JobError> {
         self.0.abort()?;
         self.0.work.release();

@@ -6,7 +6,7 @@ use super::stored::Intent;
 use super::ticket::Ticket;
 use crate::mesh::error::Error;
 use crate::mesh::handlers::CLOSURES;
-use crate::mesh::job::{Job, Payload};
+use crate::mesh::job::{Closure, Job, JobOptions, Once, Payload};
 
 impl Mesh {
     /// Submits a job to the handler called `handler`. If the mesh is full, it waits for room. With a
@@ -28,7 +28,7 @@ impl Mesh {
     /// and the mesh is full when `max_jobs` of its tickets are out.
     pub fn try_submit(&self, handler: &str, payload: impl Into<Payload>) -> Result<Ticket, Error> {
         match self.link() {
-            Some(link) => Ok(self.send(link, handler, payload.into(), Intent::BOUNDED)?.wait()?.into_ticket()),
+            Some(link) => Ok(self.send(link, handler, payload.into(), Intent::bounded())?.wait()?.into_ticket()),
             None => self.draft(handler, payload.into())?.try_submit(),
         }
     }
@@ -48,7 +48,7 @@ impl Mesh {
     /// The closure is `Fn + Sync` because it may run again after a crash, even while a run on a dead node goes on.
     #[inline]
     pub fn submit_fn<T: Send>(&self, f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static) -> Result<Ticket<T>, Error> {
-        Draft::closure(self, self.options_of(CLOSURES, false)?, f).submit()
+        Draft::new(self, CLOSURES, self.options_of(CLOSURES, false)?, Closure(f)).submit()
     }
 
     /// As [`Mesh::submit_fn`], but fails with [`Error::Full`] rather than wait.
@@ -56,7 +56,7 @@ impl Mesh {
         &self,
         f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static,
     ) -> Result<Ticket<T>, Error> {
-        Draft::closure(self, self.options_of(CLOSURES, false)?, f).try_submit()
+        Draft::new(self, CLOSURES, self.options_of(CLOSURES, false)?, Closure(f)).try_submit()
     }
 
     /// As [`Mesh::submit_fn`], but awaits room. Dropping the future before it is ready submits nothing.
@@ -64,7 +64,14 @@ impl Mesh {
         &self,
         f: impl Fn(&Job<'_>) -> T + Send + Sync + 'static,
     ) -> Result<Ticket<T>, Error> {
-        Draft::closure(self, self.options_of(CLOSURES, false)?, f).submit_async().await
+        Draft::new(self, CLOSURES, self.options_of(CLOSURES, false)?, Closure(f)).submit_async().await
+    }
+
+    /// As [`Mesh::submit_fn`], for a closure that consumes what it holds. It runs at most once: if its node dies under it,
+    /// the job ends as [`JobError::Crashed`](crate::JobError::Crashed).
+    pub fn submit_fn_once<T: Send>(&self, f: impl FnOnce(&Job<'_>) -> T + Send + 'static) -> Result<Ticket<T>, Error> {
+        let mesh = self.with(JobOptions::new().attempts(1));
+        Draft::new(&mesh, CLOSURES, mesh.options_of(CLOSURES, false)?, Once(Some(f).into())).submit()
     }
 
     #[inline]

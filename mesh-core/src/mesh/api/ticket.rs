@@ -9,10 +9,9 @@ use std::time::Duration;
 use crate::mesh::dispatch::{outcome, wait};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::JobId;
-use crate::mesh::job::{JobRef, Typed, Waiter};
+use crate::mesh::job::{Follows, JobRef, Typed, Waiter, follower};
+use crate::mesh::observe::Progress;
 use crate::mesh::state::Shared;
-use crate::mesh::sync::Ordering;
-use crate::panics;
 
 /// Gets a job's one outcome: by waiting, by awaiting it as a future on any runtime, or through a callback.
 ///
@@ -52,6 +51,21 @@ impl<T> Ticket<T> {
         Arc::clone(self.job()) as JobRef
     }
 
+    pub(super) fn mesh(&self) -> Weak<Shared> {
+        Weak::clone(&self.mesh)
+    }
+
+    /// The job's id, if it is in the store of `mesh`.
+    pub(super) fn id_in_store_of(&self, mesh: &Arc<Shared>) -> Option<JobId> {
+        Some(self.job().work.follows().filter(|_| self.mesh.as_ptr() == Arc::as_ptr(mesh))?.stored()?.0)
+    }
+
+    /// What the job has last [reported](crate::JobContext::progress), while it runs in this process.
+    pub fn progress(&self) -> Option<Progress> {
+        let mesh = self.mesh.upgrade().filter(|mesh| mesh.generation.is_current())?;
+        mesh.progress.get(self.job().is_follower() && self.id_in_store_of(&mesh).is_some(), self.id())
+    }
+
     /// The job's id.
     pub fn id(&self) -> JobId {
         self.job().id()
@@ -85,7 +99,7 @@ impl<T> Ticket<T> {
 
     /// The means to cancel the job after this ticket has been given up or moved.
     pub fn canceller(&self) -> Canceller {
-        self.job().work.slot().has_canceller.store(true, Ordering::Relaxed);
+        self.job().work.marks().note_canceller();
         Canceller { job: self.share(), mesh: Weak::clone(&self.mesh) }
     }
 
@@ -111,6 +125,23 @@ impl<T> Ticket<T> {
         if self.is_done() || !self.job().work.enlist(Waiter::Hook(waker.clone())) {
             waker.wake();
         }
+    }
+}
+
+/// What the ticket of a job that was never accepted follows.
+struct Nothing;
+
+impl Follows for Nothing {
+    fn handle_cancelled(&self) {}
+}
+
+impl<T: Send> Ticket<T> {
+    /// For a job that was never accepted, and so has the id 0.
+    pub(super) fn ended(error: JobError) -> Ticket<T> {
+        let record: Typed<T> = follower(JobId(0), Nothing);
+        record.abort();
+        record.work.fail(error);
+        Ticket::new(record, Weak::new())
     }
 }
 
@@ -168,19 +199,7 @@ pub struct Canceller {
 impl Canceller {
     /// As [`Ticket::cancel`].
     pub fn cancel(&self) -> bool {
-        if !self.job.generation.is_current() {
-            return false;
-        }
-        if !self.job.is_follower() {
-            // A mesh that is gone has ended all its jobs.
-            return self.mesh.upgrade().is_some_and(|mesh| outcome::abort(&mesh, &self.job, JobError::Cancelled));
-        }
-        let (open, follows) = (self.job.abort().is_some(), self.job.work.follows());
-        if open {
-            panics::contain("a cancellation's callback", || follows.iter().for_each(|job| job.handle_cancelled()));
-            self.job.work.fail(JobError::Cancelled);
-        }
-        open
+        self.job.generation.is_current() && outcome::cancel(self.mesh.upgrade().as_deref(), &self.job)
     }
 }
 

@@ -94,6 +94,7 @@ pub(crate) fn bury(shared: &Shared, ids: &[NodeId], why: Departure) -> Result<()
         if shared.handlers.iter().any(|entry| entry.cap.is_some()) {
             shared.timer.set_after(shared.settings.abandon_after, Alarm::Evict(node.holder()), None);
         }
+        node.stops.wake(None);
         node.nudge_workers();
         node.send(Message::Stop);
     }

@@ -34,8 +34,11 @@ pub(crate) fn has_drained(shared: &Shared) -> bool {
     }
     let registry = shared.registry.read();
     let can_work = registry.nodes().len() > 1 || registry.nodes().any(|node| node.holds_running_jobs());
+    // A step is as far off as the jobs that it follows, but only in a quiet mesh can none be about to set it off.
+    let steps = if registry.nodes().any(|node| node.is_busy()) { 0 } else { shared.timer.steps() };
     drop(registry);
-    !can_work || shared.timer.releases_after(horizon, unfinished)
+    let others = unfinished.saturating_sub(steps);
+    !can_work || ((others > 0 || horizon < end) && shared.timer.releases_after(horizon, others))
 }
 
 pub(crate) fn tear_down(shared: &Arc<Shared>) {

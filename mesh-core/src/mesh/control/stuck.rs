@@ -7,7 +7,7 @@ use crate::mesh::dispatch::{outcome, routing};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::Run;
 use crate::mesh::ids::JobId;
-use crate::mesh::job::JobRef;
+use crate::mesh::job::{Advice, JobRef};
 use crate::mesh::node::{Node, Worker};
 use crate::mesh::state::{Alarm, Shared};
 use crate::mesh::sync::Ordering;
@@ -71,7 +71,7 @@ fn fail_parents(shared: &Shared, node: &Node, worker: &Worker, child: Run) {
                 &parent,
                 attempt,
                 JobError::crashed(attempt.attempt(), cause),
-                Duration::ZERO,
+                Advice::NONE,
                 || (),
             );
             evict(shared, |run| run == (parent.id(), attempt));

@@ -42,8 +42,12 @@ pub(crate) fn handle_alarm(shared: &Shared, alarm: Alarm, job: Option<JobRef>) {
         (Alarm::Stuck(job, attempt), _) => stuck::abandon_if_running(shared, (job, attempt)),
         (Alarm::Evict(dead), _) => stuck::evict(shared, |(_, attempt)| attempt.holder() == dead),
         (Alarm::Depart(leaving), _) => {
-            let node = shared.registry.read().living(leaving).cloned();
+            let node = shared.registry.read().living(leaving).filter(|node| node.has_left()).cloned();
             node.iter().for_each(|node| membership::bury_own(shared, node, Departure::Drained));
+        }
+        (Alarm::Rate(handler), _) => {
+            let next = shared.handlers.get(handler).cap.as_ref().and_then(|cap| cap.handle_alarm());
+            routing::route_each(shared, next.into_iter().collect());
         }
         (Alarm::Task(number), _) => shared.timer.take_task(number).into_iter().for_each(|task| task()),
         (Alarm::Reelection(epoch), _) => membership::change(shared, |registry| registry.office.try_again(epoch)),

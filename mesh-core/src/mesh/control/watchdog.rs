@@ -10,7 +10,6 @@ use super::stuck;
 use crate::mesh::ids::JobId;
 use crate::mesh::node::{Node, Worker};
 use crate::mesh::state::{CLEAN_UP_TIME, Moment, Shared};
-use crate::mesh::sync::Ordering;
 
 /// The first report of a stall comes after this long, and each further one after twice as long.
 const REPORT_AFTER: Duration = Duration::from_secs(30);
@@ -35,7 +34,7 @@ impl Watchdog {
     fn report(&mut self, shared: &Shared, now: Moment) -> Option<String> {
         shared.timer.end_watch();
         let nodes: Vec<Arc<Node>> = shared.registry.read().nodes().cloned().collect();
-        let is_busy = nodes.iter().any(|node| node.busy.load(Ordering::SeqCst) > 0);
+        let is_busy = nodes.iter().any(|node| node.is_busy());
         let (unfinished, delayed) = (shared.intake.unfinished(), shared.timer.releases());
         if is_busy || unfinished > delayed {
             shared.timer.keep_watch();
@@ -53,7 +52,13 @@ impl Watchdog {
             .unfinished_where(|job| !job.is_done() && (job.claim().is_running() || self.since.contains_key(&job.id())));
         let open: HashSet<JobId> = running.iter().map(|job| job.id()).collect();
         running.retain(|job| job.claim().is_running());
-        let waiting = unfinished.checked_sub(delayed + running.len() as u64).filter(|&waiting| waiting > 0)?;
+        let waiting = unfinished
+            .checked_sub(delayed + shared.timer.steps() + running.len() as u64)
+            .filter(|&waiting| waiting > 0)?;
+        // Jobs that wait only for a rate, or behind futures, are in no stall.
+        if held.is_empty() && nodes.iter().any(|node| node.is_serving()) {
+            return None;
+        }
         let (began, due) = stall.unwrap_or((now, REPORT_AFTER));
         for (job, node, worker) in &held {
             if now.since(began) >= CLEAN_UP_TIME.max(shared.settings.abandon_after)

@@ -24,7 +24,8 @@ pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>)
     Here::enter(shared, Seat::Worker(Arc::clone(node), Arc::clone(worker)), || {
         worker.sleeper.arrive();
         let states = shared.handlers.iter().map(|_| None).collect();
-        let mut shift = Shift { shared, node, worker, taker: Taker::default(), states, streak: 0 };
+        let here = &*Here::get().expect("this thread has just entered its mesh");
+        let mut shift = Shift { here, shared, node, worker, taker: Taker::default(), states, streak: 0 };
         let crashed = shift.serve();
         // An abandoned worker is off the list, and has been replaced already.
         if crashed {
@@ -32,20 +33,20 @@ pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>)
         } else {
             node.strike_off(worker)
         };
-        let is_last = || node.life.stage() == Stage::Leaving && node.workers.lock().is_empty();
-        if is_last() && shift.states.iter().any(Option::is_some) {
+        if node.has_left() && shift.states.iter().any(Option::is_some) {
             shared.timer.set_after(CLEAN_UP_TIME, Alarm::Depart(node.holder()), None);
         }
         for state in shift.states {
             worker.duty.perform(Duty::CLEAN_UP, || panics::contain("a worker state's destructor", || drop(state)));
         }
-        if is_last() {
+        if node.has_left() {
             membership::bury_own(shared, node, Departure::Drained);
         }
     });
 }
 
 struct Shift<'a> {
+    here: &'a Here,
     shared: &'a Shared,
     node: &'a Node,
     worker: &'a Arc<Worker>,
@@ -131,11 +132,14 @@ impl Shift<'_> {
         while let Some((job, claim)) = next {
             self.worker.attempt.store(claim.attempt().into(), Ordering::Relaxed);
             let state = &mut self.states[usize::from(job.handler)];
-            crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, &job, claim, state));
-            drop(job);
+            self.here.taken.replace(Some((job, claim)));
+            if let Some((job, _)) = &*self.here.taken.borrow() {
+                crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, job, claim, state));
+            }
             self.streak = self.streak.saturating_add(1);
             next = if crashed || self.is_released() { None } else { self.take() };
         }
+        self.here.taken.take();
         self.node.busy.fetch_sub(1, Ordering::Relaxed);
         crashed
     }

@@ -1,33 +1,35 @@
 //! Runs one attempt of a job.
 
-use std::time::Duration;
-
 use super::here::Here;
 use super::outcome;
 use super::routing;
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::WorkerState;
-use crate::mesh::job::{Attempt, Claim, Crash, JobRef};
+use crate::mesh::job::{Advice, Attempt, Claim, Crash, Heritage, JobRef, Life};
 use crate::mesh::node::Node;
 use crate::mesh::observe::Outcome;
 use crate::mesh::state::{Alarm, Moment, Shared};
+use crate::mesh::sync::Ordering;
 use crate::panics;
 
 /// Runs the attempt `claim` on the calling thread, and returns whether it crashed that worker.
 #[inline]
 pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     let Some(cap) = &shared.handlers.get(job.handler).cap else { return run(shared, node, job, claim, state) };
-    let (crashed, next) = match cap.enter(job, claim) {
-        Ok(()) => {
-            let here = Here::get();
-            here.iter().for_each(|here| here.place.set(Some((job.handler, (job.id(), claim)))));
-            let crashed = run(shared, node, job, claim, state);
-            here.iter().for_each(|here| here.place.set(None));
-            (crashed, cap.leave((job.id(), claim)))
-        }
-        Err(next) => (false, next),
-    };
+    let (may_run, next) = cap.enter(job, claim);
     if let Some(next) = next {
+        routing::route(shared, [next]);
+    }
+    if !may_run {
+        return false;
+    }
+    let here = Here::get();
+    here.iter().for_each(|here| here.place.set(Some((job.handler, (job.id(), claim)))));
+    let crashed = run(shared, node, job, claim, state);
+    // A future takes the place with it.
+    if here.is_none_or(|here| here.place.take().is_some())
+        && let Some(next) = cap.leave((job.id(), claim))
+    {
         routing::route(shared, [next]);
     }
     crashed
@@ -36,7 +38,7 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
 #[inline]
 fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     if job.option(|options| options.fence).is_some_and(|fence| fence < shared.epoch()) {
-        outcome::end_attempt(shared, job, claim, JobError::Fenced, Duration::ZERO, || ());
+        outcome::end_attempt(shared, job, claim, JobError::Fenced, Advice::NONE, || ());
         return false;
     }
     // The timer may not have got to it yet.
@@ -44,55 +46,78 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
         outcome::abort(shared, job, JobError::TimedOut);
         return false;
     }
-    let overrun = Alarm::Overrun(job.id(), claim);
+    let entry = shared.handlers.get(job.handler);
     let timeout =
-        job.option(|options| options.timeout).map(|timeout| shared.timer.set_after(timeout, overrun, Some(job)));
-
-    let name = &shared.handlers.get(job.handler).name;
-    let attempt = Attempt::new(job, claim, &node.life, shared.settings.max_payload, &shared.uids, name);
-    let handler = &shared.handlers.get(job.handler).handler;
+        job.options.as_ref().filter(|_| !entry.handler.is_async).and_then(|_| set_timeout(shared, job, claim));
+    let attempt = Attempt::new(job, claim, &node.life, shared.settings.max_payload, &shared.uids, &entry.name);
     let committed = std::cell::Cell::new(false);
     let commit = || {
-        committed.set(attempt.crash.get().is_none() && !node.life.is_dead() && job.finish(claim));
-        if committed.get() {
-            outcome::account(shared, job, Outcome::Succeeded);
-            if claim.attempt() > 1
-                && let Some(custodian) = outcome::custodian_of(shared, job)
-            {
-                custodian.handle_recovery(job);
-            }
-        }
+        committed.set(attempt.crash.get().is_none() && commit(shared, &node.life, job, claim));
         committed.get()
     };
-    let ran = panics::catch(|| job.work.run(&attempt, &mut |job| handler.call(state, job), &commit));
+    let call = || job.work.run(&attempt, &mut |job| entry.handler.call(state, job), &commit);
+    let ran = panics::catch(|| Heritage::within(job.heritage(), call));
     if let Some(due) = timeout {
-        shared.timer.unset(due, overrun);
+        shared.timer.unset(due, Alarm::Overrun(job.id(), claim));
     }
-    if committed.get() { false } else { conclude(shared, job, attempt, ran) }
+    let has_bystanders = attempt.has_bystanders.load(Ordering::Relaxed);
+    let crashed = !committed.get() && conclude(shared, job, attempt, ran);
+    if has_bystanders {
+        node.stops.wake(Some(job.id()));
+    }
+    crashed
+}
+
+#[inline]
+pub(super) fn set_timeout(shared: &Shared, job: &JobRef, claim: Claim) -> Option<Moment> {
+    let timeout = job.option(|options| options.timeout)?;
+    Some(shared.timer.set_after(timeout, Alarm::Overrun(job.id(), claim), Some(job)))
+}
+
+/// Makes an attempt's result the outcome, unless the attempt is no longer the live one. The caller must deliver it.
+#[inline]
+pub(super) fn commit(shared: &Shared, life: &Life, job: &JobRef, claim: Claim) -> bool {
+    let is_live = !life.is_dead() && job.finish(claim);
+    if is_live {
+        outcome::account(shared, job, Outcome::Succeeded);
+        if claim.attempt() > 1
+            && let Some(custodian) = outcome::custodian_of(shared, job)
+        {
+            custodian.handle_recovery(job);
+        }
+    }
+    is_live
+}
+
+pub(super) fn panicked(claim: Claim, message: &str) -> JobError {
+    JobError::crashed(claim.attempt(), format!("panicked: {message}"))
 }
 
 /// Deals with an attempt that gave the job no result.
-#[cold]
 fn conclude(shared: &Shared, job: &JobRef, attempt: Attempt<'_>, ran: Result<Result<(), JobError>, String>) -> bool {
-    let Attempt { claim, life, crash, .. } = attempt;
+    let Attempt { claim, life, crash, is_detached, .. } = attempt;
     let failure = match (ran, crash.into_inner()) {
-        (Err(message), _) => {
-            let error = JobError::crashed(claim.attempt(), format!("panicked: {message}"));
-            Some(Crash { error, takes_worker: true, pause: Duration::ZERO })
-        }
+        _ if is_detached.into_inner() => None,
+        (Err(message), _) => Some(Crash { error: panicked(claim, &message), takes_worker: true, advice: Advice::NONE }),
         (_, Some(crash)) => Some(*crash),
-        (Ok(own), None) => own.err().map(|error| Crash { error, takes_worker: false, pause: Duration::ZERO }),
+        (Ok(own), None) => own.err().map(|error| Crash { error, takes_worker: false, advice: Advice::NONE }),
     };
     let takes_worker = failure.as_ref().is_some_and(|failure| failure.takes_worker);
     if takes_worker {
         shared.tallies.worker_restarts.add(1);
     }
-    // Whatever comes from a dead node is dropped, so losing a node costs no attempt.
-    if let Some(Crash { error, pause, .. }) = failure.filter(|_| !life.is_dead()) {
-        outcome::end_attempt(shared, job, claim, error, pause, || ());
+    if let Some(Crash { error, advice, .. }) = failure {
+        give_up(shared, life, job, claim, error, advice);
     }
     if job.is_done() {
         job.work.release();
     }
     takes_worker
+}
+
+/// Whatever comes from a dead node is dropped, so losing a node costs no attempt.
+pub(super) fn give_up(shared: &Shared, life: &Life, job: &JobRef, claim: Claim, error: JobError, advice: Advice) {
+    if !life.is_dead() {
+        outcome::end_attempt(shared, job, claim, error, advice, || ());
+    }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::mesh::handlers::Run;
-use crate::mesh::job::JobRef;
+use crate::mesh::job::{Claim, JobRef};
 use crate::mesh::node::{Node, Worker};
 use crate::mesh::state::Shared;
 use crate::mesh::sync::thread_local;
@@ -28,6 +28,10 @@ pub(crate) enum Seat {
 pub(crate) struct Here {
     pub shared: Arc<Shared>,
     pub seat: Seat,
+    /// The job that the worker has taken. It is borrowed for as long as it runs.
+    pub taken: RefCell<Option<(JobRef, Claim)>>,
+    /// The children that it is running inside that job, the innermost last.
+    pub(super) guests: RefCell<Vec<(JobRef, Claim)>>,
     /// The place that the running job has under a cap, with the number of its handler.
     pub(super) place: Cell<Option<(u16, Run)>>,
     /// The child that the running job last submitted past the bounds, with the worker's task at the time.
@@ -37,7 +41,8 @@ pub(crate) struct Here {
 impl Here {
     /// Runs `body` as a thread of `shared`.
     pub fn enter(shared: &Arc<Shared>, seat: Seat, body: impl FnOnce()) {
-        let here = Here { shared: Arc::clone(shared), seat, place: Cell::new(None), overdraft: Cell::new(None) };
+        let (taken, guests, place, overdraft) = Default::default();
+        let here = Here { shared: Arc::clone(shared), seat, taken, guests, place, overdraft };
         HERE.with(|slot| slot.replace(Some(Rc::new(here))));
         body();
         HERE.with(RefCell::take);
@@ -49,8 +54,14 @@ impl Here {
         HERE.try_with(|slot| slot.borrow().clone()).ok().flatten().filter(|here| here.shared.generation.is_current())
     }
 
+    #[inline]
     pub fn within(shared: *const Shared) -> Option<Rc<Here>> {
         Here::get().filter(|here| Arc::as_ptr(&here.shared) == shared)
+    }
+
+    /// As [`Here::within`], unless the thread is a leader task's, which submits and waits as the host does.
+    pub fn insider(shared: *const Shared) -> Option<Rc<Here>> {
+        Here::within(shared).filter(|here| !matches!(here.seat, Seat::Leader))
     }
 
     pub fn note_overdraft(&self, child: &JobRef) {

@@ -3,13 +3,17 @@
 
 mod attempt;
 pub(crate) mod couriers;
+mod flight;
 mod here;
 pub(crate) mod outcome;
 pub(crate) mod routing;
+mod running;
 mod taking;
 mod waiting;
 
 pub(crate) use attempt::execute;
+pub(crate) use flight::take_off;
 pub(crate) use here::{Here, Seat};
+pub(crate) use running::{Running, Vigil};
 pub(crate) use taking::{Taker, take_awaited};
 pub(crate) use waiting::{settle_overdraft, wait};

@@ -8,7 +8,8 @@ use super::here::{Here, Seat};
 use super::routing;
 use crate::mesh::error::JobError;
 use crate::mesh::ids::JobId;
-use crate::mesh::job::{Claim, Header, JobOptions, JobRef};
+use crate::mesh::job::{Advice, Claim, Header, JobOptions, JobRef, Sequel};
+use crate::mesh::node::{Child, Node};
 use crate::mesh::observe::Outcome;
 use crate::mesh::state::{Alarm, Custodian, Moment, Shared};
 use crate::panics;
@@ -47,7 +48,8 @@ pub(super) fn custodian_of<'a>(shared: &'a Shared, job: &Header) -> Option<&'a d
 pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
     let Some(claim) = job.abort() else { return false };
     if claim.is_running() {
-        interrupt(shared, job, claim);
+        // A job that is handed back or cut short leaves its children to the same fate.
+        interrupt(shared, job, claim, error != JobError::ShutDown);
     } else {
         shared.timer.unset_release(job.id());
         if let Some(next) = shared.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.forget(job)) {
@@ -58,9 +60,37 @@ pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
     true
 }
 
+/// Cancels the job of a ticket's record, and returns false if it had its outcome already.
+pub(crate) fn cancel(shared: Option<&Shared>, ticket: &JobRef) -> bool {
+    if !ticket.is_follower() {
+        // A mesh that is gone has ended all its jobs.
+        return shared.is_some_and(|shared| abort(shared, ticket, JobError::Cancelled));
+    }
+    let (is_open, follows) = (ticket.abort().is_some(), ticket.work.follows());
+    if is_open {
+        panics::contain("a cancellation's callback", || follows.iter().for_each(|job| job.handle_cancelled()));
+        ticket.work.fail(JobError::Cancelled);
+    }
+    is_open
+}
+
+/// Ends the children of an attempt whose tickets it still holds. Of one that has a key, only the ticket ends.
+pub(crate) fn cancel_children(shared: &Shared, node: &Node, parent: &Header, attempt: Claim) {
+    let mut children = node.family.take(parent.id(), attempt.attempt());
+    // The first to end may wake the parent, which would then drop the other tickets.
+    children.retain(|child| child.ticket.work.is_held());
+    for Child { ticket, has_key } in children {
+        if !has_key {
+            cancel(Some(shared), &ticket);
+        } else if ticket.abort().is_some() {
+            ticket.work.fail(JobError::Cancelled);
+        }
+    }
+}
+
 /// Ends an attempt that has run past its time-out.
 pub(crate) fn overrun(shared: &Shared, job: &JobRef, attempt: Claim) {
-    end_attempt(shared, job, attempt, JobError::TimedOut, Duration::ZERO, || interrupt(shared, job, attempt));
+    end_attempt(shared, job, attempt, JobError::TimedOut, Advice::NONE, || interrupt(shared, job, attempt, true));
 }
 
 /// Follows a failed attempt with the next one, or makes `error` the outcome. Does nothing if the attempt is no longer
@@ -70,27 +100,32 @@ pub(crate) fn end_attempt(
     job: &JobRef,
     attempt: Claim,
     error: JobError,
-    least: Duration,
+    advice: Advice,
     first: impl FnOnce(),
 ) {
     let defaults = JobOptions::new();
-    let pause = job.options.as_deref().unwrap_or(&defaults).pause_after(attempt.attempt(), &error);
+    let sequel = job.options.as_deref().unwrap_or(&defaults).sequel_to(attempt.attempt(), &error, advice);
     // The next attempt of a store's job is the store's to give out.
-    let goes_on_here = pause.is_some() && job.label().is_none();
-    if !(if goes_on_here { job.spend(attempt) } else { job.finish(attempt) }) {
+    let is_live = match (sequel, job.label()) {
+        (Sequel::Retry(_), None) => job.spend(attempt),
+        (Sequel::Snooze(_), None) => job.withdraw(attempt),
+        _ => job.finish(attempt),
+    };
+    if !is_live {
         return;
     }
     first();
-    let pause = pause.map(|pause| pause.max(least));
-    job.label().into_iter().for_each(|label| _ = label.pause.set(pause));
-    let Some(pause) = pause else { return fail(shared, job, Some(attempt.attempt()), error) };
+    job.label().into_iter().for_each(|label| _ = label.sequel.set(sequel));
+    let (Sequel::Retry(pause) | Sequel::Snooze(pause)) = sequel else {
+        return fail(shared, job, Some(attempt.attempt()), error);
+    };
     log::info!("job {} will be tried again: {error}", job.known_as());
     shared.tallies.retried.add(1);
-    if !goes_on_here {
+    if job.label().is_some() {
         discharge(shared, job, Moment::acceptance_of(job));
         return deliver(shared, job, error);
     }
-    if let Some(custodian) = custodian_of(shared, job) {
+    if let Some(custodian) = custodian_of(shared, job).filter(|_| matches!(sequel, Sequel::Retry(_))) {
         custodian.handle_failed_attempt(job, attempt.attempt(), &error);
     }
     if pause.is_zero() {
@@ -106,9 +141,14 @@ pub(crate) fn end_attempt(
 }
 
 /// Stops what can be stopped of an attempt that is no longer wanted, and arranges to look at its thread later.
-fn interrupt(shared: &Shared, job: &JobRef, attempt: Claim) {
+fn interrupt(shared: &Shared, job: &JobRef, attempt: Claim, ends_children: bool) {
     let node = shared.registry.read().living(attempt.holder()).cloned();
     if let Some(node) = node {
+        if ends_children {
+            job.work.marks().note_stopped(attempt.attempt());
+            cancel_children(shared, &node, job, attempt);
+        }
+        node.stops.wake(Some(job.id()));
         node.life.terminate_children(Some(job.id()));
         shared.timer.set_after(shared.settings.abandon_after, Alarm::Stuck(job.id(), attempt), None);
     }

@@ -20,6 +20,21 @@ enum Place {
 /// Sets off jobs that have just been accepted, and share their options.
 #[inline]
 pub(crate) fn launch<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, jobs: J) {
+    match &jobs.as_ref()[0] {
+        step if step.options.as_ref().is_some_and(|options| options.is_step) => shared.timer.hold_step(step.id()),
+        _ => set_off(shared, jobs),
+    }
+}
+
+/// Sets off a step whose inputs are there, unless it has ended. Its delay and its deadline count from now.
+pub(crate) fn launch_step(shared: &Shared, step: &JobRef) {
+    if shared.timer.free_step(step.id()) {
+        set_off(shared, [JobRef::clone(step)]);
+    }
+}
+
+#[inline]
+fn set_off<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, jobs: J) {
     let first = &jobs.as_ref()[0];
     let (delay, deadline) = (first.option(|options| options.delay), first.option(|options| options.deadline));
     if delay.is_some() || deadline.is_some() || shared.measures_latency.load(Ordering::Relaxed) {

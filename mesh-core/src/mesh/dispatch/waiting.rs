@@ -99,14 +99,16 @@ impl WorkerWait<'_> {
         };
         let self_sufficient = !shared.handlers.get(job.handler).handler.keeps_state
             && job.option(|options| options.deadline.or(options.timeout)).is_none()
-            && !job.work.has_canceller();
+            && !job.work.marks().has_canceller();
         if !(self_sufficient && self.worker.guests.lock().len() < MAX_DEPTH && node.is_serving()) {
             return false;
         }
         let Some(claim) = start_from(shared, node, from, job) else { return false };
         let overdraft = self.here.overdraft.take();
         self.worker.guests.lock().push((job.id(), claim));
+        self.here.guests.borrow_mut().push((JobRef::clone(job), claim));
         execute(shared, node, job, claim, &mut None);
+        self.here.guests.borrow_mut().pop();
         self.worker.guests.lock().pop();
         self.here.overdraft.set(overdraft);
         true
@@ -115,9 +117,11 @@ impl WorkerWait<'_> {
     /// Blocks, while a stand-in has this worker's slot.
     fn stand_aside(&self, ticket: &JobRef, job: &JobRef, runs: Runs, timeout: Duration) -> bool {
         let waits = &self.here.shared.waits;
-        let wait = Wait { job: JobRef::clone(job), runs, node: self.node.holder() };
+        let counts = runs != Runs::Unknown && self.owner.is_some_and(|owner| !may_hang_on_others(owner, job));
+        let wait = Wait { job: JobRef::clone(job), runs, counts, node: self.node.holder() };
         let abroad = self.owner.filter(|_| runs == Runs::InAnotherMesh);
-        let abroad = abroad.map(|owner| (owner, Wait { runs: Runs::Here, node: Holder::NOBODY, ..wait.clone() }));
+        let abroad =
+            abroad.map(|owner| (owner, Wait { runs: Runs::Here, counts: false, node: Holder::NOBODY, ..wait.clone() }));
         abroad.iter().for_each(|(owner, wait)| owner.waits.begin(wait));
         waits.begin(&wait);
         waits.staff(self.node);
@@ -130,6 +134,13 @@ impl WorkerWait<'_> {
         abroad.iter().for_each(|(owner, wait)| owner.waits.end(wait));
         done
     }
+}
+
+/// Whether a job is a step or is async. A store's job might be either, but stand-ins take all of those.
+fn may_hang_on_others(shared: &Shared, job: &JobRef) -> bool {
+    !job.is_follower()
+        && (job.options.as_ref().is_some_and(|options| options.is_step)
+            || shared.handlers.get(job.handler).handler.is_async)
 }
 
 /// Waits for the child that the running job last submitted past the bounds. So each job exceeds them by one at most.

@@ -1,4 +1,4 @@
-//! A limit on how many of a handler's jobs run at once.
+//! A limit on how many of a handler's jobs run at once, and on how many start in a period.
 //!
 //! A job that finds the cap reached leaves its node and waits here. Each method returns a waiting job for the caller
 //! to route again whenever there may be room for one, so none is forgotten; one that was woken in vain comes back.
@@ -8,7 +8,9 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
 
+use super::rate::{Rate, Window};
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{Claim, JobRef, Priority};
 use crate::mesh::sync::{Condvar, Mutex};
@@ -23,8 +25,35 @@ struct Rank {
     id: JobId,
 }
 
+/// Has [`Cap::handle_alarm`] called after a time.
+pub(crate) type SetAlarm = Box<dyn Fn(Duration) + Send>;
+
+struct Pace {
+    rate: Rate,
+    since: Instant,
+    window: Window,
+    set_alarm: SetAlarm,
+    has_alarm: bool,
+}
+
+impl Pace {
+    fn now(&self) -> u64 {
+        self.since.elapsed().as_micros() as u64
+    }
+
+    /// If it does not, the alarm rings when it will.
+    fn allows_a_start(&mut self) -> bool {
+        let Err(wait) = self.window.allowance(self.rate, self.now()) else { return true };
+        if !std::mem::replace(&mut self.has_alarm, true) {
+            (self.set_alarm)(wait);
+        }
+        false
+    }
+}
+
 #[derive(Default)]
 struct State {
+    pace: Option<Pace>,
     limit: usize,
     running: BTreeSet<Run>,
     lending: BTreeSet<Run>,
@@ -44,13 +73,14 @@ impl State {
         }
     }
 
-    fn has_room_for(&self, rank: &Rank) -> bool {
+    fn has_room_for(&mut self, rank: &Rank) -> bool {
         self.running.len() + if rank.is_awaited.0 { self.returning } else { self.lending.len() } < self.limit
+            && self.pace.as_mut().is_none_or(Pace::allows_a_start)
     }
 
     fn next(&mut self) -> Option<JobRef> {
-        let first = *self.waiting.keys().next().filter(|rank| self.has_room_for(rank))?;
-        self.waiting.remove(&first)
+        let first = *self.waiting.keys().next()?;
+        self.has_room_for(&first).then(|| self.waiting.remove(&first))?
     }
 }
 
@@ -64,18 +94,32 @@ impl Cap {
         Cap { state: Mutex::new(State { limit, ..State::default() }), freed: Condvar::new() }
     }
 
-    /// Lets `attempt` run, unless there is no room or another job has the better right to it.
-    pub fn enter(&self, job: &JobRef, attempt: Claim) -> Result<(), Option<JobRef>> {
+    pub fn set_rate(&self, rate: Rate, set_alarm: SetAlarm) {
+        self.state.lock().pace =
+            Some(Pace { rate, since: Instant::now(), window: Window::default(), set_alarm, has_alarm: false });
+    }
+
+    pub fn handle_alarm(&self) -> Option<JobRef> {
+        let mut state = self.state.lock();
+        state.pace.iter_mut().for_each(|pace| pace.has_alarm = false);
+        state.next()
+    }
+
+    /// Returns whether `attempt` may run: not if there is no room, or another job has the better right to it.
+    pub fn enter(&self, job: &JobRef, attempt: Claim) -> (bool, Option<JobRef>) {
         let mut state = self.state.lock();
         let rank = state.rank(job);
         if state.has_room_for(&rank) && state.waiting.keys().next().is_none_or(|first| rank < *first) {
             state.running.insert((job.id(), attempt));
-            return Ok(());
+            let Some(pace) = &mut state.pace else { return (true, None) };
+            pace.window.record(pace.rate, pace.now(), 1);
+            // A new period has room for many at once, and each wakes the next.
+            return (true, state.next());
         }
         if job.withdraw(attempt) {
             state.waiting.insert(rank, JobRef::clone(job));
         }
-        Err(state.next())
+        (false, state.next())
     }
 
     /// Frees the place of `run`, unless it has lost it already.

@@ -59,7 +59,7 @@ fn run_to_end(job: &Job<'_>, tied: &mut TiedChild, input: &[u8]) -> io::Result<E
     tied.end(limit.saturating_add(1));
     if too_much(&tied.child.output.bytes) {
         tied.child.output.bytes.clear();
-        return Err(io::Error::other(too_large(job)));
+        return Err(io::Error::other(too_large(job.run.max_result)));
     }
     let status = tied.child.status()?;
     if status.code().is_none() {
@@ -96,7 +96,6 @@ fn introduce(program: Program, job: &Job<'_>) -> Program {
     program.set_or_remove("ROOTMESH_JOB_KEY", job.key().filter(|key| !key.contains('\0')))
 }
 
-pub(super) fn too_large(job: &Job<'_>) -> JobError {
-    let limit = job.run.max_result;
+pub(crate) fn too_large(limit: usize) -> JobError {
     JobError::failed(format!("the result is past the limit of {limit} bytes; return less, or raise `max_payload`"))
 }

@@ -2,12 +2,14 @@
 
 use std::any::Any;
 use std::fmt;
+use std::time::Duration;
 
 use super::command;
 use super::process::ProcessHandler;
 use super::program::Program;
+use super::rate::Rate;
 use crate::mesh::error::{HandlerError, JobError};
-use crate::mesh::job::{Job, JobOptions};
+use crate::mesh::job::{Job, JobOptions, with_causes};
 
 /// What one worker keeps for one handler between jobs.
 pub(crate) type WorkerState = Option<Box<dyn Any>>;
@@ -32,14 +34,19 @@ pub struct Handler {
     pub(crate) keeps_state: bool,
     pub(crate) options: Option<JobOptions>,
     pub(crate) max_running: Option<usize>,
+    pub(crate) global_max_running: Option<usize>,
+    pub(crate) rate: Option<Rate>,
+    /// Whether its code hands each attempt to a future.
+    pub(crate) is_async: bool,
 }
 
 impl Handler {
-    fn of(
+    pub(crate) fn of(
         keeps_state: bool,
         code: impl Fn(&mut WorkerState, &Job<'_>) -> Result<Vec<u8>, JobError> + Send + Sync + 'static,
     ) -> Handler {
-        Handler { code: Box::new(code), keeps_state, options: None, max_running: None }
+        let (options, max_running, global_max_running, rate) = Default::default();
+        Handler { code: Box::new(code), keeps_state, options, max_running, global_max_running, rate, is_async: false }
     }
 
     /// A function.
@@ -87,10 +94,34 @@ impl Handler {
         self
     }
 
+    /// At most this many of its jobs run at once in all the processes of a [store](crate::Builder::store) together. The
+    /// others wait without holding a worker. Such a job must not wait for another of the same handler.
+    pub fn global_max_running(mut self, jobs: usize) -> Handler {
+        self.global_max_running = Some(jobs);
+        self
+    }
+
+    /// At most this many of its attempts start in any `period`: with a [store](crate::Builder::store), in all of its
+    /// processes together. The others wait without holding a worker.
+    pub fn rate(mut self, starts: usize, period: Duration) -> Handler {
+        self.rate = Some(Rate { starts, period });
+        self
+    }
+
+    /// Whether the members of a store must agree before one of its jobs starts.
+    pub(crate) fn has_shared_limits(&self) -> bool {
+        self.global_max_running.is_some() || self.rate.is_some()
+    }
+
+    /// How many of its jobs may run at once in this process.
+    pub(crate) fn most_running(&self) -> Option<usize> {
+        self.max_running.into_iter().chain(self.global_max_running).min()
+    }
+
     #[inline]
     pub(crate) fn call(&self, state: &mut WorkerState, job: &Job<'_>) -> Result<Vec<u8>, JobError> {
         let result = (self.code)(state, job)?;
-        if result.len() > job.run.max_result { Err(command::too_large(job)) } else { Ok(result) }
+        if result.len() > job.run.max_result { Err(command::too_large(job.run.max_result)) } else { Ok(result) }
     }
 }
 
@@ -108,8 +139,6 @@ fn state_in<S: 'static, E>(kept: &mut WorkerState, build: impl FnOnce() -> Resul
     Ok(kept.as_mut().and_then(|state| state.downcast_mut()).expect("a worker keeps each handler's state apart"))
 }
 
-/// An error with all its causes.
 fn own_error(error: HandlerError) -> JobError {
-    let causes = std::iter::successors(error.source(), |cause| cause.source());
-    JobError::failed(causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}")))
+    JobError::failed(with_causes(&error))
 }

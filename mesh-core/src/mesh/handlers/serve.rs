@@ -77,7 +77,7 @@ fn read_frame(input: &mut impl Read, body: &mut Vec<u8>) -> io::Result<()> {
 }
 
 fn header_of(Identity { id, uid, key, attempt }: Identity) -> Header {
-    let label = Some(Arc::new(Label { id, uid, waited: Default::default(), pause: Default::default() }));
+    let label = Some(Arc::new(Label { id, uid, waited: Default::default(), sequel: Default::default() }));
     Header::new(0, 0, Some(Arc::new(JobOptions { label, key, ..JobOptions::new() })))
         .with_spent(attempt.saturating_sub(1))
 }

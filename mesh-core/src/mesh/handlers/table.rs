@@ -1,6 +1,7 @@
 //! The handlers of one mesh, by name and by number.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::cap::Cap;
 use super::handler::Handler;
@@ -39,6 +40,10 @@ impl Handlers {
                 ));
             }
             in_range("max_running", handler.max_running, 1, usize::MAX)?;
+            in_range("global_max_running", handler.global_max_running, 1, usize::MAX)?;
+            if handler.rate.is_some_and(|rate| rate.starts == 0 || rate.period < Duration::from_millis(1)) {
+                return Err(Error::setting("rate", "it must allow one start or more, in a period of 1 ms or more"));
+            }
             let options = handler.options.take();
             if let Some(options) = &options {
                 options.check()?;
@@ -49,7 +54,7 @@ impl Handlers {
                     ));
                 }
             }
-            let cap = handler.max_running.map(Cap::new);
+            let cap = handler.most_running().or(handler.rate.map(|_| usize::MAX)).map(Cap::new);
             entries.push(Entry {
                 name: name.into(),
                 handler,

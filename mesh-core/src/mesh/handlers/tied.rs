@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::mesh::error::JobError;
-use crate::mesh::job::{Crash, Job, Tether};
+use crate::mesh::job::{Advice, Crash, Job, Tether};
 use crate::platform::{self, Child, Errand, Launch, Listener, Wiring, describe_exit};
 
 /// How much of a child's error output an outcome carries.
@@ -112,6 +112,6 @@ pub(super) fn log_lines(job: &Job<'_>) -> Option<Listener> {
 
 /// Counts the attempt as crashed. Only a child process was lost, so the worker stays.
 pub(super) fn report_crash(job: &Job<'_>, error: JobError, pause: Duration) -> JobError {
-    job.run.record(Crash { error: error.clone(), takes_worker: false, pause });
+    job.run.record(Crash { error: error.clone(), takes_worker: false, advice: Advice::NoSooner(pause) });
     error
 }

@@ -9,8 +9,9 @@
 
 use std::sync::Arc;
 
+use super::heritage::Heritage;
 use super::options::{JobOptions, Label, Priority};
-use crate::mesh::ids::{Holder, JobId};
+use crate::mesh::ids::{Holder, JobId, JobUid};
 use crate::mesh::sync::{AtomicU64, Ordering};
 use crate::platform::Generation;
 
@@ -107,6 +108,16 @@ impl Header {
     #[inline]
     pub fn label(&self) -> Option<&Label> {
         self.options.as_deref()?.label.as_deref()
+    }
+
+    #[inline]
+    pub fn heritage(&self) -> Option<&Heritage> {
+        self.options.as_deref()?.heritage.as_ref()
+    }
+
+    /// `uids` is what those of its mesh are made from.
+    pub fn uid(&self, uids: &JobUid) -> JobUid {
+        self.label().map_or_else(|| uids.of(self.id()), |label| label.uid)
     }
 
     /// The id that its submitter knows.

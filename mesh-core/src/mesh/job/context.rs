@@ -1,9 +1,11 @@
 //! What a job's code sees of the job.
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
+use super::advice::{Advice, TaskError};
 use super::claim::{Claim, Header};
 use super::life::Life;
 use crate::mesh::error::JobError;
@@ -14,8 +16,7 @@ pub(crate) struct Crash {
     pub error: JobError,
     /// Whether the worker's thread and state are spoiled, and not only a child process.
     pub takes_worker: bool,
-    /// The least pause before the next attempt.
-    pub pause: Duration,
+    pub advice: Advice,
 }
 
 /// One run of a job on one worker.
@@ -30,6 +31,10 @@ pub(crate) struct Attempt<'a> {
     /// The name of its handler.
     pub handler: &'a Arc<str>,
     pub crash: OnceLock<Box<Crash>>,
+    /// Set when a future has taken the attempt over.
+    pub is_detached: AtomicBool,
+    /// Set when a context outlives the attempt, and so may wait for its end.
+    pub has_bystanders: AtomicBool,
 }
 
 impl<'a> Attempt<'a> {
@@ -42,7 +47,8 @@ impl<'a> Attempt<'a> {
         uids: &'a JobUid,
         handler: &'a Arc<str>,
     ) -> Self {
-        Attempt { header, claim, life, max_result, uids, handler, crash: OnceLock::new() }
+        let (crash, is_detached, has_bystanders) = Default::default();
+        Attempt { header, claim, life, max_result, uids, handler, crash, is_detached, has_bystanders }
     }
 
     /// The first crash of an attempt is the one that counts.
@@ -71,7 +77,7 @@ impl<'a> Job<'a> {
     /// A name that no other job of any mesh has, and that is the same in every attempt. Record it with the job's
     /// effects, to tell a repeated run from new work.
     pub fn uid(&self) -> JobUid {
-        self.run.header.label().map_or_else(|| self.run.uids.of(self.run.header.id()), |label| label.uid)
+        self.run.header.uid(self.run.uids)
     }
 
     /// The idempotency [key](crate::JobOptions::key) that it was submitted with.
@@ -109,13 +115,20 @@ impl<'a> Job<'a> {
     /// the worker and its state are replaced, and the job follows its attempts.
     pub fn crash(&self, cause: impl Into<String>) {
         let error = JobError::crashed(self.attempt(), cause);
-        self.run.record(Crash { error, takes_worker: true, pause: Duration::ZERO });
+        self.run.record(Crash { error, takes_worker: true, advice: Advice::NONE });
     }
 
     /// Ends this attempt as a handler's own error would, whatever its code returns. It is for the C API's closures.
     #[doc(hidden)]
     pub fn fail(&self, message: String) {
-        self.run.record(Crash { error: JobError::failed(message), takes_worker: false, pause: Duration::ZERO });
+        self.run.record(Crash { error: JobError::failed(message), takes_worker: false, advice: Advice::NONE });
+    }
+
+    /// As [`Job::fail`], with advice on the next attempt.
+    #[doc(hidden)]
+    pub fn fail_as(&self, error: TaskError) {
+        let (error, advice) = error.into_parts();
+        self.run.record(Crash { error, takes_worker: false, advice });
     }
 }
 

@@ -5,13 +5,17 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::advice::{Advice, Sequel};
+use super::heritage::Heritage;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{Epoch, JobId, JobUid};
-use crate::mesh::settings::in_range;
+use crate::mesh::settings::{UNLIMITED, in_range};
 
 const DEFAULT_ATTEMPTS: u32 = 3;
 const MAX_ATTEMPTS: usize = 65_535;
 const MAX_KEY_BYTES: usize = 1024;
+/// The longest pause that jitter makes of one, as a factor.
+const JITTER: f64 = 1.25;
 const DEFAULT_MAX_BACKOFF: Duration = Duration::from_secs(60);
 
 /// Which jobs start first. Priorities are strict: low jobs wait for as long as there are others.
@@ -45,8 +49,8 @@ pub(crate) struct Label {
     pub uid: JobUid,
     /// How long it had been in the store.
     pub waited: Duration,
-    /// Set when the attempt fails: the pause before the next, if one is to follow.
-    pub pause: OnceLock<Option<Duration>>,
+    /// Set when the attempt fails.
+    pub sequel: OnceLock<Sequel>,
 }
 
 macro_rules! options {
@@ -82,6 +86,11 @@ macro_rules! options {
             pub(crate) label: Option<Arc<Label>>,
             #[serde(skip)]
             pub(crate) retry_of: Option<JobId>,
+            #[serde(skip)]
+            pub(crate) heritage: Option<Heritage>,
+            /// Whether the job waits, once accepted, until those that it follows set it off.
+            #[serde(skip)]
+            pub(crate) is_step: bool,
         }
 
         impl JobOptions {
@@ -101,6 +110,8 @@ macro_rules! options {
                     slot: self.slot.or(defaults.slot),
                     label: self.label.clone(),
                     retry_of: self.retry_of,
+                    heritage: self.heritage.clone().or_else(|| defaults.heritage.clone()),
+                    is_step: self.is_step,
                 }
             }
         }
@@ -122,8 +133,11 @@ options! {
     /// The longest pause that doubling leads to. Default: 1 minute.
     #[serde(with = "humantime_serde")]
     max_backoff: Duration,
-    /// Whether the handler's own error is followed by another attempt, as a crash is. Default: false. A closure has no
-    /// such error: an `Err` that it returns is its result.
+    /// Whether each pause is made up to a quarter longer, at random, so that jobs which failed together do not come back
+    /// together. Default: true.
+    jitter: bool,
+    /// Whether the handler's own error is followed by another attempt, as a crash is. Default: true for a task, and
+    /// otherwise false. A closure has no such error: an `Err` that it returns is its result.
     retry_on_error: bool,
     /// Whether an attempt that ran past `timeout` is followed by another. Default: true.
     retry_on_timeout: bool,
@@ -150,7 +164,7 @@ impl JobOptions {
 
     /// Without what the mesh has added.
     pub(crate) fn as_submitted(&self) -> JobOptions {
-        JobOptions { slot: None, label: None, retry_of: None, ..self.clone() }
+        JobOptions { slot: None, label: None, retry_of: None, heritage: None, is_step: false, ..self.clone() }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -163,18 +177,34 @@ impl JobOptions {
         }
     }
 
-    /// The pause before the next attempt, or `None` if `error` on attempt number `attempt` is the job's outcome.
-    pub(crate) fn pause_after(&self, attempt: u32, error: &JobError) -> Option<Duration> {
-        let retries = match error {
-            JobError::Crashed { .. } => true,
-            JobError::Failed { .. } => self.retry_on_error.unwrap_or(false),
-            JobError::TimedOut => self.retry_on_timeout.unwrap_or(true),
+    /// What follows when attempt number `attempt` ends in `error`.
+    pub(crate) fn sequel_to(&self, attempt: u32, error: &JobError, advice: Advice) -> Sequel {
+        let retries = match (advice, error) {
+            (Advice::Snooze(pause), _) => return Sequel::Snooze(pause),
+            (Advice::Never, _) => false,
+            (_, JobError::Crashed { .. }) => true,
+            (_, JobError::Failed { .. }) => self.retry_on_error.unwrap_or(matches!(advice, Advice::Again(_))),
+            (_, JobError::TimedOut) => self.retry_on_timeout.unwrap_or(true),
             _ => false,
         };
+        match advice {
+            _ if !retries || attempt >= self.attempts.unwrap_or(DEFAULT_ATTEMPTS) => Sequel::End,
+            Advice::Again(Some(pause)) => Sequel::Retry(pause),
+            Advice::NoSooner(least) => Sequel::Retry(self.backoff_after(attempt).max(least)),
+            _ => Sequel::Retry(self.backoff_after(attempt)),
+        }
+    }
+
+    fn backoff_after(&self, attempt: u32) -> Duration {
         let first = self.backoff.unwrap_or_default();
         let longest = self.max_backoff.unwrap_or(DEFAULT_MAX_BACKOFF.max(first));
-        let pause = first.saturating_mul(2u32.saturating_pow(attempt - 1)).min(longest);
-        (retries && attempt < self.attempts.unwrap_or(DEFAULT_ATTEMPTS)).then_some(pause)
+        let pause = first.saturating_mul(2u32.saturating_pow(attempt - 1)).min(longest).min(UNLIMITED);
+        if pause.is_zero() || self.jitter == Some(false) {
+            return pause;
+        }
+        // A `max_backoff` that was asked for is kept to, so there the range lies below it.
+        let most = pause.mul_f64(JITTER).min(self.max_backoff.unwrap_or(Duration::MAX));
+        most.div_f64(JITTER) + (most - most.div_f64(JITTER)).mul_f64(fastrand::f64())
     }
 }
 
@@ -182,11 +212,27 @@ impl JobOptions {
 mod tests {
     use super::*;
 
+    fn ms(millis: u64) -> Duration {
+        Duration::from_millis(millis)
+    }
+
     #[test]
     fn backoff_doubles_up_to_its_limit_and_ends_with_the_attempts() {
-        let ms = Duration::from_millis;
-        let options = JobOptions::new().attempts(5).backoff(ms(10)).max_backoff(ms(50));
-        let pauses: Vec<_> = (1..=5).map(|attempt| options.pause_after(attempt, &JobError::crashed(1, ""))).collect();
-        assert_eq!(pauses, [Some(ms(10)), Some(ms(20)), Some(ms(40)), Some(ms(50)), None]);
+        let options = JobOptions::new().attempts(5).backoff(ms(10)).max_backoff(ms(50)).jitter(false);
+        let sequels =
+            [1, 2, 3, 4, 5].map(|attempt| options.sequel_to(attempt, &JobError::crashed(1, ""), Advice::NONE));
+        assert_eq!(sequels[..4], [10, 20, 40, 50].map(|pause| Sequel::Retry(ms(pause))));
+        assert_eq!(sequels[4], Sequel::End);
+    }
+
+    #[test]
+    fn by_default_pauses_spread_over_a_quarter_more_but_never_past_max_backoff() {
+        fastrand::seed(1);
+        let range_of = |options: JobOptions| {
+            let pauses: Vec<_> = (0..5000).map(|_| options.backoff_after(1).as_millis()).collect();
+            (pauses.iter().min().copied(), pauses.iter().max().copied())
+        };
+        assert_eq!(range_of(JobOptions::new().backoff(ms(100))), (Some(100), Some(124)));
+        assert_eq!(range_of(JobOptions::new().backoff(ms(100)).max_backoff(ms(100))), (Some(80), Some(99)));
     }
 }

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use super::claim::Header;
 use super::context::{Attempt, Job};
-use super::payload::Payload;
-use super::slot::{Slot, Waiter};
+use super::slot::{Marks, Slot, Waiter};
 use crate::mesh::error::JobError;
-use crate::mesh::sync::{Ordering, RwLock};
+use crate::mesh::ids::JobId;
+use crate::mesh::sync::RwLock;
 use crate::panics;
 
 pub(crate) struct Record<W: ?Sized> {
@@ -39,6 +39,9 @@ pub(crate) trait Work: Send + Sync {
     /// Runs one attempt. If that gives a result, `commit` decides whether it is the job's outcome.
     fn run(&self, attempt: &Attempt<'_>, handler: Named<'_>, commit: &dyn Fn() -> bool) -> Result<(), JobError>;
 
+    /// Delivers the result of a named job that is done, for an attempt that has outlasted [`Work::run`].
+    fn succeed(&self, result: Vec<u8>);
+
     /// Delivers the outcome of a job that is done. Gives it back if there is no ticket left to hear it.
     fn fail(&self, error: JobError) -> Option<JobError>;
 
@@ -54,7 +57,10 @@ pub(crate) trait Work: Send + Sync {
     /// A copy of the payload of a named job, until it is freed.
     fn payload(&self) -> Option<Arc<[u8]>>;
 
-    fn has_canceller(&self) -> bool;
+    fn marks(&self) -> &Marks;
+
+    /// See [`Slot::is_held`].
+    fn is_held(&self) -> bool;
 
     fn is_filled(&self) -> bool;
 
@@ -69,6 +75,9 @@ pub(crate) trait Yields<T>: Work {
 
 /// What a job is made from.
 pub(crate) trait Input<T>: Send + Sync + 'static {
+    /// Whether it is freed as soon as its job has failed.
+    const IS_RELEASED: bool = true;
+
     fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<T, JobError>;
 
     /// For a [follower](super::follower), the job that it stands for.
@@ -77,6 +86,11 @@ pub(crate) trait Input<T>: Send + Sync + 'static {
     }
 
     fn payload(&self) -> Option<&[u8]> {
+        None
+    }
+
+    /// For a named job, the bytes themselves.
+    fn result_from(_bytes: Vec<u8>) -> Option<T> {
         None
     }
 }
@@ -91,47 +105,32 @@ pub(crate) trait Follows: Send + Sync + 'static {
     /// A worker of its mesh has begun to wait for it, or with `false` has stopped.
     fn handle_awaited(&self, _begun: bool) {}
 
+    /// Its id and its handler, if it is in the store of the ticket's mesh.
+    fn stored(&self) -> Option<(JobId, Arc<str>)> {
+        None
+    }
+
     /// Its own record, if it runs in the ticket's mesh.
     fn original(&self) -> Option<JobRef> {
         None
     }
 }
 
-impl Input<Vec<u8>> for Payload {
-    #[inline]
-    fn call(&self, run: &Attempt<'_>, handler: Named<'_>) -> Result<Vec<u8>, JobError> {
-        handler(&Job { run, payload: self })
-    }
-
-    fn payload(&self) -> Option<&[u8]> {
-        Some(self)
-    }
-}
-
-pub(crate) struct Closure<F>(pub F);
-
-impl<T, F: Fn(&Job<'_>) -> T + Send + Sync + 'static> Input<T> for Closure<F> {
-    #[inline]
-    fn call(&self, run: &Attempt<'_>, _: Named<'_>) -> Result<T, JobError> {
-        Ok(self.0(&Job { run, payload: &[] }))
-    }
-}
-
-pub(crate) struct Task<I, T> {
+pub(crate) struct Body<I, T> {
     /// Attempts share it, since one on a dead node may still be running when the next begins. Nobody ever waits for
     /// this lock but to drop the input.
     input: RwLock<Option<I>>,
     slot: Slot<T>,
 }
 
-impl<I: Input<T>, T: Send + 'static> Task<I, T> {
+impl<I: Input<T>, T: Send + 'static> Body<I, T> {
     #[inline]
     pub fn record(header: Header, input: I) -> Arc<Record<Self>> {
-        Arc::new(Record { header, work: Task { input: RwLock::new(Some(input)), slot: Slot::new() } })
+        Arc::new(Record { header, work: Body { input: RwLock::new(Some(input)), slot: Slot::new() } })
     }
 }
 
-impl<I: Input<T>, T: Send> Work for Task<I, T> {
+impl<I: Input<T>, T: Send> Work for Body<I, T> {
     fn run(&self, attempt: &Attempt<'_>, handler: Named<'_>, commit: &dyn Fn() -> bool) -> Result<(), JobError> {
         let value = self.input.read().as_ref().ok_or(JobError::Cancelled)?.call(attempt, handler)?;
         if commit() {
@@ -141,8 +140,15 @@ impl<I: Input<T>, T: Send> Work for Task<I, T> {
         Ok(())
     }
 
-    fn fail(&self, error: JobError) -> Option<JobError> {
+    fn succeed(&self, result: Vec<u8>) {
         self.release();
+        self.slot.fill(Ok(I::result_from(result).expect("only a named job is async")));
+    }
+
+    fn fail(&self, error: JobError) -> Option<JobError> {
+        if I::IS_RELEASED {
+            self.release();
+        }
         self.slot.fill(Err(error))
     }
 
@@ -166,8 +172,12 @@ impl<I: Input<T>, T: Send> Work for Task<I, T> {
         self.input.read().as_ref()?.payload().map(Arc::from)
     }
 
-    fn has_canceller(&self) -> bool {
-        self.slot.has_canceller.load(Ordering::Relaxed)
+    fn marks(&self) -> &Marks {
+        &self.slot.marks
+    }
+
+    fn is_held(&self) -> bool {
+        self.slot.is_held()
     }
 
     fn is_filled(&self) -> bool {
@@ -179,7 +189,7 @@ impl<I: Input<T>, T: Send> Work for Task<I, T> {
     }
 }
 
-impl<I: Input<T>, T: Send> Yields<T> for Task<I, T> {
+impl<I: Input<T>, T: Send> Yields<T> for Body<I, T> {
     fn slot(&self) -> &Slot<T> {
         &self.slot
     }

@@ -1,6 +1,7 @@
 //! Where a job's outcome waits for its ticket.
 
 use std::mem;
+use std::sync::atomic::AtomicU32;
 use std::task::Waker;
 
 use crate::mesh::error::JobError;
@@ -12,6 +13,8 @@ pub(crate) enum Waiter {
     Task(Waker),
     /// A waker that runs a C host's callback.
     Hook(Waker),
+    /// A task that does not hold the ticket.
+    Bystander(Waker),
 }
 
 impl Waiter {
@@ -20,9 +23,14 @@ impl Waiter {
         match (self, other) {
             (Waiter::Thread(a), Waiter::Thread(b)) => a.id() == b.id(),
             (Waiter::Task(_), Waiter::Task(_)) => true,
+            (Waiter::Bystander(a), Waiter::Bystander(b)) => a.will_wake(b),
             _ => false,
         }
     }
+}
+
+fn has_hook(waiters: &[Waiter]) -> bool {
+    waiters.iter().any(|waiter| matches!(waiter, Waiter::Hook(_)))
 }
 
 #[inline(never)]
@@ -30,7 +38,9 @@ fn wake(waiters: Vec<Waiter>) {
     for waiter in waiters {
         match waiter {
             Waiter::Thread(thread) => thread.unpark(),
-            Waiter::Task(waker) | Waiter::Hook(waker) => panics::contain("a waker", || waker.wake()),
+            Waiter::Task(waker) | Waiter::Hook(waker) | Waiter::Bystander(waker) => {
+                panics::contain("a waker", || waker.wake())
+            }
         }
     }
 }
@@ -57,24 +67,57 @@ impl<T> State<T> {
     }
 }
 
+/// What has been done to a job, in the room that its slot has to spare.
+#[derive(Default)]
+pub(crate) struct Marks(AtomicU32);
+
+impl Marks {
+    /// The bits below it hold the last attempt that was stopped.
+    const HAS_CANCELLER: u32 = 1 << 31;
+
+    /// Someone besides the ticket can end the job from now on.
+    pub fn note_canceller(&self) {
+        self.0.fetch_or(Marks::HAS_CANCELLER, Ordering::SeqCst);
+    }
+
+    pub fn has_canceller(&self) -> bool {
+        self.0.load(Ordering::SeqCst) & Marks::HAS_CANCELLER != 0
+    }
+
+    /// An attempt has been cancelled or has timed out, and so its children are to end.
+    pub fn note_stopped(&self, attempt: u32) {
+        let _ = self
+            .0
+            .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |marks| Some(marks & Marks::HAS_CANCELLER | attempt));
+    }
+
+    pub fn was_stopped(&self, attempt: u32) -> bool {
+        self.0.load(Ordering::SeqCst) & !Marks::HAS_CANCELLER >= attempt
+    }
+}
+
 pub(crate) struct Slot<T> {
     state: Latch<State<T>>,
     /// Lets a waiter spin without taking the lock.
     filled: AtomicBool,
-    /// Whether someone besides the ticket can end the job.
-    pub has_canceller: AtomicBool,
+    pub marks: Marks,
 }
 
 impl<T> Slot<T> {
     #[inline]
     pub fn new() -> Self {
-        let (filled, has_canceller) = Default::default();
-        Slot { state: Latch::new(State::Awaited(Vec::new())), filled, has_canceller }
+        let (filled, marks) = Default::default();
+        Slot { state: Latch::new(State::Awaited(Vec::new())), filled, marks }
     }
 
     #[inline]
     pub fn is_filled(&self) -> bool {
         self.filled.load(Ordering::Acquire)
+    }
+
+    /// Whether its ticket is held, and has been neither dropped nor given up for a callback.
+    pub fn is_held(&self) -> bool {
+        matches!(&*self.state.lock(), State::Awaited(waiters) if !has_hook(waiters))
     }
 
     pub fn is_closed(&self) -> bool {
@@ -111,7 +154,7 @@ impl<T> Slot<T> {
     fn put(&self, outcome: Result<T, JobError>, runs_hooks: bool) -> Option<Result<T, JobError>> {
         let mut state = self.state.lock();
         let State::Awaited(waiters) = &mut *state else { return Some(outcome) };
-        if !runs_hooks && waiters.iter().any(|waiter| matches!(waiter, Waiter::Hook(_))) {
+        if !runs_hooks && has_hook(waiters) {
             return Some(outcome);
         }
         let waiters = mem::take(waiters);

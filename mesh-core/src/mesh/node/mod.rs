@@ -2,10 +2,12 @@
 
 mod board;
 mod duty;
+mod family;
 mod lane;
 mod ledger;
 mod message;
 mod pending;
+mod stops;
 mod worker;
 
 use std::sync::Arc;
@@ -14,9 +16,12 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 
 pub(crate) use board::{Board, Sleeper};
 pub(crate) use duty::Duty;
+pub(crate) use family::Child;
+use family::Family;
 pub(crate) use ledger::LedgerPage;
 pub(crate) use message::{Ballot, Message};
 pub(crate) use pending::Pending;
+use stops::Stops;
 pub(crate) use worker::Worker;
 
 use super::ids::{Holder, NodeId};
@@ -44,6 +49,10 @@ pub(crate) struct Node {
     pub workers: Mutex<Vec<Arc<Worker>>>,
     /// Workers that it runs on top of its own, for nodes that the mesh has lost.
     pub taken_over: AtomicUsize,
+    /// Attempts that futures have taken over.
+    pub flights: CachePadded<AtomicUsize>,
+    pub family: Family,
+    pub stops: Stops,
     pub mailbox: Sender<Message>,
     pub inbox: Receiver<Message>,
     pub supervisor: Sender<Order>,
@@ -63,6 +72,9 @@ impl Node {
             busy: CachePadded::default(),
             workers: Mutex::default(),
             taken_over: AtomicUsize::new(0),
+            flights: CachePadded::default(),
+            family: Family::default(),
+            stops: Stops::default(),
             mailbox,
             inbox,
             supervisor,
@@ -104,6 +116,7 @@ impl Node {
 
     pub fn running(&self) -> usize {
         self.workers.lock().iter().filter(|worker| worker.duty.task() != 0).count()
+            + self.flights.load(Ordering::SeqCst)
     }
 
     /// Opens the pending list. Called under the registry's lock.
@@ -127,6 +140,17 @@ impl Node {
     /// Its workers that take jobs or are in one. A stand-in that rests is not among them.
     pub fn strength(&self) -> usize {
         self.workers.lock().iter().filter(|worker| worker.is_on_duty()).count()
+    }
+
+    /// Whether it is leaving, and has nothing left to wait for.
+    pub fn has_left(&self) -> bool {
+        self.life.stage() == Stage::Leaving
+            && self.flights.load(Ordering::SeqCst) == 0
+            && self.workers.lock().is_empty()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.busy.load(Ordering::SeqCst) + self.flights.load(Ordering::SeqCst) > 0
     }
 
     pub fn is_stuck(&self) -> bool {

@@ -4,6 +4,7 @@ mod cluster;
 mod counters;
 mod events;
 mod metrics;
+mod progress;
 mod snapshot;
 
 pub use cluster::{ClusterStatus, Member};
@@ -12,4 +13,6 @@ pub(crate) use counters::{Outcome, Outcomes, Tallies};
 pub(crate) use events::Listeners;
 pub use events::{Departure, Event, Events};
 pub(crate) use metrics::prometheus_text;
+pub use progress::Progress;
+pub(crate) use progress::Reports;
 pub use snapshot::{NodeSnapshot, Role, Snapshot};

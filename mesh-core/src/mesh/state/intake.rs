@@ -112,14 +112,15 @@ pub(crate) struct Intake {
     waiters: AtomicUsize,
     draining: AtomicBool,
     room: Event,
+    ended: Event,
 }
 
 impl Intake {
     pub fn new(settings: &Settings, handlers: usize) -> Intake {
-        let (done, waiters, draining, room) = Default::default();
+        let (done, waiters, draining, room, ended) = Default::default();
         let state = CachePadded::new(Latch::new(State { by_handler: vec![0; handlers], ..State::default() }));
         let bounds = Bounds { max_jobs: settings.max_jobs, max_bytes: settings.max_bytes };
-        Intake { bounds, state, done, waiters, draining, room }
+        Intake { bounds, state, done, waiters, draining, room, ended }
     }
 
     /// Accepts as many of `jobs` as there is room for, gives them their ids, and returns how many: at least one.
@@ -172,6 +173,7 @@ impl Intake {
         self.done.jobs.fetch_add(1, SeqCst);
         if self.waiters.load(SeqCst) > 0 {
             self.room.notify(1);
+            self.ended.notify(usize::MAX);
         }
         self.is_draining()
     }
@@ -253,6 +255,11 @@ impl Intake {
 pub(crate) struct RoomWaiter<'a>(&'a Intake);
 
 impl RoomWaiter<'_> {
+    /// For the end of any job, whoever else waits.
+    pub fn listen_to_all(&self) -> EventListener {
+        self.0.ended.listen()
+    }
+
     pub fn listen(&self) -> EventListener {
         self.0.room.listen()
     }

@@ -1,5 +1,6 @@
 //! Everything that the threads and handles of one mesh share. Two meshes share nothing.
 
+use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use super::errands::Errands;
 use super::intake::Intake;
 use super::registry::Registry;
 use super::roster::Roster;
-use super::timer::Timer;
+use super::timer::{Alarm, Timer};
 use super::waits::Waits;
 use crate::election::{Algorithm, Poll};
 use crate::mesh::error::{Error, JobError};
@@ -18,12 +19,13 @@ use crate::mesh::ids::{Epoch, JobId, JobUid};
 use crate::mesh::job::JobList;
 use crate::mesh::leadership::{Mandate, Office, Term};
 use crate::mesh::node::{Board, Pending};
-use crate::mesh::observe::{Counters, Listeners, Tallies};
+use crate::mesh::observe::{Counters, Listeners, Reports, Tallies};
 use crate::mesh::settings::{Layout, Settings};
 use crate::mesh::sync::{AtomicBool, AtomicU64, CachePadded, Mutex, Ordering, RwLock, Signal};
 use crate::platform::Generation;
 
 pub(crate) type LeaderTask = Arc<dyn Fn(&Term) + Send + Sync>;
+pub(crate) type Spawner = Box<dyn Fn(Pin<Box<dyn Future<Output = ()> + Send>>) + Send + Sync>;
 pub(crate) type FailureHook = Box<dyn Fn(JobId, &str, &JobError) + Send + Sync>;
 
 /// How a shutdown went.
@@ -48,6 +50,7 @@ pub(crate) struct Parts {
     pub leader_tasks: Vec<LeaderTask>,
     pub mandate: Option<Arc<Mandate>>,
     pub on_failure: Option<FailureHook>,
+    pub spawner: Option<Spawner>,
 }
 
 pub(crate) struct Shared {
@@ -60,6 +63,7 @@ pub(crate) struct Shared {
     /// If there is one, leader tasks and fences follow it, and not the roots' elections.
     pub mandate: Option<Arc<Mandate>>,
     pub on_failure: Option<FailureHook>,
+    pub spawner: Option<Spawner>,
     pub measures_latency: AtomicBool,
     epoch: Arc<AtomicU64>,
 
@@ -75,6 +79,7 @@ pub(crate) struct Shared {
     pub waits: CachePadded<Waits>,
     pub errands: Errands,
 
+    pub progress: Reports,
     pub tallies: Tallies,
     pub listeners: Arc<Listeners>,
     /// Notified after every change to the registry, the leadership and `report`.
@@ -85,7 +90,7 @@ pub(crate) struct Shared {
 impl Shared {
     /// A mesh with no nodes and no threads yet.
     pub fn new(parts: Parts) -> Result<Arc<Shared>, Error> {
-        let Parts { settings, handlers, algorithm, leader_tasks, mandate, on_failure } = parts;
+        let Parts { settings, handlers, algorithm, leader_tasks, mandate, on_failure, spawner } = parts;
         let layout = settings.layout()?;
         match algorithm.as_ref().map(|algorithm| algorithm.declaration()) {
             Some(profile) if !Poll::can_meet(profile.needs) => {
@@ -99,8 +104,18 @@ impl Shared {
             _ => {}
         }
         let handlers = Handlers::new(handlers)?;
+        if let Some(entry) = handlers.iter().find(|entry| entry.handler.is_async && spawner.is_none()) {
+            let problem = format!("the task {:?} is async; call `spawner` with a way onto your runtime", entry.name);
+            return Err(Error::setting("spawner", problem));
+        }
         Generation::watch();
         let (timer, listeners) = (Arc::new(Timer::new()), Arc::new(Listeners::new()));
+        for (entry, number) in handlers.iter().zip(0..=u16::MAX) {
+            if let Some((cap, rate)) = entry.cap.as_ref().zip(entry.handler.rate) {
+                let timer = Arc::clone(&timer);
+                cap.set_rate(rate, Box::new(move |wait| _ = timer.set_after(wait, Alarm::Rate(number), None)));
+            }
+        }
         let office = Office::new(algorithm, Arc::clone(&listeners));
         Ok(Arc::new(Shared {
             generation: Generation::current(),
@@ -124,6 +139,8 @@ impl Shared {
             leader_tasks,
             mandate,
             on_failure,
+            spawner,
+            progress: Reports::default(),
             timer,
             listeners,
         }))

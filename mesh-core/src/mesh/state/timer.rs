@@ -1,6 +1,6 @@
 //! The alarms of a mesh, in the order that they are due. With none set, the timer thread sleeps for good.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -57,7 +57,7 @@ pub(crate) enum Alarm {
     Resend(Holder),
     /// This holder died `abandon_after` ago, and its runs have had their time to stop.
     Evict(Holder),
-    /// The last worker of this leaving node has had its time to drop its state.
+    /// This leaving node has seen its last future end, or its last worker has had its time to drop its state.
     Depart(Holder),
     /// The pause after this failed election is over.
     Reelection(Epoch),
@@ -65,6 +65,8 @@ pub(crate) enum Alarm {
     Watch,
     /// The election has taken too long.
     Election(Epoch),
+    /// The rate of this handler allows another start.
+    Rate(u16),
     /// The task of this number is due.
     Task(u64),
     /// The time for draining is over.
@@ -84,6 +86,8 @@ struct State {
     alarms: BTreeMap<(Moment, Alarm), Option<JobRef>>,
     /// When the sleeping timer thread will wake by itself. Setting a later alarm need not disturb it.
     wakes_at: Option<Moment>,
+    /// The steps that wait for the jobs that they follow.
+    steps: BTreeSet<JobId>,
     poked: bool,
     /// The one alarm of the elections.
     election: Option<(Moment, Alarm)>,
@@ -174,13 +178,32 @@ impl Timer {
         self.state.lock().releases.clone()
     }
 
+    pub fn instant_of(&self, moment: Moment) -> Option<Instant> {
+        self.start.checked_add(moment.since(Moment(0)))
+    }
+
     pub fn on_the_clock(&self, moment: Moment) -> SystemTime {
         let now = self.now();
         SystemTime::now() + moment.since(now) - now.since(moment)
     }
 
+    pub fn hold_step(&self, job: JobId) {
+        self.state.lock().steps.insert(job);
+    }
+
+    /// Returns whether it was held.
+    pub fn free_step(&self, job: JobId) -> bool {
+        self.state.lock().steps.remove(&job)
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.state.lock().steps.len() as u64
+    }
+
+    /// For a job that has ended while it waited.
     pub fn unset_release(&self, job: JobId) {
         let mut state = self.state.lock();
+        state.steps.remove(&job);
         if let Some(&due) = state.releases.get(&job) {
             state.remove(due, Alarm::Release(job));
         }

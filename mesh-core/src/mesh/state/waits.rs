@@ -24,7 +24,7 @@ pub(crate) enum Runs {
     InAnotherMesh,
     /// In this mesh's store, which has its own record of it awaited once it is here.
     InStore,
-    /// Behind a promise. It may hang on any job of this mesh, so its wait must not count towards the bound.
+    /// Behind a promise.
     Unknown,
 }
 
@@ -32,6 +32,9 @@ pub(crate) enum Runs {
 pub(crate) struct Wait {
     pub job: JobRef,
     pub runs: Runs,
+    /// Whether it counts towards the bound. It must not if its job may hang on another that no worker waits for: one
+    /// behind a promise, a step's input, or what a future awaits.
+    pub counts: bool,
     /// The node of the thread that waits. [`Holder::NOBODY`] for another mesh's, and for a store's job.
     pub node: Holder,
 }
@@ -74,7 +77,7 @@ impl Waits {
     fn edit(&self, edit: impl FnOnce(&mut Vec<Wait>)) {
         let mut state = self.state.lock();
         edit(&mut state.waits);
-        let counted = state.waits.iter().filter(|wait| wait.runs != Runs::Unknown && wait.node != Holder::NOBODY);
+        let counted = state.waits.iter().filter(|wait| wait.counts);
         self.is_at_bound.store(counted.count() >= self.most, SeqCst);
         drop(state);
         self.handle_routed();

@@ -85,6 +85,7 @@ impl Row {
             error: self.end.as_ref().and_then(|(_, outcome)| outcome.as_ref().err().cloned()),
             accepted: self.accepted,
             due: None,
+            progress: None,
             ended: self.end.as_ref().map(|(time, _)| *time),
             retry_of: options.and_then(|options| options.retry_of),
         }

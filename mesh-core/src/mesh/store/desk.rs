@@ -11,7 +11,7 @@ use super::reply::Reply;
 use super::session::Session;
 use crate::mesh::dispatch::outcome;
 use crate::mesh::error::{Error, JobError};
-use crate::mesh::ids::JobId;
+use crate::mesh::ids::{JobId, JobUid};
 use crate::mesh::job::{Follows, follower};
 use crate::mesh::state::{Shared, Volume};
 
@@ -27,7 +27,19 @@ struct Stored {
     desk: Weak<Desk>,
     id: JobId,
     handler: Arc<str>,
-    is_submitters: bool,
+    submission: Option<Submission>,
+}
+
+/// Marks the ticket of a job's submitter. While it lives, the job's heritage is kept.
+struct Submission(Option<(Weak<Session>, JobUid)>);
+
+impl Drop for Submission {
+    fn drop(&mut self) {
+        if let Some((session, uid)) = self.0.as_ref().and_then(|(session, uid)| Some((session.upgrade()?, uid))) {
+            let heritage = session.heritages.lock().remove(uid);
+            drop(heritage);
+        }
+    }
 }
 
 impl Follows for Stored {
@@ -41,11 +53,15 @@ impl Follows for Stored {
         let Some(desk) = self.desk.upgrade() else { return };
         match (unheard, desk.session.shared.upgrade()) {
             (Some(JobError::ShutDown | JobError::Kept), _) | (_, None) => {}
-            (Some(error), Some(shared)) if self.is_submitters => {
+            (Some(error), Some(shared)) if self.submission.is_some() => {
                 outcome::report_unheard(&shared, self.id, &self.handler, &error);
             }
             (_, Some(shared)) => desk.forget_if_unwanted(&shared, self.id),
         }
+    }
+
+    fn stored(&self) -> Option<(JobId, Arc<str>)> {
+        Some((self.id, Arc::clone(&self.handler)))
     }
 
     fn handle_awaited(&self, begun: bool) {
@@ -93,10 +109,14 @@ impl Desk {
         {
             return;
         }
-        let jobs = jobs.into_iter().map(|(job, reply)| {
+        let jobs = jobs.into_iter().map(|(mut job, reply)| {
+            let submission = Submission(job.options.heritage.take().map(|heritage| {
+                self.session.heritages.lock().insert(job.uid, heritage);
+                (Arc::downgrade(&self.session), job.uid)
+            }));
             let (desk, volume) = (Arc::clone(self), volume(&job));
             let reply = Reply::new(move |watched: Result<Watched, Error>| {
-                let followed = watched.map(|watched| desk.follow(watched, true));
+                let followed = watched.map(|watched| desk.follow(watched, Some(submission)));
                 desk.sending.lock().iter_mut().for_each(|sending| *sending -= volume);
                 reply.send(followed);
             });
@@ -107,14 +127,13 @@ impl Desk {
 
     pub fn collect(self: &Arc<Self>, id: JobId, reply: Reply<Followed>) {
         let desk = Arc::clone(self);
-        self.session.store.watch(id, Reply::new(move |job| reply.send(job.map(|job| desk.follow(job, false)))));
+        self.session.store.watch(id, Reply::new(move |job| reply.send(job.map(|job| desk.follow(job, None)))));
     }
 
-    fn follow(self: &Arc<Self>, job: Watched, is_submitters: bool) -> Followed {
+    fn follow(self: &Arc<Self>, job: Watched, submission: Option<Submission>) -> Followed {
         let Watched { id, handler, token, outcome, time_left } = job;
-        let handler = Arc::<str>::from(handler);
-        let ticket =
-            follower(id, Stored { desk: Arc::downgrade(self), id, handler: Arc::clone(&handler), is_submitters });
+        let (handler, is_submitters) = (Arc::<str>::from(handler), submission.is_some());
+        let ticket = follower(id, Stored { desk: Arc::downgrade(self), id, handler: Arc::clone(&handler), submission });
         let mut followers = self.session.followers.lock();
         let shared = self.session.shared.upgrade().filter(|_| self.sending.lock().is_some());
         let Some(shared) = shared.filter(|_| outcome.is_none()) else {

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use super::records::{End, Held, History, Outcome, later, time_left};
 use crate::mesh::error::JobError;
-use crate::mesh::job::{JobOptions, Label, TimeSlot};
+use crate::mesh::job::{JobOptions, Label, Sequel, TimeSlot};
 
 /// The options of one attempt. The store has seen to the job's delay and key, and counts its deadline.
 pub(super) fn options_of(job: &Held, defaults: Option<&JobOptions>) -> JobOptions {
@@ -16,22 +16,24 @@ pub(super) fn options_of(job: &Held, defaults: Option<&JobOptions>) -> JobOption
     options.delay = options.delay.filter(|_| job.options.delay.is_none() && job.history.attempts == 0);
     options.slot = job.slot.map(|(time, epoch)| TimeSlot { time, epoch });
     let waited = job.accepted.elapsed().unwrap_or_default();
-    options.label = Some(Arc::new(Label { id: job.id, uid: job.uid, waited, pause: OnceLock::new() }));
+    options.label = Some(Arc::new(Label { id: job.id, uid: job.uid, waited, sequel: OnceLock::new() }));
     options
 }
 
 pub(super) fn end_of(outcome: Outcome, options: &JobOptions, mut history: History) -> End {
     let attempt = history.attempts + 1;
-    match (outcome, options.label.as_ref().and_then(|label| label.pause.get())) {
+    // It is given out no later than its deadline, to be timed out.
+    let due_after = |pause: Duration| later(SystemTime::now(), pause.min(options.deadline.unwrap_or(Duration::MAX)));
+    match (outcome, options.label.as_ref().and_then(|label| label.sequel.get())) {
         (Err(JobError::ShutDown), _) => End::HandBack,
         (Ok(result), _) => End::Done(Ok(result), History { attempts: attempt, ..history }),
-        (Err(error), Some(&pause)) => {
+        (Err(_), Some(&Sequel::Snooze(pause))) => End::Retry(due_after(pause), history),
+        (Err(error), Some(&sequel)) => {
             history.record(attempt, &error);
-            // It is given out no later than its deadline, to be timed out.
-            let left = options.deadline.unwrap_or(Duration::MAX);
-            match pause {
-                Some(pause) => End::Retry(later(SystemTime::now(), pause.min(left)), history),
-                None => End::Done(Err(error), history),
+            if let Sequel::Retry(pause) = sequel {
+                End::Retry(due_after(pause), history)
+            } else {
+                End::Done(Err(error), history)
             }
         }
         (Err(error), None) => End::Done(Err(error), history),

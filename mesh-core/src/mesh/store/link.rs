@@ -98,8 +98,15 @@ impl Link {
         let face = Arc::new(face);
         let abilities = store.attach(Arc::clone(&face) as _)?;
         let stands = abilities.runs_jobs && (has_duties || abilities.cluster.is_some());
-        let session = Arc::new(Session { shared: mesh, store, abilities, mandate, followers: Default::default() });
-        let desk = Arc::new(Desk::new(Arc::clone(&session), Feeder::new(Arc::clone(&session))));
+        let session = Arc::new(Session {
+            shared: mesh,
+            store,
+            abilities,
+            mandate,
+            followers: Default::default(),
+            heritages: Default::default(),
+        });
+        let desk = Arc::new(Desk::new(Arc::clone(&session), Feeder::new(shared, Arc::clone(&session))));
         let link = Timetable::new(Arc::clone(&desk), schedules).and_then(|timetable| {
             Ok(Link { desk, timetable, candidate: Candidate::new(Arc::clone(&session), stands)?, face })
         });

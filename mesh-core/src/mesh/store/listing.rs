@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{JobId, JobUid};
 use crate::mesh::job::JobOptions;
+use crate::mesh::observe::Progress;
 use crate::mesh::settings::in_range;
 
 const DEFAULT_LIMIT: usize = 100;
@@ -17,7 +18,7 @@ const MAX_LIMIT: usize = 1000;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum JobState {
-    /// It is ready, and waits for a worker.
+    /// It waits for a worker, or for the jobs that it follows.
     #[default]
     Waiting,
     /// It waits for its delay or back-off to end.
@@ -77,6 +78,8 @@ pub struct StoredJob {
     pub accepted: Option<SystemTime>,
     /// When its delay or back-off ends, while it is scheduled.
     pub due: Option<SystemTime>,
+    /// What it last reported, while it runs in this process.
+    pub progress: Option<Progress>,
     /// When it got its outcome.
     pub ended: Option<SystemTime>,
     /// The job that this one [repeats](crate::Mesh::retry).

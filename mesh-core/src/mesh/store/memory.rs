@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::archive::{Archive, Claims, Row};
 use super::listing::{Filter, JobState, Page, StoredJob};
-use super::records::{End, Held, History, Hold, NewJob, Outcome, Watched, later, time_left};
+use super::records::{End, Held, History, Hold, Inputs, NewJob, Outcome, Watched, later, time_left};
 use super::reply::Reply;
 use super::seam::{Abilities, Host, Register, Revision, Status, Store};
 use crate::mesh::error::{Error, JobError};
@@ -21,6 +21,8 @@ use crate::mesh::observe::Member;
 use crate::mesh::settings::Settings;
 
 const LEASE: Duration = Duration::from_secs(20);
+/// What a host's timer may be ahead of the system's clock.
+const TICK: Duration = Duration::from_millis(1);
 
 /// Calls to make once the lock is released.
 type Calls = Vec<Box<dyn FnOnce()>>;
@@ -31,6 +33,8 @@ struct Unfinished {
     slot: Option<(SystemTime, Epoch)>,
     /// The number of the member that holds it.
     holder: Option<usize>,
+    /// For a step that still waits: its inputs, and the results that have come.
+    step: Option<(Inputs, HashMap<JobId, Vec<u8>>)>,
     /// That of a member, for each watch.
     watchers: Vec<usize>,
 }
@@ -68,8 +72,11 @@ impl Default for Memory {
 }
 
 impl State {
-    fn insert(&mut self, job: NewJob) -> Result<JobId, Error> {
-        let NewJob { uid, handler, payload, options, slot, token, retry_of } = job;
+    fn insert(&mut self, job: NewJob, calls: &mut Calls) -> Result<JobId, Error> {
+        let NewJob { uid, handler, payload, options, slot, token, retry_of, inputs } = job;
+        let ended =
+            inputs.iter().flat_map(|inputs| &inputs.jobs).map(|&input| Ok((input, self.archive.get(input)?.outcome())));
+        let ended: Vec<(JobId, Option<Outcome>)> = ended.collect::<Result<_, Error>>()?;
         let slot_key = slot.as_ref().map(|slot| format!("\0{:?}", (&slot.schedule, slot.time, slot.round)));
         let key = options.key.clone().or(slot_key).map(|key| (Arc::from(&*handler), Arc::from(key)));
         let claims = Claims { key: key.map(|key| (key, self.archive.hasher.hash_one(&*payload))), token };
@@ -80,42 +87,92 @@ impl State {
         let (now, slot) = (SystemTime::now(), slot.map(|slot| (slot.time, slot.epoch)));
         let (priority, due) = (options.priority.unwrap_or_default(), later(now, options.delay.unwrap_or_default()));
         let mut row = Row::new(handler.into(), uid, Some(Arc::new(JobOptions { retry_of, ..options })), Some(now));
-        (row.payload, row.claims) = (Some(Arc::from(&*payload)), Some(Box::new(claims)));
+        (row.payload, row.claims) = (inputs.is_none().then(|| Arc::from(&*payload)), Some(Box::new(claims)));
         self.archive.open(self.last_id, row);
-        self.unfinished.insert(self.last_id, Unfinished { priority, due, slot, holder: None, watchers: Vec::new() });
-        Ok(self.last_id)
+        let (id, step) = (self.last_id, inputs.map(|inputs| (inputs, HashMap::new())));
+        self.unfinished.insert(id, Unfinished { priority, due, slot, holder: None, step, watchers: Vec::new() });
+        let ended = ended.into_iter().filter_map(|(input, outcome)| Some((input, outcome?)));
+        if let Some(error) = self.feed_step(id, ended, calls) {
+            self.finish(id, Err(error), None, calls);
+        }
+        Ok(id)
+    }
+
+    /// Gives a step the outcomes of some of its inputs, and returns the error that it must end with.
+    fn feed_step(
+        &mut self,
+        id: JobId,
+        ended: impl Iterator<Item = (JobId, Outcome)>,
+        calls: &mut Calls,
+    ) -> Option<JobError> {
+        let job = self.unfinished.get_mut(&id)?;
+        let (inputs, results) = job.step.as_mut()?;
+        for (input, outcome) in ended {
+            match outcome {
+                Ok(result) => drop(results.insert(input, result)),
+                Err(error) => return Some(error),
+            }
+        }
+        let results = inputs.jobs.iter().map(|input| results.get(input).cloned()).collect::<Option<_>>()?;
+        let (row, now) = (self.archive.get_mut(id)?, SystemTime::now());
+        (row.payload, row.accepted) = (Some(Inputs::payload(inputs.is_list, results).into()), Some(now));
+        let delay = row.options.as_ref().and_then(|options| options.delay);
+        (job.step, job.due) = (None, later(now, delay.unwrap_or_default()));
+        for (host, delay) in self.hosts.iter().flatten().filter_map(|host| Some((Arc::clone(host), delay?))) {
+            calls.push(Box::new(move || host.wake_after(delay + TICK)));
+        }
+        None
+    }
+
+    /// Ends a job, and then each step that must fail with it. Without a history, the job is being withdrawn.
+    fn finish(&mut self, id: JobId, outcome: Outcome, mut history: Option<History>, calls: &mut Calls) -> bool {
+        let was_unfinished = self.unfinished.contains_key(&id);
+        let mut ending = vec![(id, outcome)];
+        while let Some((id, outcome)) = ending.pop().filter(|_| was_unfinished) {
+            self.end(id, &outcome, history.take(), calls);
+            let follows = |job: &Unfinished| job.step.as_ref().is_some_and(|(inputs, _)| inputs.jobs.contains(&id));
+            let steps: Vec<JobId> =
+                self.unfinished.iter().filter(|(_, job)| follows(job)).map(|(&step, _)| step).collect();
+            for step in steps {
+                ending.extend(
+                    self.feed_step(step, [(id, outcome.clone())].into_iter(), calls).map(|error| (step, Err(error))),
+                );
+            }
+        }
+        was_unfinished
     }
 
     /// The job as it is now. It is not watched yet.
     fn look_at(&self, id: JobId) -> Result<Watched, Error> {
         let row = self.archive.get(id)?;
         let token = row.claims.as_ref().and_then(|claims| claims.token);
-        let time_left = row.options.as_ref().zip(row.accepted).and_then(|(options, time)| time_left(options, time));
+        let began = row.accepted.filter(|_| row.payload.is_some());
+        let time_left = row.options.as_ref().zip(began).and_then(|(options, time)| time_left(options, time));
         Ok(Watched { id, handler: row.handler.to_string(), token, outcome: row.outcome(), time_left })
     }
 
-    fn finish(&mut self, id: JobId, outcome: Outcome, history: Option<History>, calls: &mut Calls) -> bool {
-        let Some(mut job) = self.unfinished.remove(&id) else { return false };
+    fn end(&mut self, id: JobId, outcome: &Outcome, history: Option<History>, calls: &mut Calls) {
+        let Some(mut job) = self.unfinished.remove(&id) else { return };
         if let Some(host) = job.holder.filter(|_| history.is_none()).and_then(|holder| self.hosts[holder].clone()) {
             calls.push(Box::new(move || host.handle_withdrawn(id)));
         }
         if let Some((row, history)) = self.archive.get_mut(id).zip(history) {
             row.history = history;
         }
-        self.archive.end(id, &outcome, Instant::now());
+        self.archive.end(id, outcome, Instant::now());
         job.watchers.sort();
         job.watchers.dedup();
         for host in job.watchers.into_iter().filter_map(|watcher| self.hosts[watcher].clone()) {
             let outcome = outcome.clone();
             calls.push(Box::new(move || host.handle_finished(id, outcome)));
         }
-        true
     }
 
     /// The best of the ready jobs that are `wanted`.
     fn claim(&mut self, member: usize, wanted: impl Fn(JobId, &str) -> bool, awaited: &[JobId]) -> Option<Held> {
         let (now, archive) = (SystemTime::now(), &self.archive);
-        let ready = self.unfinished.iter_mut().filter(|(_, job)| job.holder.is_none() && job.due <= now);
+        let ready =
+            self.unfinished.iter_mut().filter(|(_, job)| job.holder.is_none() && job.step.is_none() && job.due <= now);
         let ready = ready.filter_map(|(&id, job)| Some((id, job, archive.get(id).ok()?)));
         let (id, job, row) = ready
             .filter(|(id, _, row)| wanted(*id, &row.handler))
@@ -143,7 +200,7 @@ impl State {
     fn state_of(&self, id: JobId) -> Option<JobState> {
         Some(match self.unfinished.get(&id)? {
             job if job.holder.is_some() => JobState::Running,
-            job if job.due > SystemTime::now() => JobState::Scheduled,
+            job if job.step.is_none() && job.due > SystemTime::now() => JobState::Scheduled,
             _ => JobState::Waiting,
         })
     }
@@ -194,7 +251,7 @@ impl Memory {
 
     fn wake_all_at(&self, due: SystemTime) {
         if let Ok(wait) = due.duration_since(SystemTime::now()) {
-            self.hosts().iter().for_each(|(_, host)| host.wake_after(wait + Duration::from_millis(1)));
+            self.hosts().iter().for_each(|(_, host)| host.wake_after(wait + TICK));
         }
     }
 }
@@ -216,6 +273,7 @@ impl Store for Memory {
             cluster,
             runs_jobs: true,
             children_stay_local: false,
+            has_steps: true,
             lease,
             max_crashes: 1,
             prefetch: 0,
@@ -225,7 +283,10 @@ impl Store for Memory {
     fn insert(&self, jobs: Vec<(NewJob, Reply<Watched>)>) {
         for (job, reply) in jobs {
             let delay = job.options.delay;
-            self.reply_and_watch(self.edit(|state, _| state.insert(job).and_then(|id| state.look_at(id))), reply);
+            self.reply_and_watch(
+                self.edit(|state, calls| state.insert(job, calls).and_then(|id| state.look_at(id))),
+                reply,
+            );
             delay.into_iter().for_each(|delay| self.wake_all_at(later(SystemTime::now(), delay)));
         }
         self.wake();

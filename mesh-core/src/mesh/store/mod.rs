@@ -5,8 +5,8 @@
 //! | `listing`, `records`, `reply`, `seam` | The [`Store`] trait and its words. |
 //! | `archive`, `memory` | Kept jobs in memory, and the store that is made of them. |
 //! | `followers`, `local` | Tickets for kept jobs; the keys and failures of jobs that never leave the mesh. |
-//! | `lease`, `slots` | Leadership and schedules, as state machines with no I/O. |
-//! | `session`, `held`, `feeder`, `desk`, `timetable`, `candidate` | Running, submitting, scheduling and leading on a store. |
+//! | `lease`, `slots`, `limits` | Leadership, schedules and shared limits, as state machines with no I/O. |
+//! | `session`, `held`, `holdings`, `limiter`, `feeder`, `desk`, `timetable`, `candidate` | Running, submitting, scheduling and leading on a store. |
 //! | `link`, `keeper` | All of that, for one mesh. |
 
 mod archive;
@@ -15,8 +15,11 @@ mod desk;
 mod feeder;
 mod followers;
 mod held;
+mod holdings;
 mod keeper;
 mod lease;
+mod limiter;
+mod limits;
 mod link;
 mod listing;
 mod local;
@@ -32,10 +35,9 @@ pub(crate) use followers::Followed;
 pub(crate) use keeper::Keeper;
 pub(crate) use link::Link;
 pub use listing::{FailedAttempt, Filter, JobState, Page, StoredJob};
-pub(crate) use local::Request;
 pub use memory::Memory;
 pub(crate) use records::new_token;
-pub use records::{End, Held, History, Hold, NewJob, Outcome, ScheduleName, Slot, Watched, later, time_left};
+pub use records::{End, Held, History, Hold, Inputs, NewJob, Outcome, ScheduleName, Slot, Watched, later, time_left};
 pub use reply::{Answer, Reply};
 pub use seam::{Abilities, Host, Register, Revision, Room, Status, Store};
 

@@ -59,6 +59,28 @@ pub struct NewJob {
     pub token: Option<u128>,
     /// The job that it repeats.
     pub retry_of: Option<JobId>,
+    /// For a step, which has no payload yet.
+    pub inputs: Option<Inputs>,
+}
+
+/// The jobs of the same store that a step follows.
+///
+/// The step is waiting until all have their results, from which its payload is made. Its delay and its deadline count
+/// from then. If one fails, the step fails with the same error and has no payload. An input that the store does not know
+/// is [`Error::UnknownJob`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inputs {
+    /// One may stand here twice.
+    pub jobs: Vec<JobId>,
+    /// Whether the payload is a JSON array of the results. Otherwise there is one job, and it is that job's result.
+    pub is_list: bool,
+}
+
+impl Inputs {
+    /// The step's payload, from the results in the order of `jobs`.
+    pub fn payload(is_list: bool, results: Vec<Vec<u8>>) -> Vec<u8> {
+        if is_list { [&b"["[..], &results.join(&b","[..]), b"]"].concat() } else { results.concat() }
+    }
 }
 
 impl NewJob {
@@ -67,7 +89,7 @@ impl NewJob {
         options.check()?;
         let (uid, token) = (JobUid::random(), options.key.as_ref().map(|_| JobUid::random().0));
         let (handler, options) = (handler.to_owned(), options.as_submitted());
-        Ok(NewJob { uid, handler, payload, options, slot: None, token, retry_of: None })
+        Ok(NewJob { uid, handler, payload, options, slot: None, token, retry_of: None, inputs: None })
     }
 }
 

@@ -162,6 +162,8 @@ pub struct Abilities {
     pub runs_jobs: bool,
     /// Whether what is submitted to [`Mesh::current`](crate::Mesh::current) stays in the process.
     pub children_stay_local: bool,
+    /// Whether it takes jobs that [follow others](NewJob::inputs).
+    pub has_steps: bool,
     /// How long a silent leader is waited for.
     pub lease: Duration,
     /// The deaths that end a job.
@@ -192,6 +194,8 @@ pub enum Register {
     Lease,
     /// How far a schedule has got.
     Schedule(ScheduleName),
+    /// What the members use of the limits of the handler with this name.
+    Limits(String),
 }
 
 /// Rises with each write of a register. It is 0 before the first.

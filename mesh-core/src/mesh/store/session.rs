@@ -1,7 +1,9 @@
 //! What all that deal with one attached store share.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::followers::{self, Followers};
@@ -10,7 +12,8 @@ use super::records::Outcome;
 use super::reply::Reply;
 use super::seam::{Abilities, Register, Store};
 use crate::mesh::error::JobError;
-use crate::mesh::ids::JobId;
+use crate::mesh::ids::{JobId, JobUid};
+use crate::mesh::job::Heritage;
 use crate::mesh::leadership::Mandate;
 use crate::mesh::state::Shared;
 
@@ -20,6 +23,8 @@ pub(super) struct Session {
     pub abilities: Abilities,
     pub mandate: Arc<Mandate>,
     pub followers: Followers,
+    /// Of the jobs that were submitted here and whose tickets live, in case they run here too.
+    pub heritages: Mutex<HashMap<JobUid, Heritage>>,
 }
 
 impl Session {

@@ -34,6 +34,7 @@ impl Entry {
             slot: Some(Slot { schedule: self.name.clone(), time, round, epoch }),
             token: None,
             retry_of: None,
+            inputs: None,
         }
     }
 

@@ -1,0 +1,68 @@
+//! What a job has to do with where it is submitted: its parent, its group and its span.
+
+use std::sync::Arc;
+
+use super::group::Group;
+use super::ticket::Ticket;
+use crate::mesh::dispatch::{Here, Running, outcome};
+use crate::mesh::job::{Heritage, JobOptions, Priority};
+use crate::mesh::node::Child;
+use crate::mesh::state::Shared;
+
+#[derive(Clone)]
+pub(super) struct Kin {
+    pub parent: Option<Arc<Running>>,
+    group: Option<Group>,
+}
+
+impl Kin {
+    /// The kin of a job that is submitted now, unless it has none. `options` get what the job inherits.
+    #[inline]
+    pub fn of(shared: &Shared, context: Option<&Arc<Running>>, options: &mut Option<Arc<JobOptions>>) -> Option<Kin> {
+        let here = Here::within(shared);
+        if here.is_none() && context.is_none() && options.is_none() && Heritage::here(None).is_none() {
+            return None;
+        }
+        Kin::inherit(context.cloned().or_else(|| Running::of(&*here?).map(Arc::new)), options)
+    }
+
+    fn inherit(parent: Option<Arc<Running>>, options: &mut Option<Arc<JobOptions>>) -> Option<Kin> {
+        // What a callback submits, once its job has ended, is no child of that job.
+        let parent = parent.filter(|run| !run.job.is_done() || run.job.work.marks().was_stopped(run.claim.attempt()));
+        let own = options.as_ref().and_then(|options| options.heritage.as_ref());
+        let group =
+            own.into_iter().chain(parent.as_ref().and_then(|run| run.job.heritage())).find_map(|it| it.group.clone());
+        let priority = parent.as_ref().map(|run| run.job.priority).filter(|&priority| priority != Priority::Normal);
+        let heritage = Heritage::here(group.clone());
+        if heritage.is_some() || priority.is_some() {
+            let options = Arc::make_mut(options.get_or_insert_default());
+            (options.heritage, options.priority) = (heritage, options.priority.or(priority));
+        }
+        let group = group.and_then(Group::from_any);
+        (parent.is_some() || group.is_some()).then_some(Kin { parent, group })
+    }
+
+    pub fn has_group(&self) -> bool {
+        self.group.is_some()
+    }
+
+    /// The ticket of a job that need not be submitted at all, as its group has been cancelled.
+    pub fn stillborn<T: Send>(&self) -> Option<Ticket<T>> {
+        self.group.as_ref()?.refuse_if_cancelled()
+    }
+
+    /// Makes an accepted job a member of its group and a child of its parent, and returns the ticket for its submitter.
+    pub fn adopt<T: Send>(&self, ticket: Ticket<T>, handler: &str, has_key: bool) -> Ticket<T> {
+        let ticket = match &self.group {
+            Some(group) => group.enrol(ticket, handler),
+            None => ticket,
+        };
+        if let Some(Running { shared, node, job, claim, .. }) = self.parent.as_deref() {
+            node.family.add(job.id(), claim.attempt(), Child { ticket: ticket.share(), has_key });
+            if job.work.marks().was_stopped(claim.attempt()) {
+                outcome::cancel_children(shared, node, job, *claim);
+            }
+        }
+        ticket
+    }
+}
