@@ -18,6 +18,7 @@ pub(crate) fn key_of(register: &Register) -> String {
     match register {
         Register::Lease => "leader".to_owned(),
         Register::Schedule(name) => schedule_key(name),
+        Register::Limits(handler) => format!("limits.{:016x}", digest(&[handler.as_bytes()])),
     }
 }
 

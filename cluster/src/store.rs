@@ -99,6 +99,7 @@ impl Store for Nats {
             runs_jobs: self.runs_jobs,
             // A child on the queue would wait behind every other job, while its parent keeps its place.
             children_stay_local: true,
+            has_steps: false,
             lease: settings.lease,
             max_crashes: settings.max_crashes,
             prefetch: settings.prefetch,

@@ -16,6 +16,7 @@ fn name_of(register: &Register) -> String {
     match register {
         Register::Lease => "lease".to_owned(),
         Register::Schedule(schedule) => name_of_schedule(schedule),
+        Register::Limits(handler) => serde_json::json!(["limits", handler]).to_string(),
     }
 }
 

@@ -10,6 +10,7 @@ struct InMemory(Memory);
 impl suite::Rig for InMemory {
     type Store = Memory;
     const HAS_PRIORITIES: bool = true;
+    const HAS_STEPS: bool = true;
 
     fn store(&self) -> Memory {
         self.0.clone()

@@ -1,6 +1,7 @@
 //! What every store must do. A store's tests include this file, and call `tests!` with an expression that makes a `Rig`.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rootmesh_core::store::{Answer, Register, ScheduleName};
 use rootmesh_core::{
     Builder, Epoch, Error, Filter, Handler, HandlerError, Job, JobError, JobId, JobOptions, JobState, Mesh, Priority,
-    Program, Schedule, Store, StoredJob, Ticket,
+    Program, Schedule, Store, StoredJob, Task, TaskError, TaskTicket, Ticket,
 };
 use serde_json::json;
 
@@ -20,6 +21,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 pub trait Rig {
     type Store: Store;
     const HAS_PRIORITIES: bool;
+    const HAS_STEPS: bool = false;
 
     /// A way to it for one more mesh.
     fn store(&self) -> Self::Store;
@@ -47,6 +49,13 @@ macro_rules! tests {
             the_backlog_of_each_handler_shows
             the_most_urgent_job_goes_first_or_priorities_are_refused
             the_failure_hook_hears_of_a_dropped_ticket
+            a_workflow_outlives_its_mesh_or_is_refused_by_name
+            a_step_whose_input_has_failed_fails_with_it
+            async_jobs_outnumber_the_workers_and_finish_their_children_during_a_stop
+            a_snoozed_job_spends_no_attempt
+            a_group_covers_the_children_of_its_jobs
+            the_meshes_share_a_handlers_cap_and_its_waiting_jobs_hold_up_no_other
+            the_meshes_share_a_handlers_rate
             a_register_is_written_only_after_its_latest_revision
             one_mesh_leads_at_a_time_and_fences_off_the_last
             each_slot_runs_once_across_a_change_of_leader
@@ -391,6 +400,140 @@ pub fn the_failure_hook_hears_of_a_dropped_ticket(rig: &impl Rig) {
     let id = mesh.submit("bad", "").unwrap().id();
     assert_eq!(next(&told), (id, "bad".to_owned(), "down on attempt 1".to_owned()));
     drop(mesh);
+    assert_eq!(told.try_iter().count(), 0);
+}
+
+const DOUBLE: Task<u64, u64> = Task::new("double");
+const JOIN: Task<Vec<u64>, String> = Task::new("join");
+
+fn with_tasks() -> Builder {
+    let double = DOUBLE.run(|n, _| if n == 13 { Err(TaskError::permanent("unlucky")) } else { Ok(2 * n) });
+    builder().task(double).task(JOIN.run(|all, _| Ok(format!("{all:?}"))))
+}
+
+fn output<T: serde::de::DeserializeOwned>(ticket: TaskTicket<T>) -> Result<T, JobError> {
+    assert!(ticket.done_within(PATIENCE), "job {} never got its outcome", ticket.id());
+    ticket.wait()
+}
+
+/// Gives each future a thread of its own.
+fn with_futures(builder: Builder) -> Builder {
+    builder.spawner(|future| drop(std::thread::spawn(|| pollster::block_on(future))))
+}
+
+pub fn a_workflow_outlives_its_mesh_or_is_refused_by_name<R: Rig>(rig: &R) {
+    let first = start(rig, with_tasks());
+    let done = first.job(DOUBLE, &1).submit().unwrap();
+    assert!(done.done_within(PATIENCE));
+    let twin = first.collect_task(DOUBLE, done.id()).unwrap();
+    if !R::HAS_STEPS {
+        return assert!(first.after(done, DOUBLE).submit().unwrap_err().to_string().contains("`after`"));
+    }
+    drop(start(rig, builder().handler("later", echo)));
+    let later = first.job(Task::<u64, u64>::new("later"), &10).submit().unwrap();
+    let inputs = [first.after(later, DOUBLE).delay(MOMENT).submit().unwrap(), done, twin];
+    let last = first.after_all(inputs, JOIN).submit().unwrap().id();
+    assert_eq!(output(first.after_all([], JOIN).submit().unwrap()).unwrap(), "[]");
+    assert_eq!(first.find(last).map(|job| (job.state, job.payload)), Ok((JobState::Waiting, None)));
+    drop(first);
+    let second = start(rig, with_tasks().handler("later", echo));
+    assert_eq!(output(second.collect_task(JOIN, last).unwrap()).unwrap(), "[20, 2, 2]");
+}
+
+pub fn a_step_whose_input_has_failed_fails_with_it<R: Rig>(rig: &R) {
+    let mesh = start(rig, with_tasks());
+    let cancelled = mesh.job(DOUBLE, &1).delay(HOUR).submit().unwrap();
+    let (cancel, failed) = (cancelled.canceller(), mesh.job(DOUBLE, &13).submit().unwrap());
+    assert!(failed.done_within(PATIENCE));
+    let steps = [failed, cancelled].map(|input| (0..3).try_fold(input, |input, _| mesh.after(input, DOUBLE).submit()));
+    assert_eq!(steps.each_ref().map(Result::is_ok), [R::HAS_STEPS; 2]);
+    cancel.cancel();
+    for (step, error) in steps.into_iter().flatten().zip([JobError::failed("unlucky"), JobError::Cancelled]) {
+        let id = step.id();
+        assert_eq!((output(step), mesh.find(id).unwrap().attempts), (Err(error), 0));
+    }
+}
+
+pub fn async_jobs_outnumber_the_workers_and_finish_their_children_during_a_stop(rig: &impl Rig) {
+    const PARENT: Task<u64, u64> = Task::new("parent");
+    let ((tell, told), go) = (channel(), Arc::new(AtomicBool::new(false)));
+    let may_go = Arc::clone(&go);
+    let parent = PARENT.run_async(move |n, job| {
+        let (tell, go) = (tell.clone(), Arc::clone(&may_go));
+        async move {
+            tell.send(0)?;
+            eventually("the stop began", || go.load(SeqCst));
+            Ok(tell.send(job.mesh().job(DOUBLE, &n).submit_async().await?.await?).map(|()| n)?)
+        }
+    });
+    let mesh = start(rig, with_futures(with_tasks()).task(parent));
+    (1..=5).for_each(|n| drop(mesh.job(PARENT, &n).submit().unwrap()));
+    (1..=5).for_each(|_| _ = next(&told));
+    std::thread::scope(|scope| {
+        scope.spawn(|| mesh.shutdown_within(PATIENCE));
+        eventually("the stop began", || mesh.submit_fn(|_| ()).is_err());
+        go.store(true, SeqCst);
+    });
+    assert_eq!(told.try_iter().sum::<u64>(), 30);
+}
+
+pub fn a_snoozed_job_spends_no_attempt(rig: &impl Rig) {
+    let runs = AtomicUsize::new(0);
+    let sleepy = DOUBLE.run(move |_, job| match runs.fetch_add(1, SeqCst) {
+        0..3 => Err(TaskError::snooze(MOMENT)),
+        _ => Ok(job.attempt().into()),
+    });
+    assert_eq!(output(start(rig, builder().task(sleepy)).job(DOUBLE, &0).attempts(1).submit().unwrap()), Ok(1));
+}
+
+pub fn a_group_covers_the_children_of_its_jobs(rig: &impl Rig) {
+    const PARENT: Task<(), JobId> = Task::new("parent");
+    let parent = PARENT.run(|(), job| Ok(job.mesh().job(DOUBLE, &1).delay(HOUR).submit()?.id()));
+    let mesh = start(rig, with_tasks().task(parent));
+    let group = mesh.group();
+    let child = output(mesh.job(PARENT, &()).group(&group).submit().unwrap()).unwrap();
+    assert_eq!((group.counts().succeeded, group.counts().unfinished), (1, 1));
+    group.cancel();
+    assert_eq!(group.wait().cancelled, 1);
+    assert_eq!(find_when(&mesh, child, JobState::Failed).error, Some(JobError::Cancelled));
+}
+
+pub fn the_meshes_share_a_handlers_cap_and_its_waiting_jobs_hold_up_no_other(rig: &impl Rig) {
+    let ((tell, told), (open, gate)) = (channel(), channel());
+    let (gate, running) = (Arc::new(Mutex::new(gate)), Arc::new(AtomicUsize::new(0)));
+    let member = || {
+        let (tell, gate, running) = (tell.clone(), Arc::clone(&gate), Arc::clone(&running));
+        let alone = Handler::new(move |_| {
+            tell.send(running.fetch_add(1, SeqCst))?;
+            gate.lock().unwrap().recv()?;
+            running.fetch_sub(1, SeqCst);
+            Ok(vec![])
+        });
+        start(rig, builder().add_handler("alone", alone.global_max_running(1)))
+    };
+    let meshes = [member(), member()];
+    let tickets = meshes[0].submit_batch("alone", [""; 6]).unwrap();
+    for _ in &tickets {
+        assert_eq!(next(&told), 0, "it ran beside another");
+        assert_eq!(outcome(meshes[1].submit("echo", "").unwrap()), Ok(vec![]));
+        open.send(()).unwrap();
+    }
+    tickets.into_iter().for_each(|ticket| assert_eq!(outcome(ticket), Ok(vec![])));
+}
+
+pub fn the_meshes_share_a_handlers_rate(rig: &impl Rig) {
+    let (tell, told) = channel();
+    let member = || {
+        let tell = tell.clone();
+        let limited = Handler::new(move |_| Ok(tell.send(()).map(|()| vec![])?));
+        start(rig, builder().add_handler("limited", limited.rate(3, HOUR)))
+    };
+    let first = member();
+    first.submit_batch("limited", [""; 20]).unwrap();
+    (0..3).for_each(|_| next(&told));
+    let second = member();
+    eventually("both held jobs back", || first.jobs(&Filter::new().state(JobState::Running)).unwrap().jobs.len() >= 8);
+    assert_eq!([first, second].map(|mesh| outcome(mesh.submit("echo", "").unwrap())), [Ok(vec![]), Ok(vec![])]);
     assert_eq!(told.try_iter().count(), 0);
 }
 
