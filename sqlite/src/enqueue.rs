@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use rootmesh_core::store::NewJob;
+use rootmesh_core::store::{NewJob, Watched};
 use rootmesh_core::{Error, JobId, JobOptions, Payload, StoreError};
 use rusqlite::{Connection, Transaction};
 
@@ -64,7 +64,7 @@ fn admit_whole(db: &Connection, job: &NewJob) -> rusqlite::Result<Result<JobId, 
     let ended =
         db.execute_batch(if admitted.is_ok() { "RELEASE rootmesh" } else { "ROLLBACK TO rootmesh; RELEASE rootmesh" });
     match (admitted?, ended?) {
-        (Admission::New { id, .. }, ()) => Ok(Ok(id)),
+        (Admission::New { id, .. } | Admission::Step(Watched { id, .. }), ()) => Ok(Ok(id)),
         (Admission::Known(job), ()) => Ok(job.map(|job| job.id)),
     }
 }

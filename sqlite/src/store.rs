@@ -119,7 +119,7 @@ impl Store for Sqlite {
             cluster: None,
             runs_jobs: true,
             children_stay_local: false,
-            has_steps: false,
+            has_steps: true,
             lease,
             max_crashes,
             prefetch: 0,

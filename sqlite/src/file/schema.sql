@@ -1,7 +1,7 @@
 -- Format 1. Times are nanoseconds since 1970.
 CREATE TABLE rootmesh_jobs (
     id          INTEGER PRIMARY KEY,
-    state       INTEGER NOT NULL,           -- 0 waiting, 1 scheduled, 2 running, 3 failed, 4 succeeded
+    state       INTEGER NOT NULL,           -- 0 waiting, 1 scheduled, 2 running, 3 failed, 4 succeeded, 5 following others
     handler     TEXT NOT NULL,
     rank        INTEGER NOT NULL,           -- 0 high priority, 1 normal, 2 low
     due         INTEGER,                    -- While it is scheduled
@@ -9,7 +9,7 @@ CREATE TABLE rootmesh_jobs (
     deaths      INTEGER NOT NULL DEFAULT 0,
     begun       INTEGER NOT NULL DEFAULT 0, -- Whether its holder has started it after a death
     attempts    INTEGER NOT NULL DEFAULT 0,
-    accepted    INTEGER NOT NULL,
+    accepted    INTEGER NOT NULL,           -- For a step, it moves to when its last input ended
     ended       INTEGER,
     ending      INTEGER,                    -- Numbers the jobs in the order of their ends
     shelf       INTEGER,                    -- It is kept for 0 its result, 1 its failure, 2 its key or token
@@ -35,6 +35,18 @@ CREATE UNIQUE INDEX rootmesh_keys ON rootmesh_jobs (handler, key) WHERE key IS N
 
 -- Large payloads, which a change of state should not write again.
 CREATE TABLE rootmesh_payloads (id INTEGER PRIMARY KEY, payload BLOB NOT NULL) STRICT;
+
+-- The jobs in state 5, each with how many of its inputs have no result yet.
+CREATE TABLE rootmesh_steps (id INTEGER PRIMARY KEY, is_list INTEGER NOT NULL, missing INTEGER NOT NULL) STRICT;
+
+CREATE TABLE rootmesh_inputs (
+    step   INTEGER NOT NULL,
+    place  INTEGER NOT NULL,
+    input  INTEGER NOT NULL,
+    result BLOB,                            -- A copy, once the input has succeeded
+    PRIMARY KEY (step, place)
+) STRICT;
+CREATE INDEX rootmesh_followers ON rootmesh_inputs (input) WHERE result IS NULL;
 
 -- The totals have no handler. A handler's count is that of its unfinished jobs.
 CREATE TABLE rootmesh_counts (

@@ -1,32 +1,38 @@
 //! Inserts a job, unless its key or slot stands for one.
 
-use rootmesh_core::store::{NewJob, Slot, Watched, later, time_left};
+use rootmesh_core::store::{NewJob, Slot, Watched, time_left};
 use rootmesh_core::{Error, JobId, JobOptions};
 use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::Edit;
 use super::columns::{
-    RUNNING, SCHEDULED, WAITING, digest, id_at, json, json_at, nanos, rank_of, row_id, time_at, wide_at,
+    FOLLOWING, RUNNING, SCHEDULED, WAITING, digest, due_of, id_at, json, json_at, nanos, rank_of, row_id, time_at,
+    wide_at,
 };
 use super::endings::{claim_end_at, outcome_at};
 use super::registers::name_of_schedule;
+use super::steps::unknown_among;
 
-/// SQLite's limit on a row is 10⁹ bytes.
-pub(crate) const LARGEST_BLOB: usize = 900 << 20;
 const LARGEST_INLINE: usize = 1024;
 
 /// Holds the place of the columns that a job's end fills. A row that grew would have its full page split.
 const PADDING: [u8; 16] = [0; 16];
 
 pub(crate) enum Admission {
-    New { id: JobId, is_held: bool },
+    New {
+        id: JobId,
+        is_held: bool,
+    },
+    /// A new step, as it stands.
+    Step(Watched),
     Known(Result<Watched, Error>),
 }
 
 /// The job as it is now, or else [`Error::UnknownJob`].
 pub(crate) fn look_at(db: &Connection, id: JobId) -> rusqlite::Result<Result<Watched, Error>> {
-    let sql = "SELECT state, error, result, handler, token, options, accepted FROM rootmesh_jobs WHERE id = ?";
+    let sql = "SELECT state, error, result, handler, token, options, iif(state = 5, NULL, accepted)
+               FROM rootmesh_jobs WHERE id = ?";
     let job = db.prepare_cached(sql)?.query_row([row_id(id)], |row| {
         let timing = json_at(row, 5).ok().flatten().zip(time_at(row, 6)?);
         let time_left = timing.and_then(|(options, accepted)| time_left(&options, accepted));
@@ -51,17 +57,25 @@ impl Edit<'_> {
             let reused = || Error::KeyReused { key: job.options.key.clone().unwrap_or_default() };
             return Ok(Admission::Known(if theirs == fingerprint { look_at(self.db, id)? } else { Err(reused()) }));
         }
+        if let Some(inputs) = &job.inputs
+            && let Some(unknown) = unknown_among(self.db, inputs)?
+        {
+            return Ok(Admission::Known(Err(unknown)));
+        }
         self.counts.last_id += 1;
         self.counts.add_job(&job.handler);
-        let due = job.options.delay.filter(|delay| !delay.is_zero()).map(|delay| nanos(later(self.now, delay)));
-        let (id, holder) = (self.counts.last_id, due.is_none().then(holder).flatten());
-        let state = due.map(|_| SCHEDULED).or(holder.map(|_| RUNNING)).unwrap_or(WAITING);
-        let is_inline = job.payload.len() <= LARGEST_INLINE;
+        let id = JobId(self.counts.last_id as u64);
+        let (state, due, holder) = match due_of(&job.options, self.now) {
+            _ if job.inputs.is_some() => (FOLLOWING, None, None),
+            Some(due) => (SCHEDULED, Some(due), None),
+            None => holder().map_or((WAITING, None, None), |holder| (RUNNING, None, Some(holder))),
+        };
+        let inline = self.keep_if_large(id, &job.payload)?.filter(|_| state != FOLLOWING);
         let sql = "INSERT OR FAIL INTO rootmesh_jobs (id, state, handler, rank, due, holder, accepted, uid, token, key,
                        fingerprint, slot_time, slot_epoch, retry_of, options, payload, result)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         self.db.prepare_cached(sql)?.execute(params![
-            id,
+            row_id(id),
             state,
             job.handler,
             rank_of(&job.options),
@@ -76,13 +90,21 @@ impl Edit<'_> {
             job.slot.as_ref().map(|slot| slot.epoch.0 as i64),
             job.retry_of.map(row_id),
             (job.options != JobOptions::default()).then(|| json(&job.options)).transpose()?,
-            is_inline.then_some(&*job.payload),
+            inline,
             &PADDING[job.payload.len().min(PADDING.len())..],
         ])?;
-        if !is_inline {
-            self.db.prepare_cached("INSERT INTO rootmesh_payloads VALUES (?, ?)")?.execute((id, &*job.payload))?;
+        let Some(inputs) = &job.inputs else { return Ok(Admission::New { id, is_held: holder.is_some() }) };
+        self.tie(id, inputs)?;
+        Ok(look_at(self.db, id)?.map_or_else(|error| Admission::Known(Err(error)), Admission::Step))
+    }
+
+    /// Returns a payload that is small enough for its job's own row.
+    pub(super) fn keep_if_large<'p>(&self, id: JobId, payload: &'p [u8]) -> rusqlite::Result<Option<&'p [u8]>> {
+        if payload.len() <= LARGEST_INLINE {
+            return Ok(Some(payload));
         }
-        Ok(Admission::New { id: JobId(id as u64), is_held: holder.is_some() })
+        self.db.prepare_cached("INSERT INTO rootmesh_payloads VALUES (?, ?)")?.execute((row_id(id), payload))?;
+        Ok(None)
     }
 
     /// The job that has the key, and its fingerprint. A job whose time is up gives the key back; a slot's never is.

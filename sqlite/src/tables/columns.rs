@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use rootmesh_core::store::later;
 use rootmesh_core::{JobId, JobOptions, JobState, Priority};
 use rusqlite::types::Type;
 use rusqlite::{Error, Row};
@@ -10,13 +11,23 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 /// Each at the place of its number.
-pub(super) const STATES: [JobState; 5] =
-    [JobState::Waiting, JobState::Scheduled, JobState::Running, JobState::Failed, JobState::Succeeded];
+pub(super) const STATES: [JobState; 6] = [
+    JobState::Waiting,
+    JobState::Scheduled,
+    JobState::Running,
+    JobState::Failed,
+    JobState::Succeeded,
+    JobState::Waiting,
+];
 pub(super) const WAITING: i64 = 0;
 pub(super) const SCHEDULED: i64 = 1;
 pub(super) const RUNNING: i64 = 2;
 pub(super) const FAILED: i64 = 3;
 pub(super) const SUCCEEDED: i64 = 4;
+pub(super) const FOLLOWING: i64 = 5;
+
+/// SQLite's limit on a row is 10⁹ bytes.
+pub(crate) const LARGEST_BLOB: usize = 900 << 20;
 
 pub(super) const RANKS: [u8; 3] = [0, 1, 2];
 
@@ -47,6 +58,11 @@ pub(super) fn id_at(row: &Row, column: usize) -> rusqlite::Result<JobId> {
 
 pub(super) fn nanos(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().try_into().unwrap_or(i64::MAX)
+}
+
+/// For a job whose delay begins `now`.
+pub(super) fn due_of(options: &JobOptions, now: SystemTime) -> Option<i64> {
+    options.delay.filter(|delay| !delay.is_zero()).map(|delay| nanos(later(now, delay)))
 }
 
 pub(super) fn time_at(row: &Row, column: usize) -> rusqlite::Result<Option<SystemTime>> {

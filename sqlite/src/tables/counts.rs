@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rusqlite::Connection;
 
-const TOTALS: [&str; 4] = ["last_id", "last_ending", "result_bytes", "failure_bytes"];
+const TOTALS: [&str; 5] = ["last_id", "last_ending", "result_bytes", "failure_bytes", "steps"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Counts {
@@ -12,6 +12,8 @@ pub(crate) struct Counts {
     pub last_ending: i64,
     pub result_bytes: i64,
     pub failure_bytes: i64,
+    /// Those that wait for their inputs. While there are none, an ending need not look for any.
+    pub steps: i64,
     /// By handler. None is 0.
     pub unfinished: BTreeMap<String, u64>,
 }
@@ -19,7 +21,7 @@ pub(crate) struct Counts {
 impl Counts {
     pub fn load(db: &Connection) -> rusqlite::Result<Counts> {
         let mut query = db.prepare_cached("SELECT name, handler, count FROM rootmesh_counts")?;
-        let (mut rows, mut totals, mut unfinished) = (query.query([])?, [0; 4], BTreeMap::new());
+        let (mut rows, mut totals, mut unfinished) = (query.query([])?, [0; 5], BTreeMap::new());
         while let Some(row) = rows.next()? {
             let (name, count) = (row.get_ref(0)?.as_str()?, row.get(2)?);
             match TOTALS.iter().position(|&total| total == name) {
@@ -27,12 +29,12 @@ impl Counts {
                 None => drop(unfinished.insert(row.get(1)?, count as u64)),
             }
         }
-        let [last_id, last_ending, result_bytes, failure_bytes] = totals;
-        Ok(Counts { last_id, last_ending, result_bytes, failure_bytes, unfinished })
+        let [last_id, last_ending, result_bytes, failure_bytes, steps] = totals;
+        Ok(Counts { last_id, last_ending, result_bytes, failure_bytes, steps, unfinished })
     }
 
-    fn totals(&self) -> [i64; 4] {
-        [self.last_id, self.last_ending, self.result_bytes, self.failure_bytes]
+    fn totals(&self) -> [i64; 5] {
+        [self.last_id, self.last_ending, self.result_bytes, self.failure_bytes, self.steps]
     }
 
     pub(super) fn save(&self, db: &Connection, before: &Counts) -> rusqlite::Result<()> {

@@ -7,7 +7,7 @@ use rootmesh_core::{JobError, JobId};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::Edit;
-use super::columns::{FAILED, SUCCEEDED, Shelf, id_at, json, json_at, nanos, row_id, time_at};
+use super::columns::{FAILED, FOLLOWING, SUCCEEDED, Shelf, id_at, json, json_at, nanos, row_id, time_at};
 
 /// What a row and its index entries take besides their texts and blobs, roughly.
 const ROW_BYTES: i64 = 128;
@@ -47,10 +47,10 @@ pub(super) fn claim_end_at(row: &Row, column: usize, keep_keys: Duration) -> rus
 }
 
 impl Edit<'_> {
-    /// Returns false if the job has an outcome already. Without a history, the stored one stays.
-    pub fn finish(&mut self, id: JobId, outcome: &Outcome, history: Option<&History>) -> rusqlite::Result<bool> {
+    /// As [`Edit::finish`], for this job alone.
+    pub(super) fn end(&mut self, id: JobId, outcome: &Outcome, history: Option<&History>) -> rusqlite::Result<bool> {
         let sql = "SELECT handler, key IS NOT NULL OR token IS NOT NULL, slot_time IS NOT NULL, length(payload),
-                       ifnull(octet_length(options), 0) + 2 * ifnull(octet_length(key), 0), octet_length(errors)
+                       ifnull(octet_length(options), 0) + 2 * ifnull(octet_length(key), 0), octet_length(errors), state
                    FROM rootmesh_jobs WHERE id = ? AND ending IS NULL";
         let mut query = self.db.prepare_cached(sql)?;
         let mut rows = query.query([row_id(id)])?;
@@ -64,7 +64,11 @@ impl Edit<'_> {
         let errors_bytes = errors.as_ref().map(|errors| errors.len() as i64).or(row.get(5)?).unwrap_or(0);
         let inline_bytes: Option<i64> = row.get(3)?;
         let mut bytes = ROW_BYTES + 2 * handler.len() as i64 + row.get::<_, i64>(4)? + errors_bytes;
+        let was_following = row.get::<_, i64>(6)? == FOLLOWING;
         drop(rows);
+        if was_following {
+            self.untie(id)?;
+        }
 
         let (result, error) = (outcome.as_ref().ok(), outcome.as_ref().err().map(json).transpose()?);
         let (state, shelf) = if let Some(result) = result {

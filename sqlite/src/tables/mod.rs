@@ -9,12 +9,14 @@ pub(crate) mod listing;
 pub(crate) mod members;
 mod pruning;
 pub(crate) mod registers;
+mod steps;
 
-pub(crate) use admission::{Admission, LARGEST_BLOB, look_at};
-pub(crate) use columns::rank_of;
+pub(crate) use admission::{Admission, look_at};
+pub(crate) use columns::{LARGEST_BLOB, rank_of};
 pub(crate) use counts::Counts;
 pub(crate) use endings::{ended_since, outcome_of};
 pub(crate) use pruning::Retention;
+pub(crate) use steps::Fallen;
 
 use std::time::{Duration, SystemTime};
 
@@ -25,6 +27,7 @@ pub(crate) struct Edit<'a> {
     pub db: &'a Connection,
     pub now: SystemTime,
     pub counts: Counts,
+    pub fallen: Vec<Fallen>,
     keep_keys: Duration,
     before: Counts,
 }
@@ -32,7 +35,7 @@ pub(crate) struct Edit<'a> {
 impl<'a> Edit<'a> {
     pub fn new(db: &'a Connection, now: SystemTime, keep_keys: Duration) -> rusqlite::Result<Edit<'a>> {
         let counts = Counts::load(db)?;
-        Ok(Edit { db, now, keep_keys, before: counts.clone(), counts })
+        Ok(Edit { db, now, keep_keys, before: counts.clone(), counts, fallen: Vec::new() })
     }
 
     /// Call it before the commit.

@@ -11,7 +11,7 @@ use super::state::{Chores, Writer};
 use crate::error::SqliteError;
 use crate::file;
 use crate::tables::members::{self, Enrolled};
-use crate::tables::{Admission, Counts, Edit, holds, look_at, rank_of, registers};
+use crate::tables::{Admission, Counts, Edit, Fallen, holds, look_at, rank_of, registers};
 
 /// These bound the time for which one commit holds the lock.
 const MOST_INSERTS: usize = 4096;
@@ -29,6 +29,7 @@ struct Done {
     swaps: Vec<Option<Revision>>,
     claimed: Vec<Held>,
     unreadable: Vec<(JobId, Outcome)>,
+    fallen: Vec<Fallen>,
     dead: Vec<Enrolled>,
     has_more_to_prune: bool,
     next_due: Option<SystemTime>,
@@ -119,6 +120,7 @@ impl Writer {
         {
             done.has_more_to_prune = edit.prune(&retention, LEAST_PRUNED + 2 * work.ends.len())?;
         }
+        done.fallen = take(&mut edit.fallen);
         Ok((done, edit.close()?))
     }
 
@@ -149,6 +151,11 @@ impl Writer {
                     done.next_due = holds::next_due(edit.db)?;
                 }
                 (Admission::New { id, .. }, Some(place)) => candidates.push((rank, *id, place)),
+                (Admission::Step(step), _) => {
+                    done.next_due = holds::next_due(edit.db)?;
+                    let is_ready = holds::is_waiting(edit.db, step.id)?;
+                    candidates.extend(place.filter(|_| is_ready).map(|place| (rank, step.id, place)));
+                }
                 _ => {}
             }
             done.inserts.push(admission);
@@ -182,7 +189,7 @@ impl Writer {
 
     /// In the order of the writes, so that an outcome reaches exactly the watches that began before it.
     fn announce(&mut self, done: Done, now: SystemTime) {
-        let has_inserted = done.inserts.iter().any(|admission| matches!(admission, Admission::New { .. }));
+        let has_inserted = done.inserts.iter().any(|admission| !matches!(admission, Admission::Known(_)));
         self.health.handle_commit(has_inserted || self.chores.probe);
         self.chores = Chores { prune: done.has_more_to_prune, claim: !done.unreadable.is_empty(), ..Chores::default() };
         self.next_due = done.next_due;
@@ -210,6 +217,11 @@ impl Writer {
             counter.status.lock().set_aside += 1;
             self.tell_watchers(id, outcome);
         }
+        for (id, cause) in done.fallen {
+            if self.watches.contains_key(&id) {
+                self.tell_watchers(id, Outcome::clone(&cause));
+            }
+        }
         self.work.begins.drain(..).for_each(|(_, reply)| reply.send(Ok(())));
         self.work.swaps.drain(..).zip(done.swaps).for_each(|((.., reply), revision)| reply.send(Ok(revision)));
         if !done.dead.is_empty() {
@@ -223,6 +235,10 @@ impl Writer {
         let (NewJob { uid, handler, payload, options, slot, token, .. }, reply) = self.work.inserts.pop_front()?;
         let (id, is_held) = match admission {
             Admission::New { id, is_held } => (id, is_held),
+            Admission::Step(step) => {
+                self.reply_and_watch(Ok(step), reply);
+                return None;
+            }
             Admission::Known(job) => {
                 self.reply_and_watch(job, reply);
                 return None;

@@ -22,6 +22,11 @@ fn handle(name: &str, job: &Job<'_>) -> Result<Vec<u8>, HandlerError> {
             std::thread::sleep(Duration::from_millis(if fastrand::u8(..8) == 0 { 8 } else { 0 }));
             return Ok(format!("{payload}@{}", fastrand::u64(..)).into());
         }
+        "step" => {
+            println!("ran {} {}", job.id(), job.attempt());
+            return Ok(format!("{payload}@{}", fastrand::u64(..)).into());
+        }
+        "fail" => return Err(format!("{payload}@{}", fastrand::u64(..)).into()),
         "tick" => println!("slot {:?} {}", job.slot().ok_or("no slot")?.duration_since(UNIX_EPOCH)?, job.id()),
         "hang" => {
             println!("ran {} {}", job.id(), job.attempt());
@@ -64,12 +69,32 @@ fn submit(mesh: &Mesh, handler: &str, payload: &str) -> Option<Ticket> {
     ticket.ok()
 }
 
-/// Submits plain, delayed and keyed jobs for ever. All members draw their keys from one small set.
+/// Submits a diamond, or one whose second input fails, and returns the ticket of its last step.
+fn workflow(mesh: &Mesh, random: &mut fastrand::Rng) -> Result<Ticket, Error> {
+    let follow = |inputs: &[JobId]| {
+        let tickets = inputs.iter().map(|&id| mesh.collect(id)).collect::<Result<_, _>>()?;
+        let step = mesh.submit_step("step", tickets, inputs.len() > 1)?;
+        println!("step {} {}", step.id(), inputs.iter().map(JobId::to_string).collect::<Vec<_>>().join(" "));
+        Ok::<_, Error>(step)
+    };
+    let later = mesh.with(JobOptions::new().delay(Duration::from_millis(random.u64(..30))));
+    let payload = random.u64(..).to_string();
+    let top = submit(&later, "work", &payload).ok_or(Error::ShutDown)?.id();
+    let left = follow(&[top])?.id();
+    let right = if random.u8(..4) == 0 { later.submit("fail", payload)? } else { follow(&[top])? }.id();
+    follow(&[follow(&[left, right])?.id()])
+}
+
+/// Submits workflows and plain, delayed and keyed jobs for ever. All members draw their keys from one small set.
 fn load(mesh: &Mesh, seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     loop {
         let (key, plain) = (format!("key{}", random.u16(..2000)), random.u64(..).to_string());
-        let (options, payload) = match random.u8(..4) {
+        let (options, payload) = match random.u8(..5) {
+            4 => {
+                workflow(mesh, &mut random).map_or_else(|error| println!("refused {error}"), report);
+                continue;
+            }
             0 => (JobOptions::new().key(&key), key),
             1 => (JobOptions::new().delay(Duration::from_millis(random.u64(..5))), plain),
             _ => (JobOptions::new(), plain),

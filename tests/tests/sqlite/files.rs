@@ -1,14 +1,13 @@
-//! Files that are new, old, foreign or damaged.
+//! Files that are new, foreign or damaged.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::time::Duration;
 
-use rootmesh_core::{JobError, JobId, JobOptions, JobState, Priority};
+use rootmesh_core::{JobError, JobId};
 use rootmesh_sqlite::rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rootmesh_sqlite::{Sqlite, SqliteError};
 
-use crate::support::{File, HOUR, builder, cause, collect, eventually, outcome, run};
+use crate::support::{File, builder, cause, collect, eventually, outcome, run};
 
 /// Why the file is refused, after checking that it is named and that nothing in its folder has changed.
 fn refusal(file: &File) -> SqliteError {
@@ -155,32 +154,4 @@ fn a_row_that_cannot_be_read_fails_alone() {
     let mesh = file.start(builder().handler("later", |_| Ok(vec![])));
     assert!(collect(&mesh, JobId(1)).unwrap_err().to_string().contains("cannot be read"));
     assert_eq!(collect(&mesh, JobId(2)), Ok(vec![]));
-}
-
-/// The fixture is a copy of a store in use, so its member is dead. It has a job in each state.
-#[test]
-fn a_file_of_format_1_opens_whole() {
-    let file = File::new();
-    fs::write(&file.path, include_bytes!("../../fixtures/store-v1.db")).unwrap();
-    let (tell, told) = std::sync::mpsc::channel();
-    let builder = builder().keep_keys(Duration::MAX).leader_task(move |term| _ = tell.send(term.epoch()));
-    let mesh =
-        file.start(builder.handler("later", |job| Ok(job.payload().to_vec())).handler("hang", |_| Ok(b"again".into())));
-
-    let keyed = mesh.with(JobOptions::new().key("k")).submit("echo", "done").unwrap();
-    assert_eq!((keyed.id(), outcome(keyed)), (JobId(1), Ok(b"done".into())));
-    let failed = mesh.find(JobId(2)).unwrap();
-    assert_eq!((failed.error, failed.payload), (Some(JobError::failed("no")), Some(b"bad".into())));
-    assert_eq!((failed.attempts, failed.errors.len()), (2, 2));
-    assert_eq!(collect(&mesh, JobId(3)), Ok(vec![7; 2000]));
-    assert_eq!(mesh.find(JobId(3)).unwrap().options, JobOptions::new().priority(Priority::High).timeout(HOUR));
-    let scheduled = mesh.find(JobId(4)).unwrap();
-    assert_eq!(
-        (scheduled.state, scheduled.due),
-        (JobState::Scheduled, scheduled.accepted.map(|time| time + 800_000 * HOUR))
-    );
-    assert_eq!(collect(&mesh, JobId(5)), Ok(b"again".into()));
-    assert_eq!(run(&mesh, "echo", ""), JobId(6));
-    assert!(told.recv().unwrap().0 > 1_798_000_000_000);
-    file.assert_sound();
 }

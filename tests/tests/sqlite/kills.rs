@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use rootmesh_core::{JobError, JobId};
+use rootmesh_core::{Job, JobError, JobId, Mesh};
 
 use crate::support::{File, builder, collect, id_and_rest, lines};
 
@@ -14,16 +14,18 @@ fn variable(name: &str, default: u64) -> u64 {
 fn massacre(file: &File, members: usize, kills: u64, random: &mut fastrand::Rng) -> Vec<String> {
     let spawn = |random: &mut fastrand::Rng| {
         let durability = if random.bool() { "power_cut" } else { "process_crash" };
-        let mut member = rootmesh_tests::member::Member::spawn(&mut file.command(durability, &["work", "tick"]));
+        let mut member =
+            rootmesh_tests::member::Member::spawn(&mut file.command(durability, &["work", "step", "fail", "tick"]));
         (0..4).for_each(|_| _ = member.tell(&format!("load {}", random.u64(..))));
         member
     };
     let (mut living, mut transcript): (Vec<_>, _) = ((0..members).map(|_| spawn(random)).collect(), Vec::new());
-    for _ in 0..kills {
+    for kill in 0..kills {
         let mut victim = living.swap_remove(random.usize(..members));
-        // One in four may not even have started.
-        if random.u8(..4) > 0 {
-            assert!(victim.next("result").is_some(), "it died by itself: {:?}", victim.transcript());
+        // One in four may not even have started. Now and then, one has seen a workflow fail.
+        if random.u8(..4) > 0 || kill % 16 == 0 {
+            let word = if kill % 16 == 0 { "error" } else { "result" };
+            assert!(victim.next(word).is_some(), "it died by itself: {:?}", victim.transcript());
         }
         std::thread::sleep(Duration::from_micros(random.u64(..40_000)));
         victim.kill();
@@ -46,6 +48,29 @@ fn function_of<K: Ord + std::fmt::Debug, V: PartialEq + std::fmt::Debug>(
     values
 }
 
+/// Each step has been given the one outcome of each input. Returns how many there were, fell with one, and crashed.
+fn check_steps(mesh: &Mesh, transcript: &[String], runs: &HashMap<JobId, usize>) -> [u64; 3] {
+    let told = function_of(lines(transcript, "result").chain(lines(transcript, "error")).map(id_and_rest));
+    let outcome = |id| collect(mesh, id).map(|result| String::from_utf8(result).unwrap());
+    let (steps, mut fallen, mut crashed) = (function_of(lines(transcript, "step").map(id_and_rest)), 0, 0);
+    for (&id, inputs) in &steps {
+        let inputs: Vec<_> = inputs.split(' ').map(|input| outcome(JobId(input.parse().unwrap()))).collect();
+        let own = outcome(id);
+        let text = own.clone().unwrap_or_else(|error| error.to_string());
+        assert!(told.get(&id).is_none_or(|told| *told == text), "step {id} had two outcomes");
+        match (inputs.iter().cloned().collect::<Result<Vec<_>, _>>(), &own) {
+            (Ok(_), Err(JobError::Crashed { attempts: 5, .. })) => crashed += 1,
+            (Ok(results), Ok(result)) => {
+                let payload = if results.len() > 1 { format!("[{}]", results.join(",")) } else { results.concat() };
+                assert_eq!(result.rsplit_once('@').unwrap().0, payload, "step {id}");
+            }
+            (Err(_), Err(_)) if inputs.contains(&own) && !runs.contains_key(&id) => fallen += 1,
+            _ => panic!("step {id} ended as {own:?} after {inputs:?}"),
+        }
+    }
+    [steps.len() as u64, fallen, crashed]
+}
+
 fn check(members: usize) {
     let (file, seed, kills) = (File::new(), variable("ROOTMESH_SEED", 1), variable("ROOTMESH_KILLS", 25));
     println!("ROOTMESH_SEED={seed}");
@@ -60,7 +85,8 @@ fn check(members: usize) {
         assert_eq!(attempt, "1", "a death cost job {id} an attempt");
         *runs.entry(id).or_default() += 1;
     }
-    let mesh = file.start(builder().handler("work", |job| Ok([job.payload(), b"@last"].concat())));
+    let last = |job: &Job<'_>| Ok([job.payload(), b"@last"].concat());
+    let mesh = file.start(builder().handler("work", last).handler("step", last));
     let mut crashed = 0;
     for (&id, payload) in &accepted {
         match collect(&mesh, id).map(|result| String::from_utf8(result).unwrap()) {
@@ -73,6 +99,8 @@ fn check(members: usize) {
             Err(error) => panic!("job {id}: {error}"),
         }
     }
+    let [steps, fallen, crashed_steps] = check_steps(&mesh, &transcript, &runs);
+    crashed += crashed_steps;
     assert!(crashed <= kills / 20, "{crashed} jobs were blamed");
     file.assert_sound();
 
@@ -82,11 +110,11 @@ fn check(members: usize) {
     assert!(signatures.clone().is_sorted_by_key(|(epoch, _)| epoch), "two members led at once");
     let (terms, repeated) = (function_of(signatures).len(), runs.values().filter(|&&runs| runs > 1).count());
     println!(
-        "{kills} kills, {} jobs, {repeated} run again, {crashed} crashed, {terms} terms, {} slots",
+        "{kills} kills, {} jobs, {steps} steps, {fallen} of which failed with an input, {repeated} run again, {crashed} crashed, {terms} terms, {} slots",
         accepted.len(),
         slots.len()
     );
-    assert!(repeated > 0 && terms > 1 && !slots.is_empty(), "the kills hit nothing");
+    assert!(repeated > 0 && (1..steps).contains(&fallen) && terms > 1 && !slots.is_empty(), "the kills hit nothing");
 }
 
 #[test]

@@ -3,9 +3,11 @@
 mod deaths;
 mod disks;
 mod files;
+mod format;
 mod keeping;
 mod kills;
 mod sharing;
+mod steps;
 #[path = "../stores/suite.rs"]
 mod suite;
 mod support;

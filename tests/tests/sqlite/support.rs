@@ -58,25 +58,33 @@ impl File {
         Member::spawn(&mut self.command("power_cut", handlers))
     }
 
-    /// SQLite finds no fault in it, and its totals are those of its rows.
+    /// SQLite finds no fault in it, its totals are those of its rows, and each step waits for its unfinished inputs.
     pub fn assert_sound(&self) {
         let sql = "WITH true_counts(name, handler, count) AS (
-                       SELECT 'unfinished', handler, count(*) FROM rootmesh_jobs WHERE state < 3 GROUP BY handler
+                       SELECT 'unfinished', handler, count(*) FROM rootmesh_jobs WHERE ended IS NULL GROUP BY handler
+                       UNION SELECT 'steps', '', count(*) FROM rootmesh_jobs WHERE state = 5
                        UNION SELECT iif(shelf, 'failure_bytes', 'result_bytes'), '', sum(bytes)
                            FROM rootmesh_jobs WHERE shelf < 2 GROUP BY shelf)
                    SELECT (SELECT * FROM pragma_integrity_check),
                        (SELECT group_concat(name) FROM true_counts FULL JOIN rootmesh_counts USING (name, handler, count)
                         WHERE count != 0 AND name NOT LIKE 'last%'
                             AND (true_counts.name IS NULL OR rootmesh_counts.name IS NULL)),
-                       (SELECT count(*) FROM rootmesh_payloads WHERE id NOT IN (SELECT id FROM rootmesh_jobs WHERE state < 4))";
-        let faults: (String, Option<String>, i64) = self.connect().query_row(sql, [], |row| row.try_into()).unwrap();
-        assert_eq!(faults, ("ok".to_owned(), None, 0));
+                       (SELECT count(*) FROM rootmesh_payloads WHERE id NOT IN (SELECT id FROM rootmesh_jobs WHERE state < 4)),
+                       (SELECT count(*) FROM rootmesh_steps FULL JOIN (SELECT id FROM rootmesh_jobs WHERE state = 5) AS job USING (id)
+                        WHERE job.id IS NULL
+                            OR missing IS NOT (SELECT count(*) FROM rootmesh_inputs WHERE step = job.id AND result IS NULL)),
+                       (SELECT count(*) FROM rootmesh_inputs WHERE step NOT IN (SELECT id FROM rootmesh_steps)
+                            OR (result IS NULL) != EXISTS (SELECT 1 FROM rootmesh_jobs WHERE id = input AND ended IS NULL))";
+        let faults: (String, Option<String>, i64, i64, i64) =
+            self.connect().query_row(sql, [], |row| row.try_into()).unwrap();
+        assert_eq!(faults, ("ok".to_owned(), None, 0, 0, 0));
     }
 }
 
 impl crate::suite::Rig for File {
     type Store = Sqlite;
     const HAS_PRIORITIES: bool = true;
+    const HAS_STEPS: bool = true;
 
     fn store(&self) -> Sqlite {
         Sqlite::open(&self.path).unwrap()
