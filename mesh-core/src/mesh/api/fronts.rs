@@ -9,6 +9,7 @@ use event_listener::Listener;
 use super::handle::Mesh;
 use super::stored::Intent;
 use super::ticket::Ticket;
+use crate::mesh::dispatch::Here;
 use crate::mesh::error::Error;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{JobOptions, Payload};
@@ -71,10 +72,28 @@ impl Mesh {
         Ok(accepted.token.is_some_and(|token| is_right(receipt_of(id, token))).then(|| accepted.into_ticket()))
     }
 
+    /// The mesh of a ticket, if it has one that is still there. This handle does not keep the mesh alive.
+    #[doc(hidden)]
+    pub fn of_ticket<T>(ticket: &Ticket<T>) -> Option<Mesh> {
+        ticket.mesh().upgrade().filter(|mesh| mesh.generation.is_current()).map(|mesh| Mesh::inside(&mesh, None))
+    }
+
+    /// The workers that its leaves have now.
+    #[doc(hidden)]
+    pub fn workers(&self) -> Result<usize, Error> {
+        let registry = self.usable()?.registry.read();
+        let leaves: Vec<_> = registry.root_group.iter().flat_map(|root| &root.leaves).cloned().collect();
+        drop(registry);
+        Ok(leaves.iter().map(|leaf| leaf.strength()).sum())
+    }
+
     /// Blocks until no job in this process is unfinished, for `timeout` at most, and returns whether none is.
     #[doc(hidden)]
     pub fn idle_within(&self, timeout: Duration) -> Result<bool, Error> {
         let (intake, end) = (&self.usable()?.intake, Instant::now().checked_add(timeout));
+        if Here::within(&*self.shared).is_some() {
+            return Err(Error::setting("wait_idle", "a thread of the mesh would wait for itself; wait for a group"));
+        }
         let waiter = intake.queue_up();
         loop {
             let ended = waiter.listen_to_all();

@@ -16,6 +16,27 @@ impl<F: Fn() + Send + Sync + 'static> Follows for OnCancel<F> {
     }
 }
 
+/// What a ticket follows that stands for another: the same job, if that is in a store.
+struct Relayed(Option<(JobId, Arc<str>)>);
+
+impl Follows for Relayed {
+    fn handle_cancelled(&self) {}
+
+    fn stored(&self) -> Option<(JobId, Arc<str>)> {
+        self.0.clone()
+    }
+}
+
+impl<T> Ticket<T> {
+    /// A second ticket for a step to consume, and the promise through which this one's holder gives it the outcome. It
+    /// is for the C API, where many steps may follow one ticket.
+    #[doc(hidden)]
+    pub fn relay(&self) -> (Promise, Ticket) {
+        let job = follower(self.id(), Relayed(self.share().work.follows().and_then(|job| job.stored())));
+        (Promise(Arc::clone(&job)), Ticket::new(job, self.mesh()))
+    }
+}
+
 /// The other end of a [`Ticket`] whose job runs somewhere else, such as in another process.
 ///
 /// Dropping it unfulfilled ends the job as [`JobError::ShutDown`].

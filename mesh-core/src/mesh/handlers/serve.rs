@@ -54,13 +54,12 @@ pub fn serve_as_worker(handler: Handler) -> io::Result<()> {
         requests += 1;
         header.set_id(JobId(requests));
         let attempt = Attempt::new(&header, header.claim(), &life, u32::MAX as usize, &uids, &name);
-        let (status, body) = match handler.call(&mut state, &Job { run: &attempt, payload: &payload }) {
-            Ok(result) => (frames::RESULT, result),
-            Err(error) => (frames::ERROR, error.to_string().into_bytes()),
+        let answer = handler.call(&mut state, &Job { run: &attempt, payload: &payload });
+        let (status, body) = match (attempt.crash.into_inner().map(|crash| (crash.takes_worker, crash.error)), answer) {
+            (Some((true, error)), _) => return Err(io::Error::other(error)),
+            (Some((false, error)), _) | (None, Err(error)) => (frames::ERROR, error.to_string().into_bytes()),
+            (None, Ok(result)) => (frames::RESULT, result),
         };
-        if let Some(crash) = attempt.crash.into_inner() {
-            return Err(io::Error::other(crash.error));
-        }
         output.write_all(&[status])?;
         output.write_all(&(body.len() as u32).to_le_bytes())?;
         output.write_all(&body)?;
