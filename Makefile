@@ -15,7 +15,8 @@ REAL_NAME := $(SONAME).$(VERSION)
 TRIPLE := $(patsubst --target=%,%/,$(filter --target=%,$(subst --target ,--target=,$(CARGO_FLAGS))))
 BUILT := $(CARGO_TARGET_DIR)/$(TRIPLE)$(patsubst dev,debug,$(PROFILE))
 BUILD := $(CARGO) build --profile $(PROFILE) --target-dir "$(CARGO_TARGET_DIR)" $(CARGO_FLAGS)
-HEADERS := $(notdir $(wildcard include/*))
+HEADERS := $(notdir $(wildcard include/*.h include/*.hpp))
+PARTS := $(addprefix rootmesh/,$(notdir $(wildcard include/rootmesh/*)))
 PKGCONFIG := rootmesh.pc rootmesh-static.pc
 CMAKE := rootmeshConfig.cmake rootmeshConfigVersion.cmake
 
@@ -48,8 +49,9 @@ all $(BUILT)/librootmesh.a:
 $(BUILT)/librootmesh.a: $(SOURCES)
 
 install: $(BUILT)/librootmesh.a
-	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/rootmesh"
+	install -d "$(DESTDIR)$(INCLUDEDIR)/rootmesh" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/rootmesh"
 	install -m 644 $(addprefix include/,$(HEADERS)) "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $(addprefix include/,$(PARTS)) "$(DESTDIR)$(INCLUDEDIR)/rootmesh"
 	ffi/packaging/hide-sqlite.sh "$(BUILT)/librootmesh.a" "$(DESTDIR)$(LIBDIR)/librootmesh.a"
 	chmod 644 "$(DESTDIR)$(LIBDIR)/librootmesh.a"
 	ln -sf librootmesh.a "$(DESTDIR)$(LIBDIR)/librootmesh-static.a"
@@ -62,7 +64,7 @@ install: $(BUILT)/librootmesh.a
 	done
 
 uninstall:
-	cd "$(DESTDIR)$(INCLUDEDIR)" && rm -f $(HEADERS)
+	cd "$(DESTDIR)$(INCLUDEDIR)" && rm -f $(HEADERS) $(PARTS) && rmdir rootmesh
 	cd "$(DESTDIR)$(LIBDIR)" && rm -f librootmesh.a librootmesh-static.a librootmesh.so $(SONAME) $(REAL_NAME) \
 		$(addprefix pkgconfig/,$(PKGCONFIG)) $(addprefix cmake/rootmesh/,$(CMAKE)) && rmdir cmake/rootmesh
 

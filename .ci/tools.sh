@@ -10,6 +10,6 @@ from_debian() {
 # Installs a conda-forge package in a folder of its own, once, and prints that folder.
 from_conda_forge() {
     local folder=$tools/${1/=/-}
-    [[ -d $folder/bin ]] || micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$1" >&2
+    [[ -d $folder/conda-meta ]] || micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$1" >&2
     echo "$folder"
 }

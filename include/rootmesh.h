@@ -169,6 +169,12 @@ typedef struct rootmesh_election rootmesh_election;
 /** One listener's stream of events. A slow listener never holds the mesh up. It may outlive its mesh. */
 typedef struct rootmesh_events rootmesh_events;
 
+/**
+ * Jobs that are counted, awaited and cancelled together, along with all that they submit. A group lives in the memory
+ * of one process, even if its jobs are in a store.
+ */
+typedef struct rootmesh_group rootmesh_group;
+
 /** What runs the jobs of one name, with its settings. rootmesh_config_attach_handler takes a copy. */
 typedef struct rootmesh_handler rootmesh_handler;
 
@@ -278,6 +284,9 @@ typedef struct {
     const char *options;
     /** Its last 100 failed attempts, as a JSON list of objects with `attempt`, `at` and `error`. */
     const char *errors;
+    /** What it has last given to rootmesh_job_progress, while it runs in this process. */
+    uint64_t progress_done;
+    uint64_t progress_total;
 } rootmesh_stored_job;
 
 /** Something that happened in a mesh. Fields that do not apply are 0. Only the library makes one, since it may grow. */
@@ -457,6 +466,12 @@ rootmesh_status rootmesh_job_crash(rootmesh_job *job, const char *cause);
  */
 bool rootmesh_job_is_cancelled(const rootmesh_job *job);
 
+/**
+ * Says how far the job has got, in units of your own, for rootmesh_ticket_progress and rootmesh_mesh_find to show. It
+ * counts only on the job's own thread, and not in a worker process.
+ */
+rootmesh_status rootmesh_job_progress(const rootmesh_job *job, uint64_t done, uint64_t total);
+
 /** This worker's state for the job's handler, or NULL. See rootmesh_handler_set_state. */
 void *rootmesh_job_state(const rootmesh_job *job);
 
@@ -487,6 +502,35 @@ uint64_t rootmesh_job_fence(const rootmesh_job *job);
 /** The time slot of a periodic job, in milliseconds since 1970 UTC; otherwise 0. */
 uint64_t rootmesh_job_slot(const rootmesh_job *job);
 
+/**
+ * As rootmesh_job_fail, and the job is tried again after its back-off, if it has attempts left and `retry_on_error`
+ * has not been turned off.
+ *
+ * Of this call and the next three, the first in a run counts. From a worker process each is a plain failure.
+ */
+rootmesh_status rootmesh_job_retry(rootmesh_job *job, const char *message);
+
+/** As rootmesh_job_retry, but after `milliseconds` and not after the back-off. */
+rootmesh_status rootmesh_job_retry_after(rootmesh_job *job, const char *message, uint64_t milliseconds);
+
+/** As rootmesh_job_fail, and no attempt follows, whatever `retry_on_error` says. */
+rootmesh_status rootmesh_job_fail_permanently(rootmesh_job *job, const char *message);
+
+/**
+ * Has the job run again after `milliseconds`, whatever its function goes on to return. This attempt does not count.
+ * Returns ROOTMESH_FAILED.
+ */
+rootmesh_status rootmesh_job_snooze(rootmesh_job *job, uint64_t milliseconds);
+
+/**
+ * Attaches any object to this run's failure, for rootmesh_ticket_cause; `kind` names its type. It reaches the ticket
+ * of a job from rootmesh_mesh_submit_fn_after if this run's failure is the outcome; otherwise it is only destroyed.
+ */
+rootmesh_status rootmesh_job_set_cause(rootmesh_job *job,
+                                       const char *kind,
+                                       void *cause,
+                                       rootmesh_destructor destructor);
+
 /** Options with nothing set. */
 rootmesh_options *rootmesh_options_new(void);
 
@@ -511,7 +555,16 @@ rootmesh_status rootmesh_options_set_backoff(rootmesh_options *options, uint64_t
 /** The longest pause that doubling leads to. Default: 1 minute. */
 rootmesh_status rootmesh_options_set_max_backoff(rootmesh_options *options, uint64_t milliseconds);
 
-/** Whether the job's own error is followed by another attempt, as a crash is. Default: false. */
+/**
+ * Whether each pause is made up to a quarter longer, at random, so that jobs which failed together do not come back
+ * together. Default: true.
+ */
+rootmesh_status rootmesh_options_set_jitter(rootmesh_options *options, bool jitter);
+
+/**
+ * Whether the job's own error is followed by another attempt, as a crash is. Default: only after
+ * rootmesh_job_retry or rootmesh_job_retry_after.
+ */
 rootmesh_status rootmesh_options_set_retry_on_error(rootmesh_options *options, bool retry);
 
 /** Whether an attempt that ran past its time-out is followed by another. Default: true. */
@@ -569,6 +622,18 @@ rootmesh_status rootmesh_handler_set_options(rootmesh_handler *handler, const ro
 
 /** At most this many of its jobs run at once. The others wait without holding a worker. */
 rootmesh_status rootmesh_handler_set_max_running(rootmesh_handler *handler, size_t jobs);
+
+/**
+ * At most this many of its jobs run at once in all the processes of a store together. The others wait without holding
+ * a worker. Such a job must not wait for another of the same handler.
+ */
+rootmesh_status rootmesh_handler_set_global_max_running(rootmesh_handler *handler, size_t jobs);
+
+/**
+ * At most `starts` of its attempts start in any `period`: with a store, in all of its processes together. The others
+ * wait without holding a worker.
+ */
+rootmesh_status rootmesh_handler_set_rate(rootmesh_handler *handler, size_t starts, uint64_t period);
 
 /** Sets a variable for a command's or process handler's children, on top of the host's environment. */
 rootmesh_status rootmesh_handler_set_env(rootmesh_handler *handler, const char *name, const char *value);
@@ -725,6 +790,15 @@ rootmesh_status rootmesh_mesh_start(const rootmesh_config *config, rootmesh_mesh
 rootmesh_status rootmesh_mesh_current(rootmesh_mesh **mesh);
 
 /**
+ * Waits until no job in this process is unfinished, for `timeout` at most, or else returns ROOTMESH_PENDING. Delayed
+ * jobs and steps count; jobs that still wait in a store do not. The mesh's own threads are refused.
+ */
+rootmesh_status rootmesh_mesh_wait_idle(const rootmesh_mesh *mesh, uint64_t timeout);
+
+/** How many workers the mesh has now. */
+rootmesh_status rootmesh_mesh_workers(const rootmesh_mesh *mesh, size_t *workers);
+
+/**
  * Refuses new jobs, lets accepted ones finish for `timeout` at most, and ends the rest as ROOTMESH_SHUT_DOWN. Zero
  * cancels them all, and ROOTMESH_FOREVER drains the mesh. From one of the mesh's own threads it only begins that.
  *
@@ -826,6 +900,18 @@ bool rootmesh_ticket_done_within(const rootmesh_ticket *ticket, uint64_t timeout
  */
 rootmesh_status rootmesh_ticket_json(const rootmesh_ticket *ticket, char **json);
 
+/**
+ * What the job's function gave to rootmesh_job_set_cause with this `kind`, if the job has ended as ROOTMESH_FAILED;
+ * otherwise NULL. A function that failed with its input has that input's cause. It lasts as long as the ticket.
+ */
+void *rootmesh_ticket_cause(const rootmesh_ticket *ticket, const char *kind);
+
+/**
+ * What the job has last given to rootmesh_job_progress, or ROOTMESH_NOT_FOUND unless that attempt is running in this
+ * process. `done` and `total` may be NULL.
+ */
+rootmesh_status rootmesh_ticket_progress(const rootmesh_ticket *ticket, uint64_t *done, uint64_t *total);
+
 /** The job's id. */
 uint64_t rootmesh_ticket_id(const rootmesh_ticket *ticket);
 
@@ -843,6 +929,9 @@ rootmesh_status rootmesh_ticket_on_done(const rootmesh_ticket *ticket,
                                         rootmesh_done_fn callback,
                                         void *user_data,
                                         rootmesh_destructor destructor);
+
+/** Another handle to the same ticket, which may be the same pointer. Free each; the result lasts until the last goes. */
+rootmesh_ticket *rootmesh_ticket_share(const rootmesh_ticket *ticket);
 
 /** Frees a ticket and its result. An unfinished job goes on; if it fails unread, the failure hook hears. */
 void rootmesh_ticket_free(rootmesh_ticket *ticket);
@@ -902,6 +991,75 @@ rootmesh_status rootmesh_mesh_submit_batch(const rootmesh_mesh *mesh,
                                            size_t count,
                                            const rootmesh_options *options,
                                            rootmesh_ticket **tickets);
+
+/**
+ * Submits a step: a job for `handler` that starts once `input` has succeeded, with that result as its payload. If
+ * `input` fails, the step fails with the same error and does not run. Its delay and deadline count from that end.
+ *
+ * `input` is still yours, and any number of steps may follow it. A step always waits for room. With a store, the step
+ * is kept there, and can follow only named jobs that this mesh has put there.
+ */
+rootmesh_status rootmesh_mesh_submit_after(const rootmesh_mesh *mesh,
+                                           const char *handler,
+                                           const rootmesh_ticket *input,
+                                           const rootmesh_options *options,
+                                           rootmesh_ticket **ticket);
+
+/**
+ * As rootmesh_mesh_submit_after, for `count` inputs. The payload is their results in order, between `[` and `]` and
+ * with commas: a JSON array, if each is JSON. The first input to fail ends the step, and the others go on.
+ */
+rootmesh_status rootmesh_mesh_submit_after_all(const rootmesh_mesh *mesh,
+                                               const char *handler,
+                                               const rootmesh_ticket *const *inputs,
+                                               size_t count,
+                                               const rootmesh_options *options,
+                                               rootmesh_ticket **ticket);
+
+/**
+ * As rootmesh_mesh_submit_fn, for a step that follows `count` inputs, which may be none. Its payload is empty: to read
+ * an input's result, keep a handle from rootmesh_ticket_share in `user_data`. It stays in memory, even with a store.
+ *
+ * If there are inputs, `mesh` may be NULL for theirs. With `once`, `function` is called at most once, and so may
+ * consume `user_data`: if its node dies under it, the job ends as ROOTMESH_CRASHED.
+ */
+rootmesh_status rootmesh_mesh_submit_fn_after(const rootmesh_mesh *mesh,
+                                              const rootmesh_ticket *const *inputs,
+                                              size_t count,
+                                              rootmesh_job_fn function,
+                                              void *user_data,
+                                              rootmesh_destructor destructor,
+                                              bool once,
+                                              const rootmesh_options *options,
+                                              rootmesh_ticket **ticket);
+
+/** A new group, for rootmesh_options_set_group. It may outlive its mesh. */
+rootmesh_status rootmesh_mesh_group(const rootmesh_mesh *mesh, rootmesh_group **group);
+
+/** Frees the handle. The group's jobs go on, and options that name it still do. */
+void rootmesh_group_free(rootmesh_group *group);
+
+/** Makes the job a member of `group`, and not of its parent's. */
+rootmesh_status rootmesh_options_set_group(rootmesh_options *options, const rootmesh_group *group);
+
+/**
+ * Waits until none of its jobs is unfinished, for `timeout` at most, or else returns ROOTMESH_PENDING. One of those
+ * jobs must not call this; any other job may.
+ */
+rootmesh_status rootmesh_group_wait(const rootmesh_group *group, uint64_t timeout);
+
+/** How its jobs stand now. `failed` counts every outcome but a result and a cancellation. Each of the four may be NULL. */
+rootmesh_status rootmesh_group_counts(const rootmesh_group *group,
+                                      uint64_t *unfinished,
+                                      uint64_t *succeeded,
+                                      uint64_t *cancelled,
+                                      uint64_t *failed);
+
+/** Ends its unfinished jobs as ROOTMESH_CANCELLED, and all that are submitted to it from now on. */
+rootmesh_status rootmesh_group_cancel(const rootmesh_group *group);
+
+/** Whether it has been cancelled. */
+bool rootmesh_group_is_cancelled(const rootmesh_group *group);
 
 /**
  * Lists the jobs of the mesh's store, or without one the mesh's unfinished jobs and those that it keeps.

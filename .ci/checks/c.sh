@@ -99,6 +99,31 @@ quietly run ./api ./libvalleys.so
 wait "$compiling"
 run ./wrapper ./libvalleys.so
 
+step "the C++ thread pool, under AddressSanitizer and ThreadSanitizer"
+g++ -std=c++17 -pedantic "${strict[@]}" "${sanitize[@]}" "$tests"/pool/*.cpp "${shared[@]}" -o pool &
+compiling=$!
+g++ -std=c++20 -pedantic "${strict[@]}" -fsanitize=thread "$tests"/pool/*.cpp "${shared[@]}" -o pool_threads
+wait "$compiling"
+quietly run ./pool
+echo called_from_lib:librootmesh.so >suppressions
+# Without address randomisation, which some kernels take further than ThreadSanitizer can bear.
+TSAN_OPTIONS=suppressions=suppressions quietly run setarch -R ./pool_threads
+
+step "the C++ daemon"
+g++ -std=c++17 -pedantic "${strict[@]}" "${sanitize[@]}" "$root/examples/daemon/wordcount.cpp" \
+    "${shared[@]}" -o wordcount
+printf 'root leaf\nleaf\n' >words
+mkfifo requests answers
+LD_LIBRARY_PATH=$prefix/lib timeout 120 ./wordcount <requests >answers &
+daemon=$!
+exec {requests}>requests {answers}<answers
+ask() { echo "$1" >&"$requests" && head -n 1 <&"$answers"; }
+ask words | grep -Fx 'words: 2 lines, mostly "leaf"'
+ask missing | grep -Fx 'missing: cannot open it: No such file or directory'
+kill -TERM "$daemon"
+wait "$daemon"
+exec {requests}>&- {answers}<&-
+
 step "a host with its own SQLite, shared or static, before or after us"
 cc -c "${strict[@]}" -I"$prefix/include" "$tests/own_sqlite.c"
 for ours in "${shared[*]}" "${static[*]}"; do

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs every benchmark beside its peers, and prints the ratios. It installs what they need from Debian.
+# Runs every benchmark beside its peers, and prints the ratios. It installs what they need from Debian and
+# conda-forge.
 #
 #   tests/benches/run.sh                          all of them
 #   tests/benches/run.sh --bench mesh             one file's
@@ -21,5 +22,9 @@ if [[ $* == *'*'* || $* == *sqlite* ]]; then
         cargo build --release --locked --manifest-path "$package" --target-dir "$target"
     done
     export QUEUES=$target/release
+fi
+if [[ $* == *'*'* || $* == *c_api* ]]; then
+    TASKFLOW=$(from_conda_forge taskflow=4.0.0)/include
+    export TASKFLOW
 fi
 cargo bench --package rootmesh-tests --features bench,cluster "$@"

@@ -80,6 +80,7 @@ void an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library() {
     std::atomic<int> terms{0};
     Config config;
     config.handler("strict", [](Job &) -> std::string { throw std::out_of_range("too far"); })
+        .handler("odd", [](Job &) { throw 1; })
         .handler("cold",
                  Handler::with_state([]() -> int { throw std::runtime_error("no state"); }, [](int &, Job &) {}))
         .leader_task([&](const Term &) { terms++ == 0 ? throw 1 : led.set_value(); })
@@ -91,7 +92,7 @@ void an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library() {
     Mesh mesh(config);
     assert(throws(ROOTMESH_FAILED, "too far", [&] { mesh.submit("strict", "").get(); }));
     assert(throws(ROOTMESH_FAILED, "no state", [&] { mesh.submit("cold", "").get(); }));
-    assert(throws(ROOTMESH_FAILED, "not a std::exception", [&] { mesh.submit([] { throw 1; }).get(); }));
+    assert(throws(ROOTMESH_FAILED, "not a std::exception", [&] { mesh.submit("odd", "").get(); }));
     assert(throws(ROOTMESH_CRASHED, "attempt 2: spoiled",
                   [&] { mesh.submit([](Job &job) { job.crash("spoiled"); }, Options().attempts(2)).get(); }));
     mesh.submit("strict", "").on_done([&](auto outcome) {

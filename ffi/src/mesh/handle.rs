@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::config::rootmesh_config;
 use crate::arguments::{Text, duration, free, give, give_handle, give_text, need, offer, to_json};
-use crate::status::{Answer, Failure, ROOTMESH_NOT_FOUND, guard, rootmesh_status};
+use crate::status::{Answer, Failure, ROOTMESH_NOT_FOUND, ROOTMESH_PENDING, guard, rootmesh_status};
 
 /// A running mesh. A job may run more than once; every accepted job gets exactly one outcome.
 pub struct rootmesh_mesh(pub(crate) Mesh);
@@ -34,6 +34,23 @@ pub extern "C" fn rootmesh_mesh_current(mesh: Option<&mut MaybeUninit<*mut rootm
     let stranger =
         || Failure::new(ROOTMESH_NOT_FOUND, "this thread belongs to no mesh; call it from a job or leader task");
     give_handle(mesh, "mesh", || Mesh::current().map(rootmesh_mesh).ok_or_else(stranger))
+}
+
+/// Waits until no job in this process is unfinished, for `timeout` at most, or else returns ROOTMESH_PENDING. Delayed
+/// jobs and steps count; jobs that still wait in a store do not. The mesh's own threads are refused.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_mesh_wait_idle(mesh: Option<&rootmesh_mesh>, timeout: u64) -> rootmesh_status {
+    let busy = || Failure::new(ROOTMESH_PENDING, format_args!("the mesh has unfinished jobs after {timeout} ms"));
+    guard(|| mesh_of(mesh)?.idle_within(duration(timeout))?.then_some(()).ok_or_else(busy))
+}
+
+/// How many workers the mesh has now.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_mesh_workers(
+    mesh: Option<&rootmesh_mesh>,
+    workers: Option<&mut MaybeUninit<usize>>,
+) -> rootmesh_status {
+    give(workers, "workers", || Ok(mesh_of(mesh)?.workers()?))
 }
 
 /// Refuses new jobs, lets accepted ones finish for `timeout` at most, and ends the rest as ROOTMESH_SHUT_DOWN. Zero

@@ -3,12 +3,13 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rootmesh_core::{Handler, HandlerError, Job, JobOptions, Program, serve_as_worker};
 
 use super::job::{NO_STATE, rootmesh_job, rootmesh_job_fn, run};
 use super::options::rootmesh_options;
-use crate::arguments::{Text, UserData, change, free, give_handle, need, rootmesh_destructor};
+use crate::arguments::{Text, UserData, change, duration, free, give_handle, need, rootmesh_destructor};
 use crate::status::{Answer, Failure, guard, rootmesh_status};
 
 /// Builds one worker's state, on that worker's thread, before the first `job` that it runs for the handler. If it fails
@@ -63,11 +64,13 @@ pub struct rootmesh_handler {
     kind: Kind,
     options: Option<JobOptions>,
     max_running: Option<usize>,
+    global_max_running: Option<usize>,
+    rate: Option<(usize, Duration)>,
 }
 
 impl rootmesh_handler {
     fn of(kind: Kind) -> rootmesh_handler {
-        rootmesh_handler { kind, options: None, max_running: None }
+        rootmesh_handler { kind, options: None, max_running: None, global_max_running: None, rate: None }
     }
 
     pub(super) fn function(function: rootmesh_job_fn, data: UserData) -> Answer<rootmesh_handler> {
@@ -89,6 +92,8 @@ impl rootmesh_handler {
             Kind::Process(program) => Handler::process(program),
         };
         let handler = self.options.clone().into_iter().fold(handler, Handler::options);
+        let handler = self.global_max_running.into_iter().fold(handler, Handler::global_max_running);
+        let handler = self.rate.into_iter().fold(handler, |handler, (starts, period)| handler.rate(starts, period));
         self.max_running.into_iter().fold(handler, Handler::max_running)
     }
 
@@ -185,6 +190,33 @@ pub extern "C" fn rootmesh_handler_set_max_running(
 ) -> rootmesh_status {
     change(handler, "handler", |handler| {
         handler.max_running = Some(jobs);
+        Ok(())
+    })
+}
+
+/// At most this many of its jobs run at once in all the processes of a store together. The others wait without holding
+/// a worker. Such a job must not wait for another of the same handler.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_handler_set_global_max_running(
+    handler: Option<&mut rootmesh_handler>,
+    jobs: usize,
+) -> rootmesh_status {
+    change(handler, "handler", |handler| {
+        handler.global_max_running = Some(jobs);
+        Ok(())
+    })
+}
+
+/// At most `starts` of its attempts start in any `period`: with a store, in all of its processes together. The others
+/// wait without holding a worker.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_handler_set_rate(
+    handler: Option<&mut rootmesh_handler>,
+    starts: usize,
+    period: u64,
+) -> rootmesh_status {
+    change(handler, "handler", |handler| {
+        handler.rate = Some((starts, duration(period)));
         Ok(())
     })
 }

@@ -3,22 +3,24 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::UNIX_EPOCH;
 
-use rootmesh_core::Job;
+use rootmesh_core::{HandlerError, Job};
 
 use crate::arguments::{Buffer, Text, UserData, array, change, give, need, offer, rootmesh_destructor};
 use crate::status::{
-    Answer, Failure, ROOTMESH_CRASHED, ROOTMESH_FAILED, ROOTMESH_OK, ROOTMESH_TOO_LARGE, guard_value, rootmesh_status,
+    Answer, Failure, ROOTMESH_CRASHED, ROOTMESH_FAILED, ROOTMESH_OK, ROOTMESH_TOO_LARGE, guard, guard_value,
+    rootmesh_status,
 };
 
 /// One run of a job. It is valid until the function that was given it returns.
 pub struct rootmesh_job<'a> {
-    job: &'a Job<'a>,
+    pub(super) job: &'a Job<'a>,
     state: *mut c_void,
     result: Output,
     error: Option<String>,
+    pub(super) cause: Option<Arc<Cause>>,
     /// Made on first use, so that other jobs pay nothing.
     names: OnceLock<Box<Names>>,
 }
@@ -62,12 +64,40 @@ pub(super) fn run(
     job: &Job<'_>,
     state: *mut c_void,
     code: impl FnOnce(&mut rootmesh_job) -> rootmesh_status,
-) -> Result<Output, String> {
-    let mut run = rootmesh_job { job, state, result: Output::Written(Vec::new()), error: None, names: OnceLock::new() };
-    match (code(&mut run), run.error) {
-        (_, Some(message)) => Err(message),
-        (ROOTMESH_OK, None) => Ok(run.result),
-        (status, None) => Err(format!("the job's function returned the status {status}")),
+) -> Result<Output, OwnError> {
+    let result = Output::Written(Vec::new());
+    let mut run = rootmesh_job { job, state, result, error: None, cause: None, names: OnceLock::new() };
+    let message = match (code(&mut run), run.error) {
+        (_, Some(message)) => message,
+        (ROOTMESH_OK, None) => return Ok(run.result),
+        (status, None) => format!("the job's function returned the status {status}"),
+    };
+    Err(OwnError { message, cause: run.cause })
+}
+
+/// Why a C function has failed.
+pub(super) struct OwnError {
+    pub message: String,
+    pub cause: Option<Arc<Cause>>,
+}
+
+/// An object that stands for a failure, and the name of its type.
+pub(crate) struct Cause {
+    pub kind: String,
+    pub object: UserData,
+}
+
+impl OwnError {
+    /// Fails the attempt of a closure, which must still return something.
+    pub fn fail(self, job: &Job<'_>) -> Output {
+        job.fail(self.message);
+        Output::Written(Vec::new())
+    }
+}
+
+impl From<OwnError> for HandlerError {
+    fn from(error: OwnError) -> HandlerError {
+        error.message.into()
     }
 }
 
@@ -75,6 +105,12 @@ impl rootmesh_job<'_> {
     fn names(&self) -> &Names {
         let (uid, key) = (self.job.uid(), self.job.key());
         self.names.get_or_init(|| Box::new(Names { uid: format!("{uid}\0"), key: key.map(|key| format!("{key}\0")) }))
+    }
+
+    /// Fails this run, and returns the failure for the entry to give.
+    pub(super) fn fail(&mut self, message: &Text) -> Failure {
+        let message = self.error.insert(message.lossy().unwrap_or_else(|| "the job failed".to_owned()));
+        Failure::new(ROOTMESH_FAILED, message)
     }
 
     /// The result so far, with room for `more`. A refusal also fails the job, so that a cut result never passes as
@@ -164,10 +200,7 @@ pub unsafe extern "C" fn rootmesh_job_hand_over(
 /// Fails the job with `message`, whatever its function goes on to return. Returns ROOTMESH_FAILED.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_job_fail(job: Option<&mut rootmesh_job>, message: Text) -> rootmesh_status {
-    change(job, "job", |job| {
-        let message = job.error.insert(message.lossy().unwrap_or_else(|| "the job failed".to_owned()));
-        Err(Failure::new(ROOTMESH_FAILED, message))
-    })
+    change(job, "job", |job| Err(job.fail(&message)))
 }
 
 /// Gives up the worker. When the job's function returns, its result is dropped, the worker and its state are replaced,
@@ -186,6 +219,13 @@ pub extern "C" fn rootmesh_job_crash(job: Option<&mut rootmesh_job>, cause: Text
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_job_is_cancelled(job: Option<&rootmesh_job>) -> bool {
     guard_value(|| Ok(need(job, "job")?.job.is_cancelled()))
+}
+
+/// Says how far the job has got, in units of your own, for rootmesh_ticket_progress and rootmesh_mesh_find to show. It
+/// counts only on the job's own thread, and not in a worker process.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_job_progress(job: Option<&rootmesh_job>, done: u64, total: u64) -> rootmesh_status {
+    guard(|| need(job, "job").map(|job| job.job.progress(done, total)))
 }
 
 /// This worker's state for the job's handler, or NULL. See rootmesh_handler_set_state.

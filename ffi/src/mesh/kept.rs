@@ -61,6 +61,9 @@ pub struct rootmesh_stored_job {
     pub options: *const c_char,
     /// Its last 100 failed attempts, as a JSON list of objects with `attempt`, `at` and `error`.
     pub errors: *const c_char,
+    /// What it has last given to rootmesh_job_progress, while it runs in this process.
+    pub progress_done: u64,
+    pub progress_total: u64,
 }
 
 /// C gets a pointer to the first field, and the others own what that points to.
@@ -99,6 +102,8 @@ impl Owned {
             retry_of: job.retry_of.unwrap_or_default().0,
             options: keep(&to_json(&job.options)?),
             errors: keep(&to_json(&job.errors)?),
+            progress_done: job.progress.unwrap_or_default().done,
+            progress_total: job.progress.unwrap_or_default().total,
         };
         Ok(Owned { job: flat, _texts: texts, _payload: job.payload })
     }

@@ -92,7 +92,15 @@ pub extern "C" fn rootmesh_options_set_max_backoff(
     set(options, |job| job.max_backoff(duration(milliseconds)))
 }
 
-/// Whether the job's own error is followed by another attempt, as a crash is. Default: false.
+/// Whether each pause is made up to a quarter longer, at random, so that jobs which failed together do not come back
+/// together. Default: true.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_options_set_jitter(options: Option<&mut rootmesh_options>, jitter: bool) -> rootmesh_status {
+    set(options, |job| job.jitter(jitter))
+}
+
+/// Whether the job's own error is followed by another attempt, as a crash is. Default: only after
+/// rootmesh_job_retry or rootmesh_job_retry_after.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_options_set_retry_on_error(
     options: Option<&mut rootmesh_options>,

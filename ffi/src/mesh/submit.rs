@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use rootmesh_core::{Error, Job, JobOptions, Mesh, Payload};
+use rootmesh_core::{Error, Job, JobOptions, Mesh, Payload, Ticket};
 
 use super::handle::{mesh_of, rootmesh_mesh};
 use super::job::{NO_STATE, Output, rootmesh_job_fn, run};
@@ -14,18 +14,22 @@ use crate::arguments::{Buffer, Text, UserData, array, need, rootmesh_destructor}
 use crate::status::{Answer, Failure, guard, rootmesh_status};
 
 /// A mesh that submits with the caller's options.
-struct Target<'a> {
-    mesh: Cow<'a, Mesh>,
-    waits: bool,
+pub(super) struct Target<'a> {
+    pub mesh: Cow<'a, Mesh>,
+    pub waits: bool,
 }
 
 impl<'a> Target<'a> {
     #[inline]
     fn new(mesh: Option<&'a rootmesh_mesh>, options: Option<&rootmesh_options>) -> Answer<Target<'a>> {
-        let mesh = mesh_of(mesh)?;
+        Ok(Target::of(mesh_of(mesh)?, options))
+    }
+
+    #[inline]
+    pub fn of(mesh: &'a Mesh, options: Option<&rootmesh_options>) -> Target<'a> {
         let own = options.map(|options| &options.job).filter(|&job| *job != JobOptions::new());
         let mesh = own.map_or(Cow::Borrowed(mesh), |job| Cow::Owned(mesh.with(job.clone())));
-        Ok(Target { mesh, waits: options.is_none_or(|options| !options.refuses_when_full) })
+        Target { mesh, waits: options.is_none_or(|options| !options.refuses_when_full) }
     }
 
     /// Refuses an oversized payload before it is copied.
@@ -46,6 +50,11 @@ impl<'a> Target<'a> {
     fn submit(&self, handler: &Text, payload: Payload) -> Answer<Source> {
         let (mesh, handler) = (&self.mesh, handler.get("handler")?);
         Ok(Source::Named(if self.waits { mesh.submit(handler, payload) } else { mesh.try_submit(handler, payload) }?))
+    }
+
+    #[inline]
+    pub fn submit_fn(&self, code: impl Fn(&Job<'_>) -> Output + Send + Sync + 'static) -> Answer<Ticket<Output>> {
+        Ok(if self.waits { self.mesh.submit_fn(code) } else { self.mesh.try_submit_fn(code) }?)
     }
 }
 
@@ -116,14 +125,11 @@ pub extern "C" fn rootmesh_mesh_submit_fn(
 ) -> rootmesh_status {
     let data = UserData::new(user_data, destructor);
     give_ticket(ticket, || {
-        let (Target { mesh, waits }, function) = (Target::new(mesh, options)?, need(function, "function")?);
-        let closure = move |job: &Job<'_>| {
-            run(job, NO_STATE, |job| function(job, data.pointer())).unwrap_or_else(|message| {
-                job.fail(message);
-                Output::Written(Vec::new())
-            })
+        let (target, function) = (Target::new(mesh, options)?, need(function, "function")?);
+        let code = move |job: &Job<'_>| {
+            run(job, NO_STATE, |job| function(job, data.pointer())).unwrap_or_else(|error| error.fail(job))
         };
-        Ok(Source::Function(if waits { mesh.submit_fn(closure) } else { mesh.try_submit_fn(closure) }?))
+        Ok(Source::Function(target.submit_fn(code)?, None))
     })
 }
 

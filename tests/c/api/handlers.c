@@ -110,6 +110,8 @@ TEST(a_worker_process_stays_warm_and_is_replaced_when_it_dies_or_retires) {
     CHECK(yields(submit(mesh, "worker", ".", NULL), "3") && yields(submit(mesh, "worker", ".", NULL), "1"));
     CHECK(ends_as(submit(mesh, "worker", "!", NULL), ROOTMESH_CRASHED, "attempt 1"));
     CHECK(strstr(rootmesh_last_error(), "a stray line") && yields(submit(mesh, "worker", ".", NULL), "1"));
+    CHECK(ends_as(submit(mesh, "worker", "~", NULL), ROOTMESH_FAILED, "busy"));
+    CHECK(yields(submit(mesh, "worker", ".", NULL), "3"));
     rootmesh_options_free(once);
     rootmesh_mesh_free(mesh);
 }

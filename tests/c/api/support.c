@@ -96,7 +96,7 @@ uint64_t counter(rootmesh_mesh *mesh, const char *name) {
     return value;
 }
 
-/* Prints as it works, dies on "!", refuses "?", and otherwise answers with the number of the request. */
+/* Prints as it works, dies on "!", refuses "?" and "~", and otherwise answers with the request's number. */
 static rootmesh_status noisy_worker(rootmesh_job *job, void *unused) {
     (void)unused;
     static int requests;
@@ -106,6 +106,7 @@ static rootmesh_status noisy_worker(rootmesh_job *job, void *unused) {
     const uint8_t *payload = rootmesh_job_payload(job, NULL);
     if (*payload == '!') raise(SIGKILL);
     if (*payload == '?') return rootmesh_job_fail(job, "no questions");
+    if (*payload == '~') return rootmesh_job_retry(job, "busy");
     char digit = (char)('0' + requests);
     return rootmesh_job_write(job, &digit, 1);
 }
