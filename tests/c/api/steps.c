@@ -28,6 +28,32 @@ static void check_a_named_diamond(rootmesh_config *config) {
 
 TEST(named_steps_get_the_results_of_their_inputs) { check_a_named_diamond(basic_config(2)); }
 
+TEST(named_steps_work_in_a_store_too) {
+    rootmesh_config *config = basic_config(2);
+    OK(rootmesh_config_set_store(config, "diamond.db"));
+    check_a_named_diamond(config);
+}
+
+TEST(a_step_in_a_store_runs_in_a_later_life_and_follows_no_function) {
+    rootmesh_config *without_handlers = rootmesh_config_new(), *config = basic_config(1);
+    OK(rootmesh_config_set_store(without_handlers, "steps.db"));
+    OK(rootmesh_config_set_store(config, "steps.db"));
+    rootmesh_mesh *mesh = start(without_handlers);
+    rootmesh_ticket *input = submit(mesh, "echo", "kept", NULL), *step, *function;
+    OK(rootmesh_mesh_submit_after(mesh, "echo", input, NULL, &step));
+    OK(rootmesh_mesh_submit_fn(mesh, echo, NULL, NULL, NULL, &function));
+    REFUSED(rootmesh_mesh_submit_after(mesh, "echo", function, NULL, NULL), ROOTMESH_INVALID, "has put there");
+    const uint64_t id = rootmesh_ticket_id(step);
+    rootmesh_mesh_free(mesh);
+    CHECK(ends_as(step, ROOTMESH_KEPT, ""));
+    mesh = start(config);
+    OK(rootmesh_mesh_collect(mesh, id, &step));
+    CHECK(yields(step, "kept"));
+    rootmesh_ticket_free(input);
+    rootmesh_ticket_free(function);
+    rootmesh_mesh_free(mesh);
+}
+
 static rootmesh_status fail_with_a_cause(rootmesh_job *job, void *freed) {
     OK(rootmesh_job_set_cause(job, "counter", freed, count));
     return rootmesh_job_fail(job, "no route");
