@@ -17,8 +17,7 @@
 #include <utility>
 #include <vector>
 
-#include "job.hpp"
-#include "options.hpp"
+#include "helpers.hpp"
 
 namespace rootmesh {
 
@@ -92,10 +91,10 @@ public:
     static void run(const rootmesh_mesh *mesh, const std::shared_ptr<Blocks> &loop, const Body &body) {
         const std::uint64_t threads =
             std::min<std::uint64_t>(fetch<std::size_t>(rootmesh_mesh_workers, mesh), loop->count_);
-        const Options impatient = Options().wait_for_room(false);
+        const auto helper = [loop](rootmesh_job *job) { loop->help(job); };
         loop->body_ = &body;
         // A mesh that is full or shut down gives fewer helpers, and that is no error.
-        for (std::uint64_t helpers = 1; helpers < threads && invite(mesh, loop, impatient);) ++helpers;
+        for (std::uint64_t helpers = 1; helpers < threads && invite(mesh, helper);) ++helpers;
         loop->work(nullptr);
         std::unique_lock<std::mutex> lock(loop->mutex_);
         loop->left_.wait(lock, [&] { return loop->inside_ == 0; });
@@ -103,21 +102,8 @@ public:
     }
 
 private:
-    using Shared = std::shared_ptr<Blocks>;
-
     static std::uint64_t parts(std::uint64_t whole, std::uint64_t part) noexcept {
         return whole / part + (whole % part != 0);
-    }
-
-    /// It must not throw: an earlier helper may be using what the caller has lent.
-    static bool invite(const rootmesh_mesh *mesh, const Shared &loop, const Options &options) noexcept {
-        const rootmesh_job_fn help = [](rootmesh_job *job, void *data) noexcept {
-            return attempt(job, [&] { unbox<Shared>(data)->help(job); });
-        };
-        void *data = new (std::nothrow) Shared(loop);
-        publish();
-        return data &&
-               rootmesh_mesh_submit_fn(mesh, help, data, destroy<Shared>, options.native(), nullptr) == ROOTMESH_OK;
     }
 
     void help(const rootmesh_job *job) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,6 +14,7 @@
 
 #include "config.hpp"
 #include "events.hpp"
+#include "graph.hpp"
 #include "loops.hpp"
 #include "steps.hpp"
 #include "stored.hpp"
@@ -103,6 +105,12 @@ public:
     T parallel_reduce(First first, Last last, T start, const Map &map, const Combine &combine = {},
                       const LoopOptions &options = {}) const {
         return detail::parallel_reduce(native(), detail::Range(first, last), std::move(start), map, combine, options);
+    }
+
+    /// Runs each task of `graph` once, after those that it follows, on this thread and on idle workers. It returns, or
+    /// throws the first exception, only when no task is running.
+    void run(const Graph &graph) const {
+        if (graph.plan_) std::make_shared<detail::GraphRun>(native(), *graph.plan_)->run();
     }
 
     Group group() const { return Group(detail::fetch<rootmesh_group *>(rootmesh_mesh_group, native())); }

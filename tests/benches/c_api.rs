@@ -63,6 +63,10 @@ fn from_cpp() {
         Comparison::new(format!("a C++ graph of 100,000 empty tasks {title}, {workers} workers"), "ns/task")
             .with("rootmesh", || cost(shape, "rootmesh"))
             .with("Taskflow", || cost(shape, "peer"))
+            .run(9);
+        Comparison::new(format!("100,000 empty C++ steps, each a job, {title}, {workers} workers"), "ns/task")
+            .with("rootmesh", || cost(shape, "steps"))
+            .with("Taskflow", || cost(shape, "peer"))
             .with("Taskflow, dependent_async", || cost(shape, "async"))
             .run(9);
     }

@@ -1,4 +1,4 @@
-// Prints the nanoseconds per item or task: `cpp_api loop|layers|chain rootmesh|peer|async WORKERS`.
+// Prints the nanoseconds per item or task: `cpp_api loop|layers|chain rootmesh|peer|steps|async WORKERS`.
 // The peer is OpenMP for the loop, and Taskflow for the graphs. Each has its threads before the clock starts.
 #undef NDEBUG
 #include <cassert>
@@ -46,6 +46,24 @@ double our_graph(std::size_t width, std::size_t workers) {
     const rootmesh::Mesh mesh(rootmesh::Config().workers(workers));
     const auto empty = [] {};
     return nanoseconds_per(tasks, [&] {
+        rootmesh::Graph graph;
+        std::vector<rootmesh::Graph::Task> layer(width), next(width);
+        for (auto &task : layer) task = graph.add(empty);
+        for (std::size_t made = width; made < tasks; made += width, layer.swap(next)) {
+            for (std::size_t at = 0; at < width; at++) {
+                next[at] = width == 1 ? graph.add(empty, {layer[at]})
+                                      : graph.add(empty, {layer[at], layer[(at + 1) % width]});
+            }
+        }
+        mesh.run(graph);
+    });
+}
+
+/// Each task is a job, with a ticket.
+double our_steps(std::size_t width, std::size_t workers) {
+    const rootmesh::Mesh mesh(rootmesh::Config().workers(workers));
+    const auto empty = [] {};
+    return nanoseconds_per(tasks, [&] {
         std::vector<rootmesh::SharedTicket<void>> layer(width), next(width);
         for (auto &task : layer) task = mesh.submit(empty).share();
         for (std::size_t made = width; made < tasks; made += width, layer.swap(next)) {
@@ -76,7 +94,7 @@ double taskflows_graph(std::size_t width, std::size_t workers) {
     });
 }
 
-/// Taskflow's other way, which like ours runs a graph while it is being built.
+/// Taskflow's other way, which like our steps runs a graph while it is being built.
 double taskflows_growing_graph(std::size_t width, std::size_t workers) {
     tf::Executor executor(workers);
     const auto empty = [] {};
@@ -99,6 +117,9 @@ int main(int argc, char **argv) {
     assert(argc == 4);
     const std::string work = argv[1], pool = argv[2];
     const std::size_t workers = std::stoul(argv[3]), width = work == "chain" ? 1 : 100;
-    const auto graph = pool == "rootmesh" ? our_graph : pool == "peer" ? taskflows_graph : taskflows_growing_graph;
+    const auto graph = pool == "rootmesh" ? our_graph
+                       : pool == "steps"  ? our_steps
+                       : pool == "peer"   ? taskflows_graph
+                                          : taskflows_growing_graph;
     std::printf("%f", work == "loop" ? loop(pool == "rootmesh", workers) : graph(width, workers));
 }
