@@ -32,6 +32,19 @@ done
 cargo check --workspace
 cargo run --package host 2>"$scratch/log" || { cat "$scratch/log" && exit 1; }
 
+# A service's first program, on those packages too.
+mkdir examples
+cp "$ROOTMESH_SHARED/first-programs/service.rs" examples
+cat >>Cargo.toml <<'END'
+
+[dev-dependencies]
+rootmesh-sqlite = "0.1"
+serde = { version = "1", features = ["derive"] }
+tempfile = "3"
+tokio = { version = "1", features = ["macros", "rt-multi-thread", "time"] }
+END
+cargo run --package host --example service
+
 mkdir "$scratch/git" && cd "$scratch/git"
 host_crate "{ git = \"file://$repository\" }"
 cargo run 2>"$scratch/log" || { cat "$scratch/log" && exit 1; }

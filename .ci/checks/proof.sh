@@ -8,7 +8,8 @@ grep "^10000 seeds" <<<"$report"
 
 # With all features on, the simulator is left out, so it is linted here.
 cargo clippy --quiet -p rootmesh-core --all-targets -- -D warnings
-cargo test --quiet -p rootmesh-core --lib --features model-check interleavings
+cargo test --quiet -p rootmesh-core --lib --features model-check,tracing interleavings
+cargo test --quiet -p rootmesh-core --test spans --features model-check,tracing
 
 tests/mutants/run.sh --check
 

@@ -3,7 +3,10 @@
 mod bad_input;
 mod bounds;
 mod caps;
+mod children;
 mod commands;
+mod futures;
+mod groups;
 mod host;
 mod jobs;
 mod joining;
@@ -20,5 +23,7 @@ mod shutdown;
 mod storm;
 mod stuck;
 mod support;
+mod tasks;
 mod tickets;
 mod worker_state;
+mod workflows;

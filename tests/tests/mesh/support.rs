@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use rootmesh_core::{Builder, Job, JobError, JobOptions, Mesh, NodeId, Role, Snapshot, Ticket};
+use rootmesh_core::{Builder, Job, JobError, JobOptions, Mesh, NodeId, Role, Snapshot, TaskTicket, Ticket};
 
 /// Only a test that is about to fail waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -34,6 +34,18 @@ pub fn options() -> JobOptions {
 pub fn outcome<T>(ticket: Ticket<T>) -> Result<T, JobError> {
     assert!(ticket.done_within(PATIENCE), "job {} never got its outcome", ticket.id());
     ticket.wait()
+}
+
+pub fn output<T: serde::de::DeserializeOwned>(ticket: TaskTicket<T>) -> Result<T, JobError> {
+    assert!(ticket.done_within(PATIENCE), "job {} never got its outcome", ticket.id());
+    ticket.wait()
+}
+
+/// A runtime of one thread, and `builder` with a way onto it.
+pub fn on_tokio(builder: Builder) -> (tokio::runtime::Runtime, Builder) {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build().unwrap();
+    let handle = runtime.handle().clone();
+    (runtime, builder.spawner(move |future| drop(handle.spawn(future))))
 }
 
 pub fn next<T>(receiver: &Receiver<T>) -> T {

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::group::Group;
+use super::handle::Mesh;
 use super::ticket::Ticket;
 use crate::mesh::dispatch::{Here, Running, outcome};
-use crate::mesh::job::{Heritage, JobOptions, Priority};
+use crate::mesh::job::{Heritage, JobOptions, JobRef, Priority};
 use crate::mesh::node::Child;
 use crate::mesh::state::Shared;
 
@@ -58,11 +59,31 @@ impl Kin {
             None => ticket,
         };
         if let Some(Running { shared, node, job, claim, .. }) = self.parent.as_deref() {
-            node.family.add(job.id(), claim.attempt(), Child { ticket: ticket.share(), has_key });
+            node.family.add(job.id(), claim.attempt(), Child { ticket: ticket.share(), has_key, inputs: Vec::new() });
             if job.work.marks().was_stopped(claim.attempt()) {
                 outcome::cancel_children(shared, node, job, *claim);
             }
         }
         ticket
+    }
+}
+
+/// The tickets that a running job gives to a step. It still holds them for as long as it holds the step's.
+pub(super) struct Handover(Option<(Arc<Running>, Vec<JobRef>)>);
+
+impl Handover {
+    pub fn of(mesh: &Mesh, inputs: &[Ticket]) -> Handover {
+        // A step that has a key goes on without its parent, and so needs its inputs.
+        let has_key = mesh.options.as_ref().is_some_and(|options| options.key.is_some());
+        let parent = Kin::of(&mesh.shared, mesh.parent.as_ref(), &mut None).and_then(|kin| kin.parent);
+        Handover(parent.filter(|_| !has_key).map(|parent| (parent, inputs.iter().map(Ticket::share).collect())))
+    }
+
+    pub fn to(self, step: Ticket) -> Ticket {
+        if let Some((parent, inputs)) = self.0 {
+            let child = Child { ticket: step.share(), has_key: false, inputs };
+            parent.node.family.add(parent.job.id(), parent.claim.attempt(), child);
+        }
+        step
     }
 }

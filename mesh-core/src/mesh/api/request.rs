@@ -12,7 +12,6 @@ use super::group::Group;
 use super::handle::Mesh;
 use super::json::encode_input;
 use super::steps::Sources;
-use super::stored::Intent;
 use super::task::Task;
 use super::task_ticket::TaskTicket;
 use crate::mesh::error::Error;
@@ -123,7 +122,7 @@ impl<'m, Out: DeserializeOwned> JobRequest<'m, Out> {
         let (mesh, task, source) = self.into_parts();
         let ticket = match source {
             Source::Input(input) => mesh.submit(task, input?),
-            Source::Jobs(Sources { tickets, is_list }) => mesh.submit_step(task, tickets, is_list),
+            Source::Jobs(jobs) => mesh.submit_after(task, jobs, true),
         };
         ticket.map(TaskTicket::new)
     }
@@ -131,15 +130,9 @@ impl<'m, Out: DeserializeOwned> JobRequest<'m, Out> {
     /// As [`Mesh::try_submit`].
     pub fn try_submit(self) -> Result<TaskTicket<Out>, Error> {
         let (mesh, task, source) = self.into_parts();
-        let ticket = match (source, mesh.link()) {
-            (Source::Input(input), _) => mesh.try_submit(task, input?)?,
-            (Source::Jobs(jobs), Some(link)) => {
-                mesh.send_step(link, task, jobs, Intent::bounded())?.wait()?.into_ticket()
-            }
-            (Source::Jobs(jobs), None) => {
-                let (draft, wiring) = mesh.draft_step(task, jobs)?;
-                draft.try_submit().inspect(|_| wiring.connect())?
-            }
+        let ticket = match source {
+            Source::Input(input) => mesh.try_submit(task, input?)?,
+            Source::Jobs(jobs) => mesh.submit_after(task, jobs, false)?,
         };
         Ok(TaskTicket::new(ticket))
     }
@@ -147,15 +140,9 @@ impl<'m, Out: DeserializeOwned> JobRequest<'m, Out> {
     /// As [`Mesh::submit_async`].
     pub async fn submit_async(self) -> Result<TaskTicket<Out>, Error> {
         let (mesh, task, source) = self.into_parts();
-        let ticket = match (source, mesh.link()) {
-            (Source::Input(input), _) => mesh.submit_async(task, input?).await?,
-            (Source::Jobs(jobs), Some(link)) => {
-                mesh.send_step(link, task, jobs, Intent::default())?.arrival().await?.into_ticket()
-            }
-            (Source::Jobs(jobs), None) => {
-                let (draft, wiring) = mesh.draft_step(task, jobs)?;
-                draft.submit_async().await.inspect(|_| wiring.connect())?
-            }
+        let ticket = match source {
+            Source::Input(input) => mesh.submit_async(task, input?).await?,
+            Source::Jobs(jobs) => mesh.submit_after_async(task, jobs).await?,
         };
         Ok(TaskTicket::new(ticket))
     }

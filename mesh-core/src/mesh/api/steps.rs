@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 
 use super::draft::Draft;
+use super::gate::Gate;
 use super::handle::Mesh;
+use super::kin::Handover;
 use super::stored::{Accepted, Intent};
 use super::ticket::Ticket;
-use crate::mesh::dispatch::{couriers, outcome, routing};
-use crate::mesh::error::{Error, JobError, StoreError, StoreErrorKind};
+use crate::mesh::error::{Error, StoreError, StoreErrorKind};
 use crate::mesh::handlers::CLOSURES;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{Closure, Job, JobOptions, JobRef, Late};
@@ -22,39 +23,6 @@ pub(super) struct Sources {
     pub is_list: bool,
 }
 
-/// Sets off one step, or ends it. Dropping it unused ends the step as cancelled.
-#[doc(hidden)]
-pub struct Gate {
-    mesh: Weak<Shared>,
-    step: Option<JobRef>,
-}
-
-impl Gate {
-    /// Lets the step run.
-    pub fn open(mut self) {
-        if let Some((mesh, step)) = self.mesh.upgrade().zip(self.step.take()) {
-            routing::launch_step(&mesh, &step);
-        }
-    }
-
-    /// Ends the step with `error`. A courier does so, as the steps that fail with it may be too many for one stack.
-    pub fn fail(mut self, error: JobError) {
-        self.end(error);
-    }
-
-    fn end(&mut self, error: JobError) {
-        if let Some((mesh, step)) = self.mesh.upgrade().zip(self.step.take()).filter(|(_, step)| !step.is_done()) {
-            couriers::send(&Arc::clone(&mesh), Box::new(move || _ = outcome::abort(&mesh, &step, error)));
-        }
-    }
-}
-
-impl Drop for Gate {
-    fn drop(&mut self) {
-        self.end(JobError::Cancelled);
-    }
-}
-
 /// The results that a step has so far.
 struct Gathering {
     gate: Option<Gate>,
@@ -63,7 +31,7 @@ struct Gathering {
 }
 
 /// A step of this mesh that has not been accepted yet.
-pub(super) struct Wiring {
+struct Wiring {
     mesh: Weak<Shared>,
     step: JobRef,
     payload: Arc<OnceLock<Vec<u8>>>,
@@ -72,13 +40,13 @@ pub(super) struct Wiring {
 
 impl Wiring {
     /// Has the inputs report to the step, once it has been accepted.
-    pub fn connect(self) {
+    fn connect(self) {
         let Wiring { mesh, step, payload, sources: Sources { tickets, is_list } } = self;
         // Its key stood for another job.
         if step.id() == JobId(0) {
             return;
         }
-        let (count, gate) = (tickets.len(), Gate { mesh, step: Some(step) });
+        let (count, gate) = (tickets.len(), Gate::new(mesh, step));
         let finish = Arc::new(move |gate: Gate, results| {
             payload.get_or_init(|| Inputs::payload(is_list, results));
             gate.open();
@@ -93,13 +61,16 @@ impl Wiring {
             ticket.on_done(move |outcome| {
                 let mut state = gathering.lock();
                 state.missing -= 1;
-                let failure = outcome.map(|result| state.results[place] = result).err();
+                let keep = |result| state.results.get_mut(place).map(|kept| *kept = result);
+                let failure = outcome.map(keep).err();
                 let Some(gate) = (failure.is_some() || state.missing == 0).then(|| state.gate.take()).flatten() else {
                     return;
                 };
+                let results = std::mem::take(&mut state.results);
+                drop(state);
                 match failure {
                     Some(error) => gate.fail(error),
-                    None => finish(gate, std::mem::take(&mut state.results)),
+                    None => finish(gate, results),
                 }
             });
         }
@@ -111,12 +82,32 @@ impl Mesh {
     /// array of them all. It is for the C API.
     #[doc(hidden)]
     pub fn submit_step(&self, handler: &str, tickets: Vec<Ticket>, is_list: bool) -> Result<Ticket, Error> {
-        let sources = Sources { tickets, is_list };
+        self.submit_after(handler, Sources { tickets, is_list }, true)
+    }
+
+    /// If the mesh is full, it waits only if `is_patient`.
+    pub(super) fn submit_after(&self, handler: &str, sources: Sources, is_patient: bool) -> Result<Ticket, Error> {
+        let handover = Handover::of(self, &sources.tickets);
         if let Some(link) = self.link() {
-            return Ok(self.send_step(link, handler, sources, Intent::default())?.wait()?.into_ticket());
+            let intent = Intent { is_bounded: !is_patient, ..Intent::default() };
+            return Ok(handover.to(self.send_step(link, handler, &sources, intent)?.wait()?.into_ticket()));
         }
         let (draft, wiring) = self.draft_step(handler, sources)?;
-        draft.submit().inspect(|_| wiring.connect())
+        let step = handover.to(draft.submit_with_extras(is_patient)?.0);
+        wiring.connect();
+        Ok(step)
+    }
+
+    pub(super) async fn submit_after_async(&self, handler: &str, sources: Sources) -> Result<Ticket, Error> {
+        let handover = Handover::of(self, &sources.tickets);
+        if let Some(link) = self.link() {
+            let answer = self.send_step(link, handler, &sources, Intent::default())?;
+            return Ok(handover.to(answer.arrival().await?.into_ticket()));
+        }
+        let (draft, wiring) = self.draft_step(handler, sources)?;
+        let step = handover.to(draft.submit_async().await?);
+        wiring.connect();
+        Ok(step)
     }
 
     /// Submits a closure that waits for its gate to open, and holds no thread meanwhile. It is for the C API.
@@ -129,10 +120,10 @@ impl Mesh {
         let draft = Draft::new(&mesh, CLOSURES, mesh.options_of(CLOSURES, false)?, Closure(f));
         let step = draft.record();
         let ticket = draft.submit()?;
-        Ok((ticket, Gate { mesh: Arc::downgrade(&self.shared), step: Some(step).filter(|step| step.id() != JobId(0)) }))
+        Ok((ticket, Gate::new(Arc::downgrade(&self.shared), step)))
     }
 
-    pub(super) fn draft_step(&self, handler: &str, sources: Sources) -> Result<(Draft<'_, Vec<u8>>, Wiring), Error> {
+    fn draft_step(&self, handler: &str, sources: Sources) -> Result<(Draft<'_, Vec<u8>>, Wiring), Error> {
         let (handler, payload) = (self.shared.handlers.find(handler)?, Arc::default());
         let options =
             JobOptions { is_step: true, ..self.options_of(handler, true)?.as_deref().cloned().unwrap_or_default() };
@@ -141,11 +132,11 @@ impl Mesh {
         Ok((draft, wiring))
     }
 
-    pub(super) fn send_step(
+    fn send_step(
         &self,
         link: &Link,
         handler: &str,
-        sources: Sources,
+        sources: &Sources,
         intent: Intent,
     ) -> Result<Answer<Accepted>, Error> {
         if !link.abilities().has_steps {

@@ -130,7 +130,7 @@ impl<In, Out> From<Task<In, Out>> for String {
 #[must_use]
 pub struct TaskHandler {
     name: &'static str,
-    handler: Handler,
+    pub(crate) handler: Handler,
 }
 
 impl TaskHandler {

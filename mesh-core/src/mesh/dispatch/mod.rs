@@ -2,6 +2,7 @@
 //! worker gives the result straight to the ticket.
 
 mod attempt;
+mod cascade;
 pub(crate) mod couriers;
 mod flight;
 mod here;
@@ -12,6 +13,7 @@ mod taking;
 mod waiting;
 
 pub(crate) use attempt::execute;
+pub(crate) use cascade::cascade;
 pub(crate) use flight::take_off;
 pub(crate) use here::{Here, Seat};
 pub(crate) use running::{Running, Vigil};

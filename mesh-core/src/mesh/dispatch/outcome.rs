@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::cascade::cascade;
 use super::couriers;
 use super::here::{Here, Seat};
 use super::routing;
@@ -76,12 +77,12 @@ pub(crate) fn cancel(shared: Option<&Shared>, ticket: &JobRef) -> bool {
 
 /// Ends the children of an attempt whose tickets it still holds. Of one that has a key, only the ticket ends.
 pub(crate) fn cancel_children(shared: &Shared, node: &Node, parent: &Header, attempt: Claim) {
-    let mut children = node.family.take(parent.id(), attempt.attempt());
-    // The first to end may wake the parent, which would then drop the other tickets.
-    children.retain(|child| child.ticket.work.is_held());
-    for Child { ticket, has_key } in children {
+    // They are all picked first, as the first to end may wake the parent, which would then drop the other tickets. The
+    // newest ends first, so that it makes no room for a younger one.
+    for Child { ticket, has_key, .. } in node.family.take_held(parent.id(), attempt.attempt()) {
         if !has_key {
-            cancel(Some(shared), &ticket);
+            let mesh = shared.own.upgrade();
+            cascade(move || _ = cancel(mesh.as_deref(), &ticket));
         } else if ticket.abort().is_some() {
             ticket.work.fail(JobError::Cancelled);
         }

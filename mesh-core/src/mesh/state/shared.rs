@@ -1,7 +1,7 @@
 //! Everything that the threads and handles of one mesh share. Two meshes share nothing.
 
 use std::pin::Pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,7 @@ pub(crate) struct Parts {
 }
 
 pub(crate) struct Shared {
+    pub own: Weak<Shared>,
     pub settings: Settings,
     pub layout: Layout,
     pub generation: Generation,
@@ -117,7 +118,8 @@ impl Shared {
             }
         }
         let office = Office::new(algorithm, Arc::clone(&listeners));
-        Ok(Arc::new(Shared {
+        Ok(Arc::new_cyclic(|own| Shared {
+            own: Weak::clone(own),
             generation: Generation::current(),
             uids: JobUid::random(),
             measures_latency: AtomicBool::new(settings.measure_latency),
