@@ -116,3 +116,12 @@ fn a_store_that_cannot_be_used_stops_the_start() {
     let error = refusal(&listen, "", |command| command.current_dir(folder.path(".")));
     assert!(error.contains("--store FILE to keep jobs elsewhere, or --store memory"), "{error}");
 }
+
+#[test]
+fn the_servers_of_a_file_share_a_rate_that_counts_waiting_requests_too() {
+    let folder = Folder::new();
+    let flags = format!("{} --handler-option echo.rate=2/h --handler-option echo.deadline=2s", store_in(&folder));
+    let servers = [Server::start(&flags, ""), Server::start(&flags, "")];
+    servers.iter().for_each(|server| _ = server.ask("POST /jobs/echo", &[], "").text(200));
+    servers[0].ask("POST /jobs/echo", &[], "").problem(504, "timed_out");
+}

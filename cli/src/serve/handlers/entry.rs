@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use humantime_serde::re::humantime;
 use rootmesh_core::{Handler, JobOptions, Program, Schedule};
 use serde::Deserialize;
 use toml::{Table, Value};
 
 use super::built_in;
 
-const KEYS: &str = "command, process, directory, env, retire_after, max_running, schedule, deadline, timeout, \
-    attempts, backoff, max_backoff, retry_on_error, retry_on_timeout, priority, delay";
+const KEYS: &str = "command, process, directory, env, retire_after, max_running, global_max_running, rate, schedule, \
+    deadline, timeout, attempts, backoff, max_backoff, jitter, retry_on_error, retry_on_timeout, priority, delay";
 const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", ">>", "2>&1"];
 
 pub struct NamedHandler {
@@ -30,6 +31,8 @@ struct Entry {
     env: BTreeMap<String, String>,
     retire_after: Option<u64>,
     max_running: Option<usize>,
+    global_max_running: Option<usize>,
+    rate: Option<Value>,
     schedule: Option<Timetable>,
     #[serde(flatten)]
     job_options: Table,
@@ -74,7 +77,22 @@ pub fn read(name: &str, entry: Value) -> anyhow::Result<NamedHandler> {
     if let Some(jobs) = entry.max_running {
         handler = handler.max_running(jobs);
     }
+    if let Some(jobs) = entry.global_max_running {
+        handler = handler.global_max_running(jobs);
+    }
+    if let Some(rate) = &entry.rate {
+        let wrong = || format!("its `rate` is {rate}; write so many starts in a period, such as \"100/1m\"");
+        let (starts, period) = rate.as_str().and_then(starts_and_period).with_context(wrong)?;
+        handler = handler.rate(starts, period);
+    }
     Ok(NamedHandler { name: name.to_owned(), handler, schedule: entry.schedule.map(Timetable::schedule).transpose()? })
+}
+
+/// A period with no number, as in `5/s`, is one of its unit.
+fn starts_and_period(rate: &str) -> Option<(usize, Duration)> {
+    let (starts, period) = rate.split_once('/')?;
+    let one = if period.trim_start().starts_with(char::is_alphabetic) { "1" } else { "" };
+    Some((starts.trim().parse().ok()?, humantime::parse_duration(&format!("{one}{}", period.trim())).ok()?))
 }
 
 fn on_one_line(error: toml::de::Error) -> anyhow::Error {
