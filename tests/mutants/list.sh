@@ -71,7 +71,7 @@ mutant "rule 7: a win is published only for the current epoch" a_root_that_is_ki
 mutant "dead worker: it is replaced" a_crashed_worker_is_replaced control/worker.rs \
     'node.replace(worker)' 'node.strike_off(worker)'
 mutant "dead worker: its job runs again" $simulator job/options.rs \
-    'JobError::Crashed { .. } => true' 'JobError::Crashed { .. } => false'
+    '(_, JobError::Crashed { .. }) => true' '(_, JobError::Crashed { .. }) => false'
 mutant "dead leaf: its root reassigns its jobs" $simulator control/manager.rs \
     'routing::recover(shared, dead, page.take(), false);' ''
 mutant "dead leaf: its root is told" $simulator state/registry.rs \
@@ -90,9 +90,9 @@ mutant "dead leaf and root: a slow job is not sent again" $simulator control/tim
          routing::recover(shared, job.claim().holder(), [job].into_iter(), true);
      }'
 mutant "dead node: its result is dropped" $simulator dispatch/attempt.rs \
-    '&& !node.life.is_dead()' ''
+    '!life.is_dead() && job.finish(claim)' 'job.finish(claim)'
 mutant "dead node: it costs no attempt" $simulator dispatch/attempt.rs \
-    '.filter(|_| !life.is_dead())' ''
+    'if !life.is_dead() {' 'if true {'
 mutant "dead node: it starts no job" a_dead_node_starts_no_job dispatch/taking.rs \
     'if node.is_serving() {' 'if true {'
 
@@ -106,3 +106,14 @@ mutant "shutdown: a closed mesh accepts no job" a_submit_that_races_shutdown sta
     'return Err(Error::ShutDown);' ''
 mutant "shutdown: a drain hears of a job that is set aside" a_drain_ends_once state/shared.rs \
     'if self.intake.is_draining() {' 'if false {'
+
+mutant "task: a stopped attempt wakes its future" $simulator dispatch/outcome.rs \
+    'node.stops.wake(Some(job.id()));' ''
+mutant "task: a stopped future is not polled" $simulator dispatch/flight.rs \
+    'if run.is_cancelled() {' 'if false {'
+mutant "task: a step waits for all its inputs" $simulator api/steps.rs \
+    'state.missing == 0' 'true'
+mutant "task: a step fails with its input" $simulator api/steps.rs \
+    'Some(error) => gate.fail(error),' 'Some(_) => drop(gate),'
+mutant "task: a group cancels its jobs" $simulator api/group.rs \
+    '_ = job.cancel()' 'drop(job)'

@@ -10,6 +10,7 @@ manual! {
     readme = "../../README.md",
     mesh = "../../docs/mesh.md",
     jobs = "../../docs/jobs.md",
+    workflows = "../../docs/workflows.md",
     stores = "../../docs/stores.md",
     handlers = "../../docs/handlers.md",
     leadership = "../../docs/leadership.md",

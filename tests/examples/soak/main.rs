@@ -8,6 +8,7 @@
 mod answers;
 mod chaos;
 mod usage;
+mod work;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ use rootmesh_core::Mesh;
 use answers::Answers;
 use chaos::Reaper;
 use usage::Usage;
+use work::Round;
 
 /// The mesh comes to rest after each round, and is measured.
 const ROUNDS: u64 = 10;
@@ -47,21 +49,21 @@ fn main() -> Result<()> {
     let plan = Plan::parse();
     let start = Instant::now();
     let answers: &'static Answers = Box::leak(Box::new(Answers::new(plan.jobs)));
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build()?;
     let alone = Usage::now()?;
     // No restart budget: nodes crash faster here than any supervisor should put up with.
     let builder = Mesh::builder().nodes(plan.nodes).workers_per_node(1).max_jobs(8192).max_restarts(usize::MAX);
-    let mesh = builder.elect_with(ChangRoberts).start()?;
+    let mesh = work::add_tasks(builder, runtime.handle().clone(), answers).elect_with(ChangRoberts).start()?;
     let reaper = Reaper::start(mesh.clone(), plan.seed);
     let threads = Usage::now()?.threads;
     let deaths_after = |jobs: u64| plan.deaths * jobs / plan.jobs;
 
     println!("{:>12} {:>8} {:>8} {:>8} {:>8}", "jobs", "deaths", "threads", "MiB", "seconds");
-    let mut memory = Vec::new();
+    let (mut memory, mut inputs) = (Vec::new(), 0);
     for round in 1..=ROUNDS {
-        let end = plan.jobs * round / ROUNDS;
+        let (end, mut submitter) = (plan.jobs * round / ROUNDS, Round::new(&mesh));
         for number in plan.jobs * (round - 1) / ROUNDS..end {
-            let ticket = mesh.submit_fn(move |_| answers.work_out(number))?;
-            ticket.on_done(move |outcome| answers.hear(number, outcome));
+            submitter.submit(&mesh, answers, number)?;
             if deaths_after(number + 1) > deaths_after(number) {
                 reaper.demand(deaths_after(number + 1))?;
             }
@@ -70,7 +72,9 @@ fn main() -> Result<()> {
         mesh.wait_until_settled(PATIENCE)?;
         mesh.wait_for_leader(PATIENCE)?;
         ensure!(soon(|| answers.heard() >= end), "{} jobs are lost", end - answers.heard());
-        answers.check(end, &mesh.snapshot().counters)?;
+        submitter.check_group()?;
+        inputs += submitter.inputs;
+        answers.check(end + inputs, &mesh.snapshot().counters)?;
         let usage = rest_at(threads)?;
         let seconds = start.elapsed().as_secs_f64();
         println!("{end:>12} {deaths:>8} {:>8} {:>8.1} {seconds:>8.1}", usage.threads, usage.mebibytes);

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use super::model::{Attempt, Outcome, Submitted};
+use super::model::{Attempt, Kind, Outcome, Submitted};
+use super::tasks::CAUSE;
 use super::world::World;
 use crate::mesh::dispatch::{execute, outcome};
 use crate::mesh::job::JobRef;
 use crate::mesh::testing::setup::NEVER;
-use crate::mesh::{Job, JobError, JobId, JobOptions, NodeId, Priority};
+use crate::mesh::{Canceller, Job, JobError, JobId, JobOptions, Mesh, NodeId, Priority};
 
 const ATTEMPTS: u32 = 3;
-const CAUSE: &str = "as planned";
 
 impl World {
-    pub fn submit(&mut self, jobs: usize) {
+    /// A handle with some options, and whether its jobs join the group.
+    pub fn draw_options(&mut self) -> (Mesh, bool) {
         let options = JobOptions::new().attempts(ATTEMPTS);
         let options = match self.rng.u8(..10) {
             0 => options.priority(Priority::High),
@@ -23,7 +24,29 @@ impl World {
             4 => options.backoff(NEVER),
             _ => options,
         };
-        let plans: Vec<u32> = (0..jobs).map(|_| self.rng.u32(..16).saturating_sub(15 - ATTEMPTS)).collect();
+        let is_member = self.rng.u8(..4) == 0;
+        (self.mesh.with(if is_member { options.group(&self.group.0) } else { options }), is_member)
+    }
+
+    pub fn draw_failures(&mut self) -> u32 {
+        self.rng.u32(..16).saturating_sub(15 - ATTEMPTS)
+    }
+
+    pub fn enter(&mut self, id: JobId, canceller: Canceller, kind: Kind, failures: u32, is_member: bool) {
+        let (follower, spent, expected, heard) = Default::default();
+        self.jobs.insert(id, Submitted { canceller, kind, follower, failures, spent, expected, heard });
+        self.group.1.extend(is_member.then_some(id));
+    }
+
+    /// The callback for a job's ticket.
+    pub fn listen(&self, id: JobId) -> impl FnOnce(Outcome) + use<> {
+        let heard = Arc::clone(&self.jobs[&id].heard);
+        move |outcome| *heard.lock() = Some(outcome)
+    }
+
+    pub fn submit(&mut self, jobs: usize) {
+        let (mesh, is_member) = self.draw_options();
+        let plans: Vec<u32> = (0..jobs).map(|_| self.draw_failures()).collect();
         let closures = plans.iter().map(|&crashes| {
             move |job: &Job<'_>| {
                 if job.attempt() <= crashes {
@@ -32,17 +55,14 @@ impl World {
                 (job.id(), job.attempt(), job.node())
             }
         });
-        let mesh = self.mesh.with(options);
         let tickets = match jobs {
             1 => closures.map(|closure| mesh.submit_fn(closure).unwrap()).collect(),
             _ => mesh.submit_fn_batch(closures).unwrap(),
         };
         for (ticket, crashes) in tickets.into_iter().zip(plans) {
-            let heard = Arc::default();
-            let job = Submitted { canceller: ticket.canceller(), crashes, spent: 0, expected: None, heard };
-            let heard = Arc::clone(&job.heard);
-            self.jobs.insert(ticket.id(), job);
-            ticket.on_done(move |outcome| *heard.lock() = Some(outcome));
+            self.enter(ticket.id(), ticket.canceller(), Kind::Closure, crashes, is_member);
+            let heard = self.listen(ticket.id());
+            ticket.on_done(heard);
         }
     }
 
@@ -61,14 +81,19 @@ impl World {
         assert_eq!(claim.attempt(), model.spent + 1, "job {number} is on the wrong attempt");
         let twin = self.attempts.iter().any(|other| other.job.id() == number && other.counts());
         assert!(!twin, "job {number} has a second live copy");
-        self.attempts.push(Attempt { node, job, claim, overran: false });
+        self.attempts.push(Attempt { node, job, claim, overran: false, flight: None });
     }
 
     pub fn finish_attempt(&mut self, at: usize) {
-        let attempt = self.attempts.remove(at);
+        let mut attempt = self.attempts.remove(at);
         let (id, number) = (attempt.job.id(), attempt.claim.attempt());
-        let crashes = number <= self.jobs[&id].crashes;
+        let (crashes, is_future) = (number <= self.jobs[&id].failures, self.jobs[&id].kind == Kind::Future);
+        if is_future && attempt.flight.is_none() {
+            self.execute_task(&mut attempt);
+            return self.attempts.extend(attempt.flight.is_some().then_some(attempt));
+        }
         match (attempt.counts(), crashes) {
+            (true, true) if is_future => self.expect_failed_attempt(id, JobError::failed(CAUSE)),
             (true, true) => self.expect_failed_attempt(id, JobError::crashed(number, CAUSE)),
             (true, false) => _ = self.expect(id, Ok((id, number, attempt.node.id))),
             (false, _) => {}
@@ -76,7 +101,11 @@ impl World {
         let open = self.jobs[&id].expected.is_none();
         self.reach_if(open && !crashes && attempt.is_on_dead_node(), "a result from a dead node is dropped");
         self.reach_if(attempt.counts() && crashes && number == ATTEMPTS, "a job crashes on every attempt");
-        execute(&self.shared, &attempt.node, &attempt.job, attempt.claim, &mut None);
+        match (attempt.flight.take(), &self.jobs[&id].kind) {
+            (Some(flight), _) => self.land(&attempt, flight),
+            (None, Kind::Closure) => _ = execute(&self.shared, &attempt.node, &attempt.job, attempt.claim, &mut None),
+            (None, _) => self.execute_task(&mut attempt),
+        }
         self.check_outcome(id);
     }
 
@@ -110,11 +139,17 @@ impl World {
     }
 
     /// The first outcome stands. Returns whether this is it.
-    fn expect(&mut self, id: JobId, outcome: Outcome) -> bool {
-        let expected = &mut self.jobs.get_mut(&id).unwrap().expected;
-        let first = expected.is_none();
-        expected.get_or_insert(outcome);
-        first
+    pub fn expect(&mut self, id: JobId, outcome: Outcome) -> bool {
+        let job = self.jobs.get_mut(&id).unwrap();
+        if job.expected.is_some() {
+            return false;
+        }
+        job.expected = Some(outcome.clone());
+        if let Some(step) = job.follower.filter(|_| outcome.is_err()) {
+            let first = self.expect(step, outcome);
+            self.reach_if(first, "a step fails with its input");
+        }
+        true
     }
 
     fn expect_failed_attempt(&mut self, id: JobId, error: JobError) {
@@ -127,12 +162,16 @@ impl World {
 
     fn check_outcome(&self, id: JobId) {
         let job = &self.jobs[&id];
-        assert_eq!(*job.heard.lock(), job.expected, "job {id} has the wrong outcome");
+        match job.follower {
+            Some(step) => self.check_outcome(step),
+            None => assert_eq!(*job.heard.lock(), job.expected, "job {id} has the wrong outcome"),
+        }
     }
 
     /// A ticket can hear only once, so a second answer shows in the counters.
     pub fn check_outcomes(&self) {
         self.jobs.keys().for_each(|&id| self.check_outcome(id));
+        self.check_group();
         let done = self.jobs.values().filter(|job| job.expected.is_some()).count() as u64;
         let all = self.shared.counters();
         let answers = all.succeeded + all.failed + all.crashed + all.timed_out + all.cancelled + all.shut_down;

@@ -12,6 +12,7 @@ mod model;
 mod nodes;
 mod quiet;
 mod steps;
+mod tasks;
 mod world;
 
 use std::collections::BTreeMap;
@@ -24,7 +25,9 @@ use world::World;
 const DEFAULT_SEEDS: u64 = 300;
 
 /// What the runs must reach between them, or their passing would show little.
-const PATHS: [&str; 27] = [
+const PATHS: [&str; 32] = [
+    "a future overruns",
+    "a group's job is cancelled with it",
     "a job is cancelled while it runs",
     "a job crashes on every attempt",
     "a job is parked",
@@ -39,12 +42,15 @@ const PATHS: [&str; 27] = [
     "a leaf is promoted",
     "a leaf that has rejoined dies with jobs",
     "a node dies before it has joined",
+    "a node dies under a future",
     "a node leaves",
     "a result from a dead node is dropped",
     "a root dies during an election",
     "a root is demoted",
     "a root reassigns the jobs of a dead leaf",
     "a shutdown cuts jobs short",
+    "a step fails with its input",
+    "a step runs",
     "a thief dies with stolen jobs",
     "a vote of an older election is dropped",
     "an attempt overruns",

@@ -1,6 +1,8 @@
 //! What the simulator reckons of jobs, nodes and terms, apart from the mesh's own state.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
@@ -13,13 +15,40 @@ use crate::mesh::node::{Node, Order};
 use crate::mesh::{Canceller, Epoch, Events, JobError, JobId, Leader, NodeId, Term};
 
 /// A result says which run it came from.
-pub type Outcome = Result<(JobId, u32, NodeId), JobError>;
+pub type Report = (JobId, u32, NodeId);
+pub type Outcome = Result<Report, JobError>;
+
+type Spawned = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+#[derive(PartialEq)]
+pub enum Kind {
+    Closure,
+    Future,
+    /// With its inputs.
+    Step(Vec<JobId>),
+}
+
+/// What the simulator and a task's code pass each other, while that runs.
+#[derive(Default)]
+pub struct Stage {
+    pub node: Option<NodeId>,
+    pub spawned: Option<Spawned>,
+    pub inputs: Option<Vec<Report>>,
+}
+
+pub struct Flight {
+    pub future: Spawned,
+    pub is_woken: Arc<AtomicBool>,
+}
 
 pub struct Submitted {
     pub canceller: Canceller,
-    /// So many of its attempts crash.
-    pub crashes: u32,
-    /// Attempts that crashed or overran on a live node.
+    pub kind: Kind,
+    /// The step that has its ticket. It is heard only through that step.
+    pub follower: Option<JobId>,
+    /// So many of its attempts fail.
+    pub failures: u32,
+    /// Attempts that failed or overran on a live node.
     pub spent: u32,
     pub expected: Option<Outcome>,
     pub heard: Arc<Mutex<Option<Outcome>>>,
@@ -30,6 +59,8 @@ pub struct Attempt {
     pub job: JobRef,
     pub claim: Claim,
     pub overran: bool,
+    /// Once it has left its worker.
+    pub flight: Option<Flight>,
 }
 
 impl Attempt {

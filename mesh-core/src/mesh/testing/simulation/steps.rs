@@ -87,9 +87,10 @@ impl World {
             if !node.inbox.is_empty() {
                 steps.push(Step::Deliver(id));
             }
-            let busy = self.attempts.iter().filter(|attempt| Arc::ptr_eq(&attempt.node, node)).count();
+            let own = self.attempts.iter().filter(|attempt| Arc::ptr_eq(&attempt.node, node));
+            let busy = own.clone().filter(|attempt| attempt.flight.is_none()).count();
             match node.life.stage() {
-                Stage::Leaving if busy == 0 => steps.push(Step::Drain(id)),
+                Stage::Leaving if own.count() == 0 => steps.push(Step::Drain(id)),
                 Stage::Serving if busy < self.shared.layout.workers_per_node && !member.found_nothing => {
                     steps.push(Step::Take(id));
                 }
@@ -104,7 +105,7 @@ impl World {
     fn draw_fault(&mut self) -> Option<Step> {
         let (rng, ids) = (&mut self.rng, self.members.keys().copied());
         let why = if rng.bool() { Departure::Crashed } else { Departure::Killed };
-        Some(match rng.u8(..24) {
+        Some(match rng.u8(..28) {
             _ if ids.len() == 0 => Step::Add,
             0..7 => Step::Submit(if rng.bool() { 1 } else { rng.usize(2..8) }),
             7..11 if ids.len() < MOST_NODES => Step::Add,
@@ -119,6 +120,8 @@ impl World {
             20 => self.mesh.leader().map(|_| Step::Resign)?,
             21 => Step::Cancel(*rng.choice(self.jobs.keys())?),
             22 => Step::Cancel(rng.choice(&self.attempts)?.job.id()),
+            23..26 => Step::Workflow(rng.u32(..3)),
+            26 => Step::CancelGroup,
             _ => Step::Overrun(rng.choice(0..self.attempts.len())?),
         })
     }
@@ -140,6 +143,8 @@ impl World {
             Step::Leave(id) => self.leave(id),
             Step::Resign => self.resign(),
             Step::Submit(jobs) => self.submit(jobs),
+            Step::Workflow(depth) => self.submit_workflow(depth),
+            Step::CancelGroup => self.cancel_group(),
             Step::Cancel(job) => self.cancel(job),
             Step::Overrun(at) => self.overrun(at),
             Step::ShutDown => {
@@ -150,6 +155,7 @@ impl World {
         }
         self.alarms.extend(std::iter::from_fn(|| self.shared.timer.take_due(Moment(u64::MAX))));
         self.check_leadership(&step);
+        self.check_flights();
     }
 
     fn ring(&mut self, alarm: Alarm) {

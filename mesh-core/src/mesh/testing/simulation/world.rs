@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fastrand::Rng;
+use parking_lot::Mutex;
 
-use super::model::{Attempt, Death, Member, Submitted, Terms};
+use super::model::{Attempt, Death, Member, Stage, Submitted, Terms};
+use super::tasks;
 use crate::mesh::ids::Holder;
 use crate::mesh::job::JobRef;
 use crate::mesh::state::{Alarm, Parts, Shared};
 use crate::mesh::testing::algorithm::Smallest;
 use crate::mesh::testing::setup::{NEVER, handle_of};
-use crate::mesh::{Departure, JobId, Mesh, NodeId, Settings};
+use crate::mesh::{Departure, Group, JobId, Mesh, NodeId, Settings};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -29,7 +31,10 @@ pub enum Step {
     Leave(NodeId),
     Resign,
     Submit(usize),
+    /// Submits one of this depth. At 0 it is a lone async job.
+    Workflow(u32),
     Cancel(JobId),
+    CancelGroup,
     Overrun(usize),
     ShutDown,
 }
@@ -46,6 +51,9 @@ pub struct World {
     pub jobs: BTreeMap<JobId, Submitted>,
     /// Begun and not ended, on live nodes and dead ones.
     pub attempts: Vec<Attempt>,
+    pub stage: Arc<Mutex<Stage>>,
+    /// The latest group, with its jobs.
+    pub group: (Group, Vec<JobId>),
     pub terms: Terms,
     /// Taken from the timer as soon as they are set, so that the seed, and no clock, says when they ring.
     pub alarms: BTreeMap<Alarm, Option<JobRef>>,
@@ -65,11 +73,12 @@ impl World {
             ..Settings::default()
         };
         let algorithm = (rng.u8(..8) > 0).then(|| Arc::new(Smallest(0)) as _);
-        let shared = Shared::new(Parts { settings, algorithm, ..Parts::default() }).unwrap();
+        let stage = Arc::default();
+        let shared = Shared::new(Parts { settings, algorithm, ..tasks::parts(&stage) }).unwrap();
         let mesh = handle_of(&shared);
         let (transcript, reached, members, deaths, jobs, attempts, alarms) = Default::default();
-        let terms = Terms::new(mesh.events());
-        World { rng, shared, mesh, transcript, reached, members, deaths, jobs, attempts, terms, alarms }
+        let (terms, group) = (Terms::new(mesh.events()), (mesh.group(), Vec::new()));
+        World { rng, shared, mesh, transcript, reached, members, deaths, jobs, attempts, stage, group, terms, alarms }
     }
 
     pub fn reach_if(&mut self, reached: bool, path: &'static str) {
