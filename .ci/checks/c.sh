@@ -100,9 +100,11 @@ wait "$compiling"
 run ./wrapper ./libvalleys.so
 
 step "the C++ thread pool, under AddressSanitizer and ThreadSanitizer"
-g++ -std=c++17 -pedantic "${strict[@]}" "${sanitize[@]}" "$tests"/pool/*.cpp "${shared[@]}" -o pool &
+# As one unit, so that the wrapper is compiled once.
+printf '#include "%s"\n' "$tests"/pool/*.cpp >pool.cpp
+g++ -std=c++17 -pedantic "${strict[@]}" "${sanitize[@]}" pool.cpp "${shared[@]}" -o pool &
 compiling=$!
-g++ -std=c++20 -pedantic "${strict[@]}" -fsanitize=thread "$tests"/pool/*.cpp "${shared[@]}" -o pool_threads
+g++ -std=c++20 -pedantic "${strict[@]}" -fsanitize=thread pool.cpp "${shared[@]}" -o pool_threads
 wait "$compiling"
 quietly run ./pool
 echo called_from_lib:librootmesh.so >suppressions
