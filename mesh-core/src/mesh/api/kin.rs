@@ -72,7 +72,7 @@ impl Kin {
 pub(super) struct Handover(Option<(Arc<Running>, Vec<JobRef>)>);
 
 impl Handover {
-    pub fn of(mesh: &Mesh, inputs: &[Ticket]) -> Handover {
+    pub fn of<T>(mesh: &Mesh, inputs: &[Ticket<T>]) -> Handover {
         // A step that has a key goes on without its parent, and so needs its inputs.
         let has_key = mesh.options.as_ref().is_some_and(|options| options.key.is_some());
         let parent = Kin::of(&mesh.shared, mesh.parent.as_ref(), &mut None).and_then(|kin| kin.parent);
@@ -80,10 +80,22 @@ impl Handover {
     }
 
     pub fn to(self, step: Ticket) -> Ticket {
+        self.note(&step);
+        step
+    }
+
+    fn note<T>(self, step: &Ticket<T>) {
         if let Some((parent, inputs)) = self.0 {
             let child = Child { ticket: step.share(), has_key: false, inputs };
             parent.node.family.add(parent.job.id(), parent.claim.attempt(), child);
         }
-        step
+    }
+}
+
+impl Mesh {
+    /// Has `input` end with the running job if that holds `step`. It is for the C API, whose steps only borrow tickets.
+    #[doc(hidden)]
+    pub fn hand_over<T, U>(&self, input: &Ticket<T>, step: &Ticket<U>) {
+        Handover::of(self, std::slice::from_ref(input)).note(step);
     }
 }
