@@ -66,7 +66,9 @@ fn submit_named(target: &Target<'_>, handler: &Text, inputs: &Inputs, is_list: b
     insist(target)?;
     let (promises, tickets): (Vec<_>, _) = inputs.iter().map(|input| input.relay()).unzip();
     let step = target.mesh.submit_step(handler.get("handler")?, tickets, is_list)?;
-    inputs.iter().zip(promises).for_each(|(input, promise)| input.add_follower(Follower::Named(promise)));
+    for (input, promise) in inputs.iter().zip(promises) {
+        input.add_follower(&target.mesh, &step, Follower::Named(promise));
+    }
     Ok(Source::Named(step))
 }
 
@@ -154,7 +156,9 @@ pub unsafe extern "C" fn rootmesh_mesh_submit_fn_after(
         }
         let (ticket, gate) = target.mesh.submit_fn_gated(code)?;
         step.hold(gate, count);
-        inputs.iter().for_each(|input| input.add_follower(Follower::Function(Arc::clone(&step))));
+        for input in inputs.iter() {
+            input.add_follower(&target.mesh, &ticket, Follower::Function(Arc::clone(&step)));
+        }
         Ok(Source::Function(ticket, Some(step)))
     })
 }

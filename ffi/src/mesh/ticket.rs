@@ -118,11 +118,12 @@ impl rootmesh_ticket {
         either!(self, ticket => ticket.relay())
     }
 
-    /// Tells `follower` the outcome: at once if it is there.
-    pub(super) fn add_follower(self: &Arc<Self>, follower: Follower) {
+    /// Tells `follower`, which stands for `step` of `mesh`, the outcome: at once if it is there.
+    pub(super) fn add_follower<T>(self: &Arc<Self>, mesh: &Mesh, step: &Ticket<T>, follower: Follower) {
         if self.is_done() {
             return self.tell(follower);
         }
+        either!(self, ticket => mesh.hand_over(ticket, step));
         let mut followers = self.followers.lock();
         followers.push(follower);
         let is_first = followers.len() == 1;

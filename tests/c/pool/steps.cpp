@@ -90,6 +90,25 @@ TEST(a_job_on_the_only_worker_can_wait_for_its_steps) {
     assert(Mesh(Config().workers(1)).submit(parent).get() == 21);
 }
 
+TEST(a_cancelled_job_ends_the_chain_that_it_holds_and_not_one_that_it_dropped) {
+    Mesh mesh(Config().workers(2));
+    const Signal submitted;
+    std::uint64_t dropped_input = 0;
+    const auto parent = mesh.submit([&] {
+        auto first = mesh.submit([] {}, Options().delay(1h)), other = mesh.submit([] {}, Options().delay(1h));
+        dropped_input = other.id();
+        std::move(other).then([] {});
+        const auto last = std::move(first).then([] {}).then([] {});
+        submitted.raise();
+        last.wait();
+    });
+    submitted.wait();
+    assert(parent.cancel());
+    assert(mesh.counter("cancelled") == 4);
+    assert(mesh.cancel(dropped_input));
+    assert(mesh.wait_idle(60s));
+}
+
 TEST(a_mesh_that_is_destroyed_runs_its_steps_frees_them_and_takes_no_more) {
     const auto captured = std::make_shared<int>(1);
     SharedTicket<int> last;
