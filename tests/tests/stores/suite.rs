@@ -51,6 +51,7 @@ macro_rules! tests {
             the_failure_hook_hears_of_a_dropped_ticket
             a_workflow_outlives_its_mesh_or_is_refused_by_name
             a_step_whose_input_has_failed_fails_with_it
+            a_job_may_wait_for_a_workflow_during_a_stop
             async_jobs_outnumber_the_workers_and_finish_their_children_during_a_stop
             a_snoozed_job_spends_no_attempt
             a_group_covers_the_children_of_its_jobs
@@ -454,6 +455,26 @@ pub fn a_step_whose_input_has_failed_fails_with_it<R: Rig>(rig: &R) {
     }
 }
 
+pub fn a_job_may_wait_for_a_workflow_during_a_stop(rig: &impl Rig) {
+    let ((tell, told), go) = (channel(), Arc::new(AtomicBool::new(false)));
+    let may_go = Arc::clone(&go);
+    let parent = Task::<(), ()>::new("parent").run(move |(), job| {
+        tell.send(None)?;
+        eventually("the stop began", || may_go.load(SeqCst));
+        let input = job.mesh().job(DOUBLE, &1).submit()?;
+        Ok(tell.send(Some(job.mesh().after_all([input], JOIN).submit()?.wait()))?)
+    });
+    let mesh = start(rig, with_tasks().task(parent));
+    mesh.submit("parent", "null").unwrap();
+    next(&told);
+    std::thread::scope(|scope| {
+        scope.spawn(|| mesh.shutdown_within(PATIENCE));
+        eventually("the stop began", || mesh.submit_fn(|_| ()).is_err());
+        go.store(true, SeqCst);
+    });
+    assert_eq!(next(&told), Some(Ok("[2]".to_owned())));
+}
+
 pub fn async_jobs_outnumber_the_workers_and_finish_their_children_during_a_stop(rig: &impl Rig) {
     const PARENT: Task<u64, u64> = Task::new("parent");
     let ((tell, told), go) = (channel(), Arc::new(AtomicBool::new(false)));
@@ -488,14 +509,22 @@ pub fn a_snoozed_job_spends_no_attempt(rig: &impl Rig) {
 
 pub fn a_group_covers_the_children_of_its_jobs(rig: &impl Rig) {
     const PARENT: Task<(), JobId> = Task::new("parent");
-    let parent = PARENT.run(|(), job| Ok(job.mesh().job(DOUBLE, &1).delay(HOUR).submit()?.id()));
+    let (tell, told) = channel();
+    let parent = PARENT.run(move |(), job| {
+        // In a cluster a child stays in its process, so only this handle finds it.
+        tell.send(job.mesh()).unwrap();
+        Ok(job.mesh().job(DOUBLE, &1).delay(HOUR).submit()?.id())
+    });
     let mesh = start(rig, with_tasks().task(parent));
     let group = mesh.group();
     let child = output(mesh.job(PARENT, &()).group(&group).submit().unwrap()).unwrap();
-    assert_eq!((group.counts().succeeded, group.counts().unfinished), (1, 1));
+    let own = mesh.job(DOUBLE, &1).delay(HOUR).group(&group).submit().unwrap().id();
+    assert_eq!((group.counts().succeeded, group.counts().unfinished), (1, 2));
     group.cancel();
-    assert_eq!(group.wait().cancelled, 1);
-    assert_eq!(find_when(&mesh, child, JobState::Failed).error, Some(JobError::Cancelled));
+    assert_eq!(group.wait().cancelled, 2);
+    for (mesh, id) in [(&next(&told), child), (&mesh, own)] {
+        assert_eq!(find_when(mesh, id, JobState::Failed).error, Some(JobError::Cancelled));
+    }
 }
 
 pub fn the_meshes_share_a_handlers_cap_and_its_waiting_jobs_hold_up_no_other(rig: &impl Rig) {

@@ -110,6 +110,11 @@ pub(crate) trait Follows: Send + Sync + 'static {
         None
     }
 
+    /// Whether it was put in that store as a step.
+    fn is_stored_step(&self) -> bool {
+        false
+    }
+
     /// Its own record, if it runs in the ticket's mesh.
     fn original(&self) -> Option<JobRef> {
         None

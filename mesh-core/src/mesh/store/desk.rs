@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::feeder::Feeder;
 use super::followers::{self, Followed};
+use super::holdings::Needed;
 use super::records::{NewJob, Watched};
 use super::reply::Reply;
 use super::session::Session;
@@ -31,11 +32,14 @@ struct Stored {
 }
 
 /// Marks the ticket of a job's submitter. While it lives, the job's heritage is kept.
-struct Submission(Option<(Weak<Session>, JobUid)>);
+struct Submission {
+    heir: Option<(Weak<Session>, JobUid)>,
+    is_step: bool,
+}
 
 impl Drop for Submission {
     fn drop(&mut self) {
-        if let Some((session, uid)) = self.0.as_ref().and_then(|(session, uid)| Some((session.upgrade()?, uid))) {
+        if let Some((session, uid)) = self.heir.as_ref().and_then(|(session, uid)| Some((session.upgrade()?, uid))) {
             let heritage = session.heritages.lock().remove(uid);
             drop(heritage);
         }
@@ -64,11 +68,19 @@ impl Follows for Stored {
         Some((self.id, Arc::clone(&self.handler)))
     }
 
+    fn is_stored_step(&self) -> bool {
+        self.submission.as_ref().is_some_and(|submission| submission.is_step)
+    }
+
     fn handle_awaited(&self, begun: bool) {
         if let Some(desk) = self.desk.upgrade()
             && let Some(shared) = desk.session.shared.upgrade()
         {
-            desk.feeder.handle_awaited(&shared, self.id, &self.handler, begun);
+            desk.feeder.handle_awaited(
+                &shared,
+                Needed::of(&shared, self.id, &self.handler, self.is_stored_step()),
+                begun,
+            );
         }
     }
 }
@@ -110,10 +122,11 @@ impl Desk {
             return;
         }
         let jobs = jobs.into_iter().map(|(mut job, reply)| {
-            let submission = Submission(job.options.heritage.take().map(|heritage| {
+            let heir = job.options.heritage.take().map(|heritage| {
                 self.session.heritages.lock().insert(job.uid, heritage);
                 (Arc::downgrade(&self.session), job.uid)
-            }));
+            });
+            let submission = Submission { heir, is_step: job.inputs.is_some() };
             let (desk, volume) = (Arc::clone(self), volume(&job));
             let reply = Reply::new(move |watched: Result<Watched, Error>| {
                 let followed = watched.map(|watched| desk.follow(watched, Some(submission)));

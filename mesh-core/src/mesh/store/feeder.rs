@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::followers::Follower;
 use super::held::{end_of, is_stop_signal, options_of};
-use super::holdings::{Holding, Holdings};
+use super::holdings::{Holding, Holdings, Needed};
 use super::limiter::Limiter;
 use super::records::{End, Held, Hold};
 use super::reply::Reply;
@@ -75,15 +75,15 @@ impl Feeder {
     }
 
     /// A worker has begun to wait for a job of the store, or with `false` has stopped.
-    pub fn handle_awaited(&self, shared: &Shared, id: JobId, handler: &str, begun: bool) {
-        let entry = (id, shared.handlers.find(handler).ok());
+    pub fn handle_awaited(&self, shared: &Shared, entry: Needed, begun: bool) {
         let mut state = self.state.lock();
         if !begun {
             let at = state.holdings.awaited.iter().position(|other| *other == entry);
             return at.into_iter().for_each(|at| _ = state.holdings.awaited.swap_remove(at));
         }
         state.holdings.awaited.push(entry);
-        let concerned = state.holdings.by_hold.iter().filter(|(_, holding)| holding.id == id || holding.wait.is_none());
+        let concerned =
+            state.holdings.by_hold.iter().filter(|(_, holding)| holding.id == entry.id || holding.wait.is_none());
         let holds: Vec<Hold> = concerned.map(|(&hold, _)| hold).collect();
         drop(state);
         holds.into_iter().for_each(|hold| self.hurry(shared, hold));
@@ -161,7 +161,8 @@ impl Feeder {
                 Some(0)
             } else {
                 let needed = self.session.shared.upgrade().map(|shared| holdings.needed(&shared)).unwrap_or_default();
-                holdings.gate.iter().position(|job| needed.iter().any(|(id, _)| *id == job.id))
+                let may_be_input = holdings.lacks_step(&needed);
+                holdings.gate.iter().position(|job| may_be_input || needed.iter().any(|needed| needed.id == job.id))
             };
             let Some(job) = at.and_then(|at| holdings.gate.remove(at)) else { return };
             holdings.alone = holdings.alone.or(Some(job.hold).filter(|_| is_last_chance(&job)));
@@ -262,7 +263,7 @@ impl Feeder {
                 node: Holder::NOBODY,
             }));
         }
-        let is_newly_awaited = !*is_awaited && state.holdings.awaited.iter().any(|(other, _)| other == id);
+        let is_newly_awaited = !*is_awaited && state.holdings.awaited.iter().any(|other| other.id == *id);
         let Some(cap) = shared.handlers.get(*handler).cap.as_ref().filter(|_| is_newly_awaited) else { return };
         *is_awaited = true;
         let next = cap.set_awaited(job, true);

@@ -28,6 +28,21 @@ pub(super) struct Holding {
     pub wait: Option<Wait>,
 }
 
+/// A job of the store that a running one waits for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Needed {
+    pub id: JobId,
+    /// If this mesh has it.
+    handler: Option<u16>,
+    is_step: bool,
+}
+
+impl Needed {
+    pub fn of(shared: &Shared, id: JobId, handler: &str, is_step: bool) -> Needed {
+        Needed { id, handler: shared.handlers.find(handler).ok(), is_step }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Count {
     held: usize,
@@ -41,8 +56,8 @@ pub(super) struct Holdings {
     /// A job on its last chance that waits for the others to end, and those that came after it.
     pub gate: VecDeque<Held>,
     pub alone: Option<Hold>,
-    /// The jobs that workers wait for, each with its handler if this mesh has it.
-    pub awaited: Vec<(JobId, Option<u16>)>,
+    /// The jobs that workers wait for.
+    pub awaited: Vec<Needed>,
 }
 
 impl Holdings {
@@ -77,7 +92,7 @@ impl Holdings {
 
     /// The jobs that running ones cannot finish without. Nobody sees what a future awaits, so while the mesh takes no
     /// other jobs, every child whose ticket is held counts.
-    pub fn needed(&self, shared: &Shared) -> Vec<(JobId, Option<u16>)> {
+    pub fn needed(&self, shared: &Shared) -> Vec<Needed> {
         let mut needed = self.awaited.clone();
         if self.is_shut() || shared.intake.is_draining() {
             let flying = shared
@@ -87,23 +102,24 @@ impl Holdings {
                 .filter(|node| node.flights.load(SeqCst) > 0)
                 .cloned()
                 .collect::<Vec<_>>();
-            let children =
-                flying.iter().flat_map(|node| node.family.held()).filter_map(|ticket| ticket.work.follows()?.stored());
-            needed.extend(children.map(|(id, handler)| (id, shared.handlers.find(&handler).ok())));
+            needed.extend(flying.iter().flat_map(|node| node.family.held()).filter_map(|ticket| {
+                let child = ticket.work.follows()?;
+                child.stored().map(|(id, handler)| Needed::of(shared, id, &handler, child.is_stored_step()))
+            }));
         }
         needed
     }
 
+    /// Whether a needed step may still wait for its inputs. Only the store knows those, so any job may be one.
+    pub fn lacks_step(&self, needed: &[Needed]) -> bool {
+        needed.iter().any(|job| job.is_step && self.by_hold.values().all(|holding| holding.id != job.id))
+    }
+
     /// The needed jobs that this mesh could run and does not hold, with their handlers.
-    fn missing(&self, shared: &Shared) -> Vec<(JobId, u16)> {
-        let needed = self.needed(shared);
+    fn missing(&self, needed: &[Needed]) -> Vec<(JobId, u16)> {
         let held: HashSet<JobId> =
             self.by_hold.values().take_while(|_| !needed.is_empty()).map(|holding| holding.id).collect();
-        needed
-            .into_iter()
-            .filter(|(id, _)| !held.contains(id))
-            .filter_map(|(id, handler)| Some((id, handler?)))
-            .collect()
+        needed.iter().filter(|job| !held.contains(&job.id)).filter_map(|job| Some((job.id, job.handler?))).collect()
     }
 
     pub fn room(&self, shared: &Shared, abilities: &Abilities) -> Room {
@@ -111,8 +127,9 @@ impl Holdings {
         let workers: usize = registry.root_group.iter().flat_map(|root| &root.leaves).map(|leaf| leaf.strength()).sum();
         let flights: usize = registry.nodes().map(|node| node.flights.load(SeqCst)).sum();
         drop(registry);
-        let (is_closing, missing) =
-            (shared.intake.is_draining(), if workers > 0 { self.missing(shared) } else { Vec::new() });
+        let (is_closing, needed) =
+            (shared.intake.is_draining(), if workers > 0 { self.needed(shared) } else { Vec::new() });
+        let (missing, takes_any) = (self.missing(&needed), self.lacks_step(&needed));
         let handlers =
             || shared.handlers.iter().zip(0..=u16::MAX).skip(1).map(|(entry, number)| (&entry.handler, number));
         let count = |number| self.by_handler.get(&number).copied().unwrap_or_default();
@@ -125,7 +142,7 @@ impl Holdings {
         let mut jobs = free;
         let by_handler = handlers().map(|(handler, number)| {
             let cap = match handler.most_running() {
-                _ if is_closing => 0,
+                _ if is_closing && !takes_any => 0,
                 cap if handler.is_async => cap.unwrap_or(MOST_ASYNC),
                 _ if is_crowded => 1,
                 cap => cap.unwrap_or(usize::MAX),
@@ -142,6 +159,7 @@ impl Holdings {
         });
         let (by_handler, held) = (by_handler.collect(), self.by_hold.len());
         let jobs = match jobs.min((shared.settings.max_jobs + missing.len()).saturating_sub(held)) {
+            jobs if takes_any => jobs,
             _ if self.is_shut() || workers == 0 => 0,
             jobs if is_closing => jobs.min(missing.len()),
             jobs => jobs,
