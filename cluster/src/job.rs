@@ -15,7 +15,7 @@ pub(crate) struct Job {
     pub handler: String,
     /// The server's stamp.
     pub accepted: SystemTime,
-    /// With its uid, and with its key among the options.
+    /// With its uid, and with all its options in one place.
     pub record: JobRecord,
     pub payload: Bytes,
 }
@@ -27,7 +27,7 @@ impl Job {
         let handler = subject.rsplit('.').nth(1).and_then(unescape).ok_or("its subject names no handler")?;
         let (mut record, payload) = decode::<JobRecord>(bytes)?;
         record.uid.get_or_insert_with(|| implied_uid(subject, accepted));
-        record.options.key = record.key.take();
+        record.gather_options();
         Ok(Job { id, handler, accepted, record, payload })
     }
 

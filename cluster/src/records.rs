@@ -32,6 +32,21 @@ pub(crate) struct JobRecord {
     pub key: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub retry_of: Option<JobId>,
+    /// Among the options, a member that does not know this field would set the job aside. So would any later one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub jitter: Option<bool>,
+}
+
+impl JobRecord {
+    /// Keeps only those among `options` that every member can read.
+    pub fn with(mut options: JobOptions) -> JobRecord {
+        JobRecord { key: options.key.take(), jitter: options.jitter.take(), options, ..JobRecord::default() }
+    }
+
+    /// Undoes [`JobRecord::with`].
+    pub fn gather_options(&mut self) {
+        (self.options.key, self.options.jitter) = (self.key.take(), self.jitter.take());
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -204,6 +219,16 @@ mod tests {
         is_stored_as("payload", PayloadRecord { uid }, "bytes\n");
         let member = Member { id: "a-1".into(), handlers: vec!["echo".into()], workers: 4, jobs: 1 };
         is_stored_as("member", MemberRecord { member, valid_for: seconds(6) }, "");
+    }
+
+    #[test]
+    fn options_that_the_first_release_refuses_stand_beside_the_others() {
+        let options = JobOptions::new().attempts(2).jitter(false).key("k");
+        let bytes = encode(&JobRecord::with(options.clone()), &[]);
+        assert_eq!(bytes, "{\"version\":1,\"options\":{\"attempts\":2},\"key\":\"k\",\"jitter\":false}\n");
+        let (mut record, _) = decode::<JobRecord>(&bytes).unwrap();
+        record.gather_options();
+        assert_eq!(record.options, options);
     }
 
     #[test]

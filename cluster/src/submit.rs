@@ -49,18 +49,16 @@ impl Submitter {
         if job.options.priority.is_some_and(|priority| priority != Priority::Normal) {
             return Err(Error::Unsupported { option: "priority", reason: "each handler's queue is served in order" });
         }
-        let mut options = job.options.clone();
-        let key = options.key.take();
-        let digest = key.as_ref().map(|key| digest(&[job.handler.as_bytes(), key.as_bytes(), &job.payload]));
+        let digest =
+            job.options.key.as_ref().map(|key| digest(&[job.handler.as_bytes(), key.as_bytes(), &job.payload]));
         let mut record = JobRecord {
-            options,
             fingerprint: digest.or(job.token.map(|token| (token ^ (token >> 64)) as u64)),
             slot: job.slot.as_ref().map(|slot| Slot { time: slot.time, epoch: slot.epoch }),
             // It must still fit when it is sent again.
             repeat: true,
             uid: Some(job.uid),
-            key,
             retry_of: job.retry_of,
+            ..JobRecord::with(job.options.clone())
         };
         let (bytes, max_record) = (job.payload.len(), self.session.server.max_record());
         if bytes + LONGEST_HEAD > max_record {
