@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use futures_util::future::join_all;
-use rootmesh_core::{Builder, Filter, JobState, Mesh};
+use rootmesh_core::{Builder, Filter, JobError, JobState, Mesh};
 use rootmesh_sqlite::rusqlite::Connection;
 use rootmesh_sqlite::{Durability, Sqlite};
 use rootmesh_tests::bench::{Comparison, nanoseconds_per, quantile, wanted};
@@ -210,10 +210,39 @@ fn growth(path: &Path) {
     }
 }
 
+/// Microseconds for each input, from their submit to the outcome of the step that follows them all.
+fn fan_in(path: &Path, inputs: usize) -> f64 {
+    let front = start(Mesh::builder().workers(1), path, Durability::ProcessCrash);
+    nanoseconds_per(inputs, || {
+        let step = front.submit_step("empty", front.submit_batch("empty", vec![[]; inputs]).unwrap(), true).unwrap();
+        let _mesh = start(builder(), path, Durability::ProcessCrash);
+        step.wait().unwrap();
+    }) / 1e3
+}
+
+/// Microseconds for each step of a chain, from the cancellation of its first job to the failure of its last.
+fn chain(path: &Path, steps: usize) -> f64 {
+    let mesh = start(builder(), path, Durability::ProcessCrash);
+    let first = mesh.submit("nobody's", []).unwrap();
+    let id = first.id();
+    let last = (0..steps).fold(first, |input, _| mesh.submit_step("empty", vec![input], false).unwrap());
+    nanoseconds_per(steps, || assert_eq!((mesh.cancel(id), last.wait()), (Ok(true), Err(JobError::Cancelled)))) / 1e3
+}
+
+fn workflows() {
+    for (name, measure) in [("a fan-in", fan_in as fn(&Path, usize) -> f64), ("a chain that fails", chain)] {
+        Comparison::new(format!("sqlite workflows: {name}"), "us/job")
+            .with("100,000 jobs", || in_folder(|path| measure(path, 100_000)))
+            .with("10,000 jobs", || in_folder(|path| measure(path, 10_000)))
+            .run(1);
+    }
+}
+
 fn main() {
     rates();
     let others: [(&str, fn(&Path)); 4] = [("idle", idle), ("latency", latency), ("sizes", sizes), ("growth", growth)];
     for (_, measure) in others.into_iter().filter(|(name, _)| wanted(&format!("sqlite {name}"))) {
         in_folder(measure);
     }
+    workflows();
 }
