@@ -6,8 +6,16 @@ use serde::de::DeserializeOwned;
 use crate::mesh::error::Error;
 use crate::mesh::leadership::Schedule;
 
+const SHORT: usize = 120;
+
+/// A short text gets a block of its own size. It is held for as long as its job waits, and freed by another thread, which
+/// the allocator lets free a small block without a lock.
+pub(super) fn encode(value: &(impl Serialize + ?Sized)) -> serde_json::Result<Vec<u8>> {
+    serde_json::to_vec(value).map(|bytes| if bytes.len() <= SHORT { bytes.as_slice().into() } else { bytes })
+}
+
 pub(super) fn encode_input(input: &(impl Serialize + ?Sized)) -> Result<Vec<u8>, Error> {
-    serde_json::to_vec(input).map_err(|cause| Error::setting("input", format!("it cannot be written as JSON: {cause}")))
+    encode(input).map_err(|cause| Error::setting("input", format!("it cannot be written as JSON: {cause}")))
 }
 
 /// No bytes at all stand for `null`, so a task that takes `()` needs no payload. An error names the field.

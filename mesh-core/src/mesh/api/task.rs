@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::builder::Builder;
 use super::context::JobContext;
-use super::json::decode;
+use super::json::{self, decode};
 use crate::mesh::dispatch::{Here, Running, take_off};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::Handler;
@@ -71,8 +71,7 @@ impl<In: DeserializeOwned + 'static, Out: Serialize + 'static> Task<In, Out> {
         let function = Arc::new(function);
         self.handled_by(true, move |job, here, run, input| {
             let (function, context) = (Arc::clone(&function), JobContext::of(Arc::clone(&run)));
-            // Even the call is made on the runtime, which the function may need before its first `await`.
-            take_off(job, here, run, async move { encode(&function(input, context).await?) });
+            take_off(job, here, run, move || function(input, context), encode);
             Err(JobError::Taken)
         })
     }
@@ -95,7 +94,7 @@ impl<In: DeserializeOwned + 'static, Out: Serialize + 'static> Task<In, Out> {
 }
 
 fn encode(output: &impl Serialize) -> Result<Vec<u8>, TaskError> {
-    serde_json::to_vec(output).map_err(|cause| TaskError::permanent(format!("its output is no JSON: {cause}")))
+    json::encode(output).map_err(|cause| TaskError::permanent(format!("its output is no JSON: {cause}")))
 }
 
 /// The error that is returned is dropped for the one that is recorded.
