@@ -51,7 +51,7 @@ type Refusal = (StatusCode, String);
 
 fn refusal(error: Error) -> Refusal {
     let status = match error {
-        Error::UnknownJob { .. } => StatusCode::NOT_FOUND,
+        Error::UnknownJob { .. } | Error::OtherTask { .. } => StatusCode::NOT_FOUND,
         Error::KeyReused { .. } => StatusCode::CONFLICT,
         _ => StatusCode::SERVICE_UNAVAILABLE,
     };

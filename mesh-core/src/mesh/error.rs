@@ -36,6 +36,8 @@ pub enum Error {
     CannotRetry { id: JobId, why: &'static str },
     #[error("the outcome of job {id} goes only to its ticket; give a job a key to have its outcome kept")]
     OutcomeNotKept { id: JobId },
+    #[error("job {id} is one of {other:?}, and not of {task:?}; collect it with its own task")]
+    OtherTask { id: JobId, task: &'static str, other: String },
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error("this mesh elects no leader; build it with `elect_with`")]

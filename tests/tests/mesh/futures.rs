@@ -164,3 +164,18 @@ fn a_shutdown_that_runs_out_of_time_drops_the_future() {
     assert_eq!(mesh.shutdown().cut_short, 1);
     assert_eq!((output(ticket), next(&told)), (Err(JobError::ShutDown), "dropped"));
 }
+
+#[test]
+fn a_shutdown_does_not_wait_for_the_runtime_that_it_blocks() {
+    let ((task, _told, permits), (tell, told)) = (watched(), unbounded());
+    std::thread::spawn(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let handle = runtime.handle().clone();
+        let mesh = Mesh::builder().spawner(move |future| drop(handle.spawn(future))).task(task).start().unwrap();
+        let ticket = mesh.job(WAIT, &0).submit().unwrap();
+        eventually("it took off", || mesh.snapshot().nodes.iter().any(|node| node.running > 0));
+        permits.add_permits(1);
+        tell.send(runtime.block_on(async { (mesh.shutdown().complete, ticket.await) })).unwrap();
+    });
+    assert_eq!(next(&told), (false, Ok(1)));
+}

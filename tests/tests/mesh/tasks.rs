@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use crossbeam_channel::unbounded;
-use rootmesh_core::{JobContext, JobError, Mesh, Progress, Schedule, Task, TaskError};
+use rootmesh_core::{Error, JobContext, JobError, Mesh, Progress, Schedule, Task, TaskError};
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
@@ -164,4 +164,15 @@ fn no_period_holds_more_starts_than_the_rate() {
     let tickets: Vec<_> = (0..10).map(|_| mesh.job(TRY, &()).submit().unwrap()).collect();
     tickets.into_iter().for_each(|ticket| assert_eq!(output(ticket), Ok(0)));
     assert!(start.elapsed() >= 3 * 4 * MOMENT);
+}
+
+#[test]
+fn a_job_is_collected_only_with_its_own_task() {
+    for builder in [one_worker(), one_worker().store(rootmesh_core::store::Memory::default())] {
+        let mesh = builder.task(TRY.run(|(), _| Ok(7))).start().unwrap();
+        let id = mesh.job(TRY, &()).key("k").submit().unwrap().id();
+        assert_eq!(output(mesh.collect_task(TRY, id).unwrap()), Ok(7));
+        let refusal = Error::OtherTask { id, task: "total", other: "try".to_owned() };
+        assert_eq!(mesh.collect_task(TOTAL, id).unwrap_err(), refusal);
+    }
 }

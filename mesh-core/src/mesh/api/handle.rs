@@ -168,7 +168,8 @@ impl Mesh {
     /// [`JobError::ShutDown`](crate::JobError::ShutDown). Zero cancels them all, and `Duration::MAX` drains the mesh.
     ///
     /// When it returns the mesh's threads are gone, but for those that are stuck in a user's code.
-    /// From a job, callback or leader task it only begins the shutdown.
+    /// From a job, callback or leader task it only begins the shutdown. It also stops waiting if async jobs are left and
+    /// their runtime has stood still for five seconds, as one does whose only thread has made this call.
     ///
     /// With a store it takes no more jobs from there, and hands back those that do not finish in time.
     pub fn shutdown_within(&self, timeout: Duration) -> ShutdownReport {
@@ -177,7 +178,7 @@ impl Mesh {
         if self.parent.is_some() || Here::within(&**shared).is_some() {
             return shared.report.get().copied().unwrap_or_default();
         }
-        let report = shared.changed.wait(|| shared.report.get().copied());
+        let Some(report) = shutdown::await_report(shared) else { return ShutdownReport::default() };
         shared.roster.join_all();
         report
     }

@@ -76,13 +76,17 @@ impl Mesh {
         self.request(task.name(), Source::Jobs(Sources { tickets, is_list: true }))
     }
 
-    /// As [`Mesh::collect`], for a job of `task`.
+    /// As [`Mesh::collect`], for a job of `task`. A job of another task is refused.
     pub fn collect_task<In, Out: DeserializeOwned>(
         &self,
-        _task: Task<In, Out>,
+        task: Task<In, Out>,
         id: JobId,
     ) -> Result<TaskTicket<Out>, Error> {
-        self.collect(id).map(TaskTicket::new)
+        let ticket = self.collect(id)?;
+        match ticket.share().work.follows().and_then(|job| job.handler().map(str::to_owned)) {
+            Some(other) if other != task.name() => Err(Error::OtherTask { id, task: task.name(), other }),
+            _ => Ok(TaskTicket::new(ticket)),
+        }
     }
 
     fn request<Out>(&self, task: &'static str, source: Source) -> JobRequest<'_, Out> {

@@ -1,6 +1,7 @@
 //! Takes a mesh down. Any thread may ask; the timer thread does it, so that the asker need not wait.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use super::membership;
@@ -10,9 +11,13 @@ use crate::mesh::job::Life;
 use crate::mesh::observe::Departure;
 use crate::mesh::settings::UNLIMITED;
 use crate::mesh::state::{Alarm, CLEAN_UP_TIME, Phase, Shared, ShutdownReport};
+use crate::panics;
 
 /// Without a `shutdown_timeout`, the delays and back-offs that end within this time are waited for.
 const DEFAULT_HORIZON: Duration = Duration::from_secs(30);
+
+/// A runtime that takes longer than this to begin a future is taken to be blocked by whoever waits for the shutdown.
+const RUNTIME_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Refuses the host's jobs from now on, ends the term, and gives accepted jobs `timeout` to finish.
 pub(crate) fn begin_shutdown(shared: &Shared, timeout: Duration) {
@@ -23,6 +28,27 @@ pub(crate) fn begin_shutdown(shared: &Shared, timeout: Duration) {
     shared.custodian.get().into_iter().for_each(|custodian| custodian.handle_shutdown());
     shared.timer.set(end, Alarm::Shutdown, None);
     shared.timer.poke();
+}
+
+/// Blocks until the shutdown has ended, unless that very wait keeps the host's runtime from ending its async jobs.
+pub(crate) fn await_report(shared: &Shared) -> Option<ShutdownReport> {
+    let report = || shared.report.get().copied();
+    let Some(spawn) = &shared.spawner else { return Some(shared.changed.wait(report)) };
+    let has_flights = || shared.registry.read().nodes().any(|node| node.flights.load(SeqCst) > 0);
+    let probe = Arc::new(());
+    loop {
+        if has_flights() {
+            let held = Arc::clone(&probe);
+            panics::contain("the spawner", || spawn(Box::pin(async move { drop(held) })));
+        }
+        if let Some(report) = shared.changed.wait_for(RUNTIME_PATIENCE, report) {
+            return Some(report);
+        }
+        if Arc::strong_count(&probe) > 1 && has_flights() {
+            log::warn!("async jobs cannot end while their runtime waits for the shutdown; call `shutdown_async`");
+            return None;
+        }
+    }
 }
 
 /// Whether the time is up, or no accepted job can still finish in it.

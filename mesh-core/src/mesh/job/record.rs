@@ -105,6 +105,11 @@ pub(crate) trait Follows: Send + Sync + 'static {
     /// A worker of its mesh has begun to wait for it, or with `false` has stopped.
     fn handle_awaited(&self, _begun: bool) {}
 
+    /// The name of its handler, if it is kept.
+    fn handler(&self) -> Option<&str> {
+        None
+    }
+
     /// Its id and its handler, if it is in the store of the ticket's mesh.
     fn stored(&self) -> Option<(JobId, Arc<str>)> {
         None

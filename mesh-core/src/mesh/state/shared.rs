@@ -32,8 +32,8 @@ pub(crate) type FailureHook = Box<dyn Fn(JobId, &str, &JobError) + Send + Sync>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ShutdownReport {
-    /// Whether the mesh has stopped. It has not if the call came from one of its own threads, which cannot wait for
-    /// themselves; the shutdown then goes on behind the caller.
+    /// Whether the mesh has stopped. It has not if the call came from one of its own threads or blocked its async jobs'
+    /// runtime, since neither can wait for itself; the shutdown then goes on behind the caller.
     pub complete: bool,
     /// Jobs that did not get to finish, and ended as [`JobError::ShutDown`].
     pub cut_short: u64,

@@ -64,6 +64,10 @@ impl Follows for Stored {
         }
     }
 
+    fn handler(&self) -> Option<&str> {
+        Some(&self.handler)
+    }
+
     fn stored(&self) -> Option<(JobId, Arc<str>)> {
         Some((self.id, Arc::clone(&self.handler)))
     }

@@ -39,6 +39,7 @@ pub(crate) struct Request {
 
 struct Original {
     mesh: Weak<Shared>,
+    handler: Arc<str>,
     job: Option<JobRef>,
 }
 
@@ -51,8 +52,12 @@ impl Follows for Original {
 
     fn handle_dropped(&self, unheard: Option<JobError>) {
         if let (Some(mesh), Some(job), Some(error)) = (self.mesh.upgrade(), &self.job, unheard) {
-            outcome::report_unheard(&mesh, job.id(), &mesh.handlers.get(job.handler).name, &error);
+            outcome::report_unheard(&mesh, job.id(), &self.handler, &error);
         }
+    }
+
+    fn handler(&self) -> Option<&str> {
+        Some(&self.handler)
     }
 
     fn original(&self) -> Option<JobRef> {
@@ -113,7 +118,7 @@ impl Local {
         let (row, mut followers) = (archive.get(id)?, self.followers.lock());
         let following = followers.get_mut(&id);
         let job = following.as_ref().and_then(|following| following.original.clone());
-        let ticket = follower(id, Original { mesh: Arc::downgrade(shared), job });
+        let ticket = follower(id, Original { mesh: Arc::downgrade(shared), handler: Arc::clone(&row.handler), job });
         let ticket = match following {
             Some(following) => {
                 following.prune();
