@@ -98,6 +98,10 @@ fn rates() {
             for (package, queue) in [("effectum", "effectum"), ("sqlx", "apalis"), ("sqlx", "river")] {
                 let Some(folder) = std::env::var_os("QUEUES") else { continue };
                 let program = PathBuf::from(folder).join(format!("{package}-queues"));
+                if !program.exists() {
+                    println!("{queue} is left out, since {} has not been built", program.display());
+                    continue;
+                }
                 comparison = comparison.with(queue, move || other_queue(&program, queue, sync, in_flight));
             }
             comparison.run(3);
@@ -240,7 +244,7 @@ fn workflows() {
 
 fn main() {
     rates();
-    let others: [(&str, fn(&Path)); 4] = [("idle", idle), ("latency", latency), ("sizes", sizes), ("growth", growth)];
+    let others = [("idle", idle as fn(&Path)), ("latency", latency), ("sizes", sizes), ("growth", growth)];
     for (_, measure) in others.into_iter().filter(|(name, _)| wanted(&format!("sqlite {name}"))) {
         in_folder(measure);
     }

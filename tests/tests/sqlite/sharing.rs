@@ -139,7 +139,8 @@ fn an_urgent_job_passes_those_claimed_ahead_and_a_cancelled_one_never_starts() {
     let other_side = Arc::clone(&gate);
     let note = Handler::new(move |job| {
         if job.payload() == b"gate" {
-            (other_side.wait(), other_side.wait());
+            other_side.wait();
+            other_side.wait();
         } else if !job.payload().is_empty() {
             tell.send(job.payload().to_vec())?;
         }
