@@ -4,7 +4,7 @@ set -euo pipefail
 source .ci/tools.sh
 
 version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-if rustup toolchain list 2>/dev/null | grep -q "^$version"; then
+if grep -q "^$version" < <(rustup toolchain list 2>/dev/null); then
     bin=$(dirname "$(rustup which --toolchain "$version" rustc)")
 else
     bin=$(from_conda_forge "rust=$version")/bin

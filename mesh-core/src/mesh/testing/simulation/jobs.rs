@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::handlers::CAUSE;
 use super::model::{Attempt, Kind, Outcome, Submitted};
-use super::tasks::CAUSE;
 use super::world::World;
 use crate::mesh::dispatch::{execute, outcome};
 use crate::mesh::job::JobRef;

@@ -6,6 +6,7 @@
 //!
 //! `ROOTMESH_SEEDS=10000` sets the number of runs, and `ROOTMESH_SEED=17` replays one.
 
+mod handlers;
 mod jobs;
 mod leaders;
 mod model;

@@ -1,47 +1,16 @@
 //! Async jobs, workflows and groups. The simulator is the futures' runtime.
 
-use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Wake, Waker};
 
+use super::handlers::{FLY, JOIN};
 use super::model::{Attempt, Flight, Kind, Report, Stage};
 use super::world::World;
 use crate::mesh::dispatch::{Here, Seat, execute};
 use crate::mesh::job::JobRef;
 use crate::mesh::node::Worker;
-use crate::mesh::state::Parts;
-use crate::mesh::{JobError, Mesh, Task, TaskError, TaskTicket};
-
-pub const CAUSE: &str = "as planned";
-
-/// So many of its attempts fail.
-const FLY: Task<u32, Report> = Task::new("fly");
-const JOIN: Task<Vec<Report>, Report> = Task::new("join");
-
-/// The two tasks and their spawner.
-pub fn parts(stage: &Arc<parking_lot::Mutex<Stage>>) -> Parts {
-    let [of_fly, of_join, of_spawner] = [(); 3].map(|()| Arc::clone(stage));
-    let fly = FLY.run_async(move |failures, job| {
-        let (stage, mut polls) = (Arc::clone(&of_fly), [Poll::Pending, Poll::Ready(())].into_iter());
-        async move {
-            poll_fn(|_| polls.next().unwrap()).await;
-            assert!(!job.is_cancelled(), "a future goes on after its attempt has been stopped");
-            let report = (job.id(), job.attempt(), stage.lock().node.unwrap());
-            if job.attempt() <= failures { Err(TaskError::new(CAUSE)) } else { Ok(report) }
-        }
-    });
-    let join = JOIN.run(move |inputs, job| {
-        let mut stage = of_join.lock();
-        stage.inputs = Some(inputs);
-        Ok((job.id(), job.attempt(), stage.node.unwrap()))
-    });
-    Parts {
-        handlers: vec![(FLY.into(), fly.handler), (JOIN.into(), join.handler)],
-        spawner: Some(Box::new(move |future| of_spawner.lock().spawned = Some(future))),
-        ..Parts::default()
-    }
-}
+use crate::mesh::{JobError, Mesh, TaskTicket};
 
 struct Bell(Arc<AtomicBool>);
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use parking_lot::Mutex;
 
+use super::handlers;
 use super::model::{Attempt, Death, Member, Stage, Submitted, Terms};
-use super::tasks;
 use crate::mesh::ids::Holder;
 use crate::mesh::job::JobRef;
 use crate::mesh::state::{Alarm, Parts, Shared};
@@ -74,7 +74,7 @@ impl World {
         };
         let algorithm = (rng.u8(..8) > 0).then(|| Arc::new(Smallest(0)) as _);
         let stage = Arc::default();
-        let shared = Shared::new(Parts { settings, algorithm, ..tasks::parts(&stage) }).unwrap();
+        let shared = Shared::new(Parts { settings, algorithm, ..handlers::parts(&stage) }).unwrap();
         let mesh = handle_of(&shared);
         let (transcript, reached, members, deaths, jobs, attempts, alarms) = Default::default();
         let (terms, group) = (Terms::new(mesh.events()), (mesh.group(), Vec::new()));
