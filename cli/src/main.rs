@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod job_views;
 mod mesh_options;
 mod output;
 mod process;
@@ -24,6 +25,7 @@ use crate::output::Blocking;
 const EXAMPLES: &str = "Examples:
   git ls-files | rootmesh run --chaos -- sha256sum {}
   rootmesh serve --handler sort=sort
+  rootmesh jobs list --store rootmesh-8080.db --state failed
   rootmesh elect ghs --topology random:100,300 --trace ghs.jsonl
   rootmesh view ghs.jsonl -o ghs.html
   rootmesh check peterson --topology ring:4 --every-order

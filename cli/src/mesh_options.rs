@@ -40,7 +40,7 @@ pub struct MeshOptions {
 pub struct MeshConfig {
     pub settings: Settings,
     algorithm: Option<String>,
-    /// The file's `handlers`, `store` and `cluster` tables, which only `serve` reads.
+    /// The file's `handlers`, `store` and `cluster` tables, which `run` does not read.
     pub handlers: toml::Table,
     pub store: toml::Table,
     pub cluster: toml::Table,
@@ -48,8 +48,7 @@ pub struct MeshConfig {
 
 impl MeshOptions {
     pub fn read(&self) -> anyhow::Result<MeshConfig> {
-        let read = |path: &Path| MeshConfig::from_file(path).with_context(|| format!("cannot use {}", path.display()));
-        let mut config = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
+        let mut config = MeshConfig::read(self.config.as_deref())?;
         let settings = &mut config.settings;
         // Either flag replaces the file's way of giving the size.
         if self.workers.is_some() || self.nodes.is_some() {
@@ -64,6 +63,11 @@ impl MeshOptions {
 }
 
 impl MeshConfig {
+    pub fn read(file: Option<&Path>) -> anyhow::Result<MeshConfig> {
+        let read = |path: &Path| MeshConfig::from_file(path).with_context(|| format!("cannot use {}", path.display()));
+        Ok(file.map(read).transpose()?.unwrap_or_default())
+    }
+
     fn from_file(path: &Path) -> anyhow::Result<MeshConfig> {
         let mut table: toml::Table = std::fs::read_to_string(path)?.parse()?;
         let algorithm = table.remove("algorithm").map(String::deserialize).transpose().context("in `algorithm`")?;

@@ -57,6 +57,7 @@ mod pull;
 mod receipts;
 mod records;
 mod registers;
+mod retries;
 mod server;
 mod session;
 mod status;

@@ -81,11 +81,12 @@ impl Session {
         kept.error = outcome.and_then(|(outcome, _)| outcome.error).or(kept.error);
         let mut found = ended(id, kept, time);
         found.payload = payload.map(Vec::from);
+        self.add_retry(&mut found).await?;
         Ok(Some(found))
     }
 
     /// A job that has been given out is running, unless its note says when it is due again.
-    async fn unfinished(&self, job: &Job, sequence: u64, given: &mut Given) -> Result<StoredJob, Failure> {
+    pub async fn unfinished(&self, job: &Job, sequence: u64, given: &mut Given) -> Result<StoredJob, Failure> {
         if let (false, Ok(queue)) = (given.contains_key(&job.handler), Queue::new(&self.names, &job.handler)) {
             given.insert(job.handler.clone(), queue.progress(&self.server).await?.given);
         }
@@ -153,6 +154,7 @@ impl Session {
         }
         let places = heads.iter().map(|head| head.as_ref().map_or(0, |head| head.sequence + 1).to_string());
         page.next = heads.iter().any(Option::is_some).then(|| places.collect::<Vec<_>>().join("-"));
+        self.add_retries(&mut page.jobs).await?;
         page.jobs.sort_by_key(|job| std::cmp::Reverse(job.accepted.or(job.ended)));
         Ok(page)
     }

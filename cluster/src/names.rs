@@ -69,6 +69,10 @@ impl Names {
         self.subject(format_args!("failed.payload.{id}"))
     }
 
+    pub fn retried(&self, id: JobId) -> String {
+        self.subject(format_args!("failed.retried.{id}"))
+    }
+
     /// For the marker of a dropped result, when the results have no room for it.
     pub fn spare_marker(&self, id: JobId) -> String {
         self.subject(format_args!("failed.marker.{id}"))

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 use async_nats::Message;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use serde_json::{Map, Value};
 use tokio::time::sleep_until;
 
 use crate::error::Error;
 use crate::records::{MemberRecord, decode, encode};
+use crate::registers::PAUSES;
 use crate::session::{Phase, Session};
 
 const MISSED_BEATS: u32 = 4;
@@ -22,6 +24,7 @@ pub(crate) async fn start(session: Arc<Session>) -> Result<impl Future<Output = 
         futures_util::stream::select(server.subscribe(beats.clone()).await?, server.subscribe(inbox.clone()).await?);
     let mut calls = server.subscribe(roll_call.clone()).await?;
     let mut vacated = server.subscribe(names.subject("vacated")).await?;
+    let mut pauses = server.subscribe(names.subject(PAUSES)).await?;
     // A newcomer need not wait for the others' next heartbeats.
     let _ = server.client.publish_with_reply(roll_call, inbox, Bytes::new()).await;
     Ok(async move {
@@ -37,6 +40,11 @@ pub(crate) async fn start(session: Arc<Session>) -> Result<impl Future<Output = 
                     }
                 }
                 Some(_) = vacated.next() => session.host.handle_vacancy(),
+                Some(told) = pauses.next() => {
+                    if let Ok((record, _)) = decode::<Map<String, Value>>(&told.payload) {
+                        session.host.handle_pauses(&record.into());
+                    }
+                }
                 () = sleep_until(due.into()) => {
                     due = Instant::now() + period;
                     session.members.lock().retain(|_, (_, until)| *until > Instant::now());

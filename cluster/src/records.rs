@@ -83,6 +83,13 @@ pub(crate) struct PayloadRecord {
     pub uid: Option<JobUid>,
 }
 
+/// The job that repeats the failed job with this uid.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RetryRecord {
+    pub uid: Option<JobUid>,
+    pub job: JobId,
+}
+
 /// Jobs whose results have reached a ticket.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ReceiptRecord {

@@ -1,4 +1,4 @@
-//! The lease and the schedules, as keys of the cluster's bucket.
+//! The lease, the schedules, shared limits and pauses, as keys of the cluster's bucket.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -14,11 +14,15 @@ use crate::records::{decode, encode};
 use crate::server::code;
 use crate::session::Session;
 
+/// The key of the pauses, and the subject on which each change to them is told.
+pub(crate) const PAUSES: &str = "pauses";
+
 pub(crate) fn key_of(register: &Register) -> String {
     match register {
         Register::Lease => "leader".to_owned(),
         Register::Schedule(name) => schedule_key(name),
         Register::Limits(handler) => format!("limits.{:016x}", digest(&[handler.as_bytes()])),
+        Register::Pauses => PAUSES.to_owned(),
     }
 }
 
@@ -72,6 +76,9 @@ impl Session {
             Ok(revision) => {
                 if value.get("holder").is_some_and(Value::is_null) {
                     server.tell(names.subject("vacated"), Bytes::new()).await;
+                }
+                if key == PAUSES {
+                    server.tell(names.subject(PAUSES), encode(value, &[])).await;
                 }
                 Ok(Some(revision))
             }

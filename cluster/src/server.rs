@@ -207,7 +207,7 @@ impl Server {
         self.next(stream, subject, 1).await
     }
 
-    async fn next(&self, stream: &str, subject: &str, from: u64) -> Result<Option<Stored>, Failure> {
+    pub async fn next(&self, stream: &str, subject: &str, from: u64) -> Result<Option<Stored>, Failure> {
         self.read(stream, json!({ "seq": from, "next_by_subj": subject })).await
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use rootmesh_core::JobId;
@@ -49,6 +49,7 @@ pub(crate) struct Session {
     /// Each with the time when it counts as gone.
     pub members: Mutex<BTreeMap<String, (Member, Instant)>>,
     pub backlog: Mutex<BTreeMap<String, u64>>,
+    pub oldest: Mutex<BTreeMap<String, SystemTime>>,
     pub set_aside: AtomicU64,
     /// Jobs whose results have reached a ticket, and are in no receipt yet.
     pub delivered: Mutex<VecDeque<JobId>>,
@@ -83,6 +84,7 @@ impl Session {
             recalls: AtomicBool::new(false),
             members: Mutex::default(),
             backlog: Mutex::default(),
+            oldest: Mutex::default(),
             set_aside: AtomicU64::new(0),
             delivered: Mutex::default(),
             wants_room: AtomicBool::new(false),
@@ -185,6 +187,7 @@ impl Session {
         Status {
             members: members.into_values().map(|(member, _)| member).collect(),
             backlog: self.backlog.lock().clone(),
+            oldest: self.oldest.lock().clone(),
             connected: self.server.is_connected() && !has_left,
             problem: if has_left { Some("this process has left the cluster".to_owned()) } else { self.problem() },
             set_aside: self.set_aside.load(Ordering::Relaxed),

@@ -115,7 +115,11 @@ impl Submitter {
         let keyed = job.options.key.as_ref().map(|key| derived_id(&[b"key", job.handler.as_bytes(), key.as_bytes()]));
         let slot = job.slot.as_ref().map(|slot| slot_id(&schedule_key(&slot.schedule), slot.time, slot.round));
         if let Some(id) = keyed.or(slot) {
-            return Box::pin(self.insert_once(id, job, record)).await;
+            let found = Box::pin(self.insert_once(id, job, record)).await?;
+            if let Some(failed) = job.retry_of {
+                Box::pin(self.session.note_retry(failed, id)).await;
+            }
+            return Ok(found);
         }
         let id = self.next_id().await?;
         let claim = self.waiting.claim(id);

@@ -4,6 +4,7 @@ mod algorithms;
 mod check;
 mod completions;
 mod elect;
+mod jobs;
 mod plugin;
 mod run;
 mod serve;
@@ -21,6 +22,9 @@ pub enum Command {
     Run(Box<run::Arguments>),
     /// Take jobs over HTTP, and show the mesh live in a browser
     Serve(Box<serve::Arguments>),
+    /// List, show, retry, cancel and submit the jobs of a store
+    #[command(subcommand)]
+    Jobs(Box<jobs::Command>),
     /// List the election algorithms, each with its network, winner and bound
     Algorithms(algorithms::Arguments),
     /// Run one election, on threads or in the simulator
@@ -44,6 +48,7 @@ impl Command {
         match self {
             Command::Run(arguments) => run::run(&arguments, catalogue),
             Command::Serve(arguments) => serve::run(&arguments, catalogue),
+            Command::Jobs(command) => jobs::run(*command),
             Command::Algorithms(arguments) => algorithms::run(&arguments, catalogue),
             Command::Elect(arguments) => elect::run(&arguments, catalogue),
             Command::Check(arguments) => check::run(&arguments, catalogue),

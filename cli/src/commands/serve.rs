@@ -17,7 +17,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
 #[derive(clap::Args)]
 #[command(after_help = "\
 Environment:
-  ROOTMESH_ADMIN_TOKEN  The token that controls nodes [default: a random one, printed at the start]
+  ROOTMESH_ADMIN_TOKEN  The token that shows jobs and controls the mesh [default: a random one, printed at the start]
   ROOTMESH_JOB_TOKEN    A token that can only submit jobs. With it, jobs need a token on loopback too
   ROOTMESH_NATS_URL     With --cluster, it stands in for --nats, and keeps a password off the command line")]
 pub struct Arguments {

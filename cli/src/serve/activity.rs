@@ -1,11 +1,11 @@
 //! The recent past, for the dashboard: a sample of throughput and latency for each second, and the last events.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::convert::Infallible;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
-use rootmesh_core::{Counters, Event, Mesh};
+use rootmesh_core::{Event, HandlerSnapshot, Mesh, Snapshot};
 use serde::Serialize;
 use tokio::time::{MissedTickBehavior, interval_at};
 
@@ -19,6 +19,8 @@ pub struct History {
     samples: VecDeque<Sample>,
     /// Newest first.
     events: VecDeque<Happening>,
+    /// Each over the last minute.
+    handlers: BTreeMap<String, Sample>,
 }
 
 #[derive(Clone, Serialize)]
@@ -44,9 +46,49 @@ struct Happening {
 /// What a mesh has done so far.
 #[derive(Clone, Default)]
 struct Totals {
-    counters: Counters,
+    succeeded: u64,
+    failed: u64,
     /// Each bucket's upper bound in seconds, and its jobs.
     latencies: Vec<(f64, u64)>,
+}
+
+impl Totals {
+    fn since(&self, before: &Totals, elapsed: Duration) -> Sample {
+        let buckets = self.latencies.iter().zip(&before.latencies);
+        let counts: Vec<_> = buckets.map(|(&(bound, now), &(_, then))| (bound, now - then)).collect();
+        Sample {
+            succeeded: (self.succeeded - before.succeeded) as f64 / elapsed.as_secs_f64(),
+            failed: (self.failed - before.failed) as f64 / elapsed.as_secs_f64(),
+            median: percentile(&counts, 50),
+            p99: percentile(&counts, 99),
+        }
+    }
+}
+
+struct Reading {
+    time: Instant,
+    all: Totals,
+    /// Those of this process, which never change.
+    by_handler: BTreeMap<String, Totals>,
+}
+
+impl Reading {
+    fn of(mesh: &Mesh) -> Reading {
+        let Snapshot { counters, by_handler, .. } = mesh.snapshot();
+        let failed = counters.failed + counters.crashed + counters.timed_out;
+        let all = Totals { succeeded: counters.succeeded, failed, latencies: mesh.latencies(None) };
+        let by_handler = mesh.handlers().into_iter().filter_map(|name| {
+            let HandlerSnapshot { succeeded, failed, .. } = *by_handler.get(&name)?;
+            let latencies = mesh.latencies(Some(&name));
+            Some((name, Totals { succeeded, failed, latencies }))
+        });
+        Reading { time: Instant::now(), all, by_handler: by_handler.collect() }
+    }
+
+    fn by_handler_since(&self, before: &Reading) -> BTreeMap<String, Sample> {
+        let pairs = self.by_handler.iter().zip(before.by_handler.values());
+        pairs.map(|((name, now), then)| (name.clone(), now.since(then, self.time - before.time))).collect()
+    }
 }
 
 #[derive(Default)]
@@ -61,17 +103,18 @@ impl Activity {
 
     pub async fn record(&self, mesh: &Mesh) -> Infallible {
         let events = mesh.events();
-        let totals = || Totals { counters: mesh.snapshot().counters, latencies: mesh.latencies() };
-        let mut last = (Instant::now(), totals());
-        let mut ticks = interval_at((last.0 + SAMPLE_EVERY).into(), SAMPLE_EVERY);
+        let mut readings = VecDeque::from([Reading::of(mesh)]);
+        let mut ticks = interval_at((readings[0].time + SAMPLE_EVERY).into(), SAMPLE_EVERY);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 Some(event) = events.next_async() => self.note(event, SystemTime::now()),
                 _ = ticks.tick() => {
-                    let now = (Instant::now(), totals());
-                    self.sample(&last.1, &now.1, now.0 - last.0);
-                    last = now;
+                    let (first, last, now) = (&readings[0], &readings[readings.len() - 1], Reading::of(mesh));
+                    self.sample(&last.all, &now.all, now.time - last.time);
+                    self.history.lock().handlers = now.by_handler_since(first);
+                    readings.push_back(now);
+                    readings.drain(..readings.len().saturating_sub(SAMPLES_KEPT - 1));
                 }
             }
         }
@@ -93,20 +136,11 @@ impl Activity {
     }
 
     fn sample(&self, before: &Totals, after: &Totals, elapsed: Duration) {
-        let rise = |count: fn(&Counters) -> u64| count(&after.counters) - count(&before.counters);
-        let rate = |count| rise(count) as f64 / elapsed.as_secs_f64();
-        let buckets = after.latencies.iter().zip(&before.latencies);
-        let counts: Vec<_> = buckets.map(|(&(bound, now), &(_, then))| (bound, now - then)).collect();
         let samples = &mut self.history.lock().samples;
         if samples.len() == SAMPLES_KEPT {
             samples.pop_front();
         }
-        samples.push_back(Sample {
-            succeeded: rate(|counters| counters.succeeded),
-            failed: rate(|counters| counters.failed + counters.crashed + counters.timed_out),
-            median: percentile(&counts, 50),
-            p99: percentile(&counts, 99),
-        });
+        samples.push_back(after.since(before, elapsed));
     }
 }
 
@@ -134,8 +168,7 @@ mod tests {
         let activity = Activity::default();
         let latencies = |counts: [u64; 3]| [1.0, 3.0, f64::INFINITY].into_iter().zip(counts).collect();
         let before = Totals { latencies: latencies([700, 0, 0]), ..Totals::default() };
-        let counters = serde_json::from_value(json!({ "succeeded": 900, "failed": 60, "timed_out": 40 })).unwrap();
-        let after = Totals { counters, latencies: latencies([1000, 400, 300]) };
+        let after = Totals { succeeded: 900, failed: 100, latencies: latencies([1000, 400, 300]) };
         activity.sample(&before, &after, Duration::from_secs(2));
         activity.sample(&after, &after, SAMPLE_EVERY);
         let [busy, idle] = [0, 1].map(|at| activity.history().samples[at].clone());

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use rootmesh_core::{Builder, Error, JobError, JobId, Mesh, Ticket};
+use rootmesh_core::{Builder, Error, JobError, JobId, JobOptions, Mesh, Ticket};
 use tokio::sync::watch;
 
 use super::handlers::NamedHandler;
@@ -43,13 +43,15 @@ impl Backend {
         &self,
         handler: &str,
         payload: Vec<u8>,
-        key: Option<&str>,
+        mut options: JobOptions,
         is_detached: bool,
     ) -> Result<(Ticket, Option<String>, Visit), Problem> {
         // In this order, a stop either is seen here or sees the visit.
         let visit = Visit { _counted: self.visits.subscribe() };
         self.check_not_stopping()?;
-        let (ticket, receipt) = self.mesh.offer(handler, payload, key, is_detached).await?;
+        let key = options.key.take();
+        let mesh = if options == JobOptions::new() { &self.mesh } else { &self.mesh.with(options) };
+        let (ticket, receipt) = mesh.offer(handler, payload, key.as_deref(), is_detached).await?;
         Ok((ticket, receipt, visit))
     }
 

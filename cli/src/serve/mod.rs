@@ -32,14 +32,14 @@ use rootmesh_core::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use self::backend::Backend;
+pub use self::cluster::{ClusterOptions, with_flags};
 use self::connections::Connections;
 use self::front::Front;
 use self::guard::Guard;
 pub use self::handlers::HandlerOptions;
 use self::handlers::NamedHandler;
 pub use self::options::ServerOptions;
-use self::store::Store;
-pub use self::store::StoreOptions;
+pub use self::store::{Store, StoreOptions};
 use crate::exit::Exit;
 use crate::output::say;
 
@@ -54,7 +54,7 @@ pub async fn until_stopped(
     let address = connections.address()?;
     let guard = Guard::from_environment(address.ip(), &options.allowed_hosts)?;
     let (builder, file) = store.add_to(builder)?;
-    let backend = Backend::start(builder, handlers).map_err(cluster::with_flags)?;
+    let backend = Backend::start(builder, handlers).map_err(with_flags)?;
     let front = Arc::new(Front::new(backend, guard, options));
     let mut stops = Stops([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
     crate::process::take_over_stops();

@@ -36,6 +36,10 @@ impl Problem {
         Problem::unavailable("stopping", "the server is stopping, and takes no more work")
     }
 
+    pub fn finished() -> Problem {
+        Problem::new(StatusCode::CONFLICT, "finished", "the job has its outcome already; GET shows it")
+    }
+
     pub fn json(&self) -> String {
         let Problem { status, code, detail, exit_code } = self;
         let mut json =
@@ -66,9 +70,12 @@ impl From<Error> for Problem {
             Error::BadSetting { .. } => return Problem::bad_request(error),
             Error::ShutDown => return Problem::stopping(),
             Error::UnknownHandler { .. } => (StatusCode::NOT_FOUND, "unknown_handler"),
-            Error::UnknownJob { .. } => (StatusCode::NOT_FOUND, "unknown_ticket"),
+            Error::UnknownJob { .. } => (StatusCode::NOT_FOUND, "unknown_job"),
+            Error::UnknownSchedule { .. } => (StatusCode::NOT_FOUND, "unknown_schedule"),
+            Error::CannotRetry { .. } => (StatusCode::CONFLICT, "cannot_retry"),
             Error::Store(ref refusal) => match refusal.kind() {
                 StoreErrorKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+                StoreErrorKind::Unsupported => (StatusCode::BAD_REQUEST, "unsupported"),
                 StoreErrorKind::Full => (StatusCode::SERVICE_UNAVAILABLE, "full"),
                 StoreErrorKind::Unconfirmed => (StatusCode::SERVICE_UNAVAILABLE, "unconfirmed"),
                 _ if refusal.cause().is::<rootmesh_cluster::Error>() => (StatusCode::SERVICE_UNAVAILABLE, "no_cluster"),

@@ -45,11 +45,7 @@ pub enum Store {
 impl StoreOptions {
     /// `port` is the one that was asked for. The tables are those of the settings file.
     pub fn read(&self, port: u16, store: toml::Table, cluster: toml::Table) -> anyhow::Result<Store> {
-        let FileSettings { durability, keep_results, max_wal_bytes, adopt, trust_file_system } =
-            store.try_into().context("in the table `store`")?;
-        let options = Sqlite::options().durability(durability).adopt(adopt).trust_file_system(trust_file_system);
-        let options = keep_results.into_iter().fold(options, Options::keep_results);
-        let options = max_wal_bytes.into_iter().fold(options, Options::max_wal_bytes);
+        let options = options_in(store)?;
         Ok(match (self.cluster.read(cluster)?, &self.store) {
             (Some(nats), _) => Store::Cluster(nats.into()),
             (None, Some(path)) if path.as_os_str() == MEMORY => Store::Memory,
@@ -61,7 +57,20 @@ impl StoreOptions {
     }
 }
 
+fn options_in(table: toml::Table) -> anyhow::Result<Options> {
+    let FileSettings { durability, keep_results, max_wal_bytes, adopt, trust_file_system } =
+        table.try_into().context("in the table `store`")?;
+    let options = Sqlite::options().durability(durability).adopt(adopt).trust_file_system(trust_file_system);
+    let options = keep_results.into_iter().fold(options, Options::keep_results);
+    Ok(max_wal_bytes.into_iter().fold(options, Options::max_wal_bytes))
+}
+
 impl Store {
+    /// `settings` is the `store` table of the settings file.
+    pub fn file(path: PathBuf, settings: toml::Table) -> anyhow::Result<Store> {
+        Ok(Store::File { path, options: options_in(settings)?, is_default: false })
+    }
+
     /// Returns the file's path too, if there is one.
     pub fn add_to(self, builder: Builder) -> anyhow::Result<(Builder, Option<PathBuf>)> {
         match self {

@@ -12,14 +12,14 @@ use crate::support::Folder;
 const PASSWORD: &str = "hunter-two";
 const SETTINGS: &str = "[cluster]\nlease = '4s'\n";
 
-struct Nats {
+pub struct Nats {
     child: Child,
     address: String,
     folder: Folder,
 }
 
 impl Nats {
-    fn start() -> Nats {
+    pub fn start() -> Nats {
         let program = std::env::var_os("NATS_SERVER").expect("set NATS_SERVER to what .ci/nats-server.sh prints");
         let (folder, mut command) = (Folder::new(), Command::new(program));
         command.args("-js -a 127.0.0.1 -p -1 -sd data --ports_file_dir . --user mesh --pass".split(' ')).arg(PASSWORD);
@@ -31,7 +31,7 @@ impl Nats {
         nats
     }
 
-    fn url(&self) -> String {
+    pub fn url(&self) -> String {
         format!("nats://mesh:{PASSWORD}@{}", self.address)
     }
 

@@ -1,5 +1,6 @@
 //! `rootmesh serve`, as a real process on loopback.
 
+mod admin;
 mod client;
 mod clients;
 mod cluster;
@@ -7,6 +8,7 @@ mod jobs;
 mod lifetime;
 mod logs;
 mod nodes;
+mod operators;
 mod safety;
 mod server;
 mod stores;

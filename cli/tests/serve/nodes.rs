@@ -73,7 +73,11 @@ fn every_described_route_gives_a_described_status() {
     let mut operations = 0;
     for (path, item) in description["paths"].as_object().unwrap() {
         for (method, operation) in item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters") {
-            let line = format!("{} {}", method.to_uppercase(), path.replace("{handler}", "echo").replace("{id}", "99"));
+            let line = format!(
+                "{} {}",
+                method.to_uppercase(),
+                path.replace("{handler}", "echo").replace("{name}", "sleep").replace("{id}", "99")
+            );
             for headers in [&[][..], &[ADMIN], &["Origin: null"]] {
                 let reply = server.ask(&line, headers, "");
                 assert!(operation["responses"].get(reply.status.to_string()).is_some(), "{line}: {}", reply.status);
@@ -82,7 +86,7 @@ fn every_described_route_gives_a_described_status() {
             operations += 1;
         }
     }
-    assert_eq!(operations, 12);
+    assert_eq!(operations, 24);
 }
 
 #[test]

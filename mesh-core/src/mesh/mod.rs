@@ -31,15 +31,17 @@ mod sync;
 mod testing;
 
 pub use api::{
-    Builder, Canceller, Gate, Group, GroupCounts, JobContext, JobRequest, Mesh, Promise, Task, TaskHandler, TaskTicket,
-    Ticket,
+    Builder, Canceller, FailureGroup, Failures, Gate, Group, GroupCounts, JobContext, JobRequest, Mesh, Promise,
+    Retried, Task, TaskHandler, TaskTicket, Ticket,
 };
 pub use error::{Error, HandlerError, JobError, StoreError, StoreErrorKind};
 pub use handlers::{Handler, Program, serve_as_worker};
 pub use ids::{Epoch, JobId, JobUid, NodeId};
 pub use job::{Job, JobOptions, Payload, Priority, TaskError};
 pub use leadership::{Leader, Schedule, Term};
-pub use observe::{ClusterStatus, Counters, Departure, Event, Events, Member, NodeSnapshot, Progress, Role, Snapshot};
+pub use observe::{
+    ClusterStatus, Counters, Departure, Event, Events, HandlerSnapshot, Member, NodeSnapshot, Progress, Role, Snapshot,
+};
 pub use settings::{MAX_NODES, MAX_WORKERS, Settings};
 pub use state::ShutdownReport;
-pub use store::{FailedAttempt, Filter, JobState, Page, Store, StoredJob};
+pub use store::{FailedAttempt, Filter, JobState, Page, ScheduleStatus, Store, StoredJob};

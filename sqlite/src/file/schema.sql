@@ -22,6 +22,7 @@ CREATE TABLE rootmesh_jobs (
     slot_time   INTEGER,
     slot_epoch  INTEGER,
     retry_of    INTEGER,
+    retried_as  INTEGER,
     options     TEXT,                       -- JSON, if any is set
     errors      TEXT,                       -- JSON, if an attempt has failed
     error       TEXT,                       -- JSON, if the job has

@@ -1,13 +1,19 @@
 //! Reads jobs for people to look at.
 
-use rootmesh_core::{Filter, JobId, JobUid, Page, StoredJob};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::SystemTime;
+
+use rootmesh_core::store::later;
+use rootmesh_core::{Filter, JobId, JobOptions, JobUid, Page, StoredJob};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::columns::{RANKS, STATES, id_at, json_at, row_id, time_at, wide_at};
 use super::endings::error_at;
 
 fn describe(db: &Connection, id: JobId) -> rusqlite::Result<Option<StoredJob>> {
-    let sql = "SELECT uid, handler, state, options, attempts, errors, error, accepted, due, ended, retry_of
+    let sql = "SELECT uid, handler, state, options, attempts, errors, error, accepted, due, ended, retry_of,
+                   retried_as
                FROM rootmesh_jobs WHERE id = ?";
     let job = db.prepare_cached(sql)?.query_row([row_id(id)], |row| {
         let mut job = StoredJob::default();
@@ -19,6 +25,7 @@ fn describe(db: &Connection, id: JobId) -> rusqlite::Result<Option<StoredJob>> {
         (job.attempts, job.error) = (row.get(4)?, error_at(row, 6));
         (job.accepted, job.due, job.ended) = (time_at(row, 7)?, time_at(row, 8)?, time_at(row, 9)?);
         job.retry_of = row.get::<_, Option<i64>>(10)?.map(|id| JobId(id as u64));
+        job.retried_as = row.get::<_, Option<i64>>(11)?.map(|id| JobId(id as u64));
         Ok(job)
     });
     job.optional()
@@ -48,19 +55,39 @@ pub fn list(db: &Connection, filter: &Filter, below: JobId) -> rusqlite::Result<
 fn newest_of_each_lane(db: &Connection, filter: &Filter, below: i64, most: usize) -> rusqlite::Result<Vec<JobId>> {
     let sql = "SELECT id FROM rootmesh_jobs INDEXED BY rootmesh_lanes
                WHERE state = ? AND handler = ? AND rank = ? AND id < ? ORDER BY id DESC";
-    let (mut lane, mut ids) = (db.prepare_cached(sql)?, Vec::new());
+    let (mut lane, mut ids) = (db.prepare_cached(sql)?, BinaryHeap::new());
     for (_, state) in
         STATES.into_iter().zip(0..).filter(|(state, _)| filter.state.is_none_or(|wanted| wanted == *state))
     {
         for handler in filter.handler.clone().map_or_else(|| handlers_in(db, state), |handler| Ok(vec![handler]))? {
             for rank in RANKS {
                 for id in lane.query_map((state, &handler, rank, below), |row| id_at(row, 0))?.take(most) {
-                    ids.push(id?);
+                    let id = Reverse(id?);
+                    ids.push(id);
+                    // The rest of the lane is older still.
+                    if ids.len() > most && ids.pop() == Some(id) {
+                        break;
+                    }
                 }
             }
         }
     }
-    Ok(ids)
+    Ok(ids.into_iter().map(|Reverse(id)| id).collect())
+}
+
+/// When the first of a handler's waiting jobs was accepted and its delay had passed.
+pub fn oldest_waiting(db: &Connection, handler: &str) -> rusqlite::Result<Option<SystemTime>> {
+    let sql = "SELECT accepted, options FROM rootmesh_jobs INDEXED BY rootmesh_lanes
+               WHERE state = 0 AND handler = ? AND rank = ? ORDER BY id LIMIT 1";
+    let (mut first, mut times) = (db.prepare_cached(sql)?, Vec::new());
+    let since = |row: &rusqlite::Row| {
+        let delay = json_at::<JobOptions>(row, 1).ok().flatten().and_then(|options| options.delay);
+        Ok(time_at(row, 0)?.map(|accepted| later(accepted, delay.unwrap_or_default())))
+    };
+    for rank in RANKS {
+        times.extend(first.query_row((handler, rank), since).optional()?.flatten());
+    }
+    Ok(times.into_iter().min())
 }
 
 fn handlers_in(db: &Connection, state: i64) -> rusqlite::Result<Vec<String>> {

@@ -9,6 +9,7 @@ pub(crate) mod listing;
 pub(crate) mod members;
 mod pruning;
 pub(crate) mod registers;
+mod remarks;
 mod steps;
 
 pub(crate) use admission::{Admission, look_at};

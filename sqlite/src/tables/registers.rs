@@ -1,4 +1,4 @@
-//! The lease, and how far each schedule has got.
+//! The lease, shared limits, pauses, and how far each schedule has got.
 
 use rootmesh_core::store::{Register, Revision, ScheduleName};
 use rusqlite::{Connection, OptionalExtension};
@@ -17,6 +17,7 @@ fn name_of(register: &Register) -> String {
         Register::Lease => "lease".to_owned(),
         Register::Schedule(schedule) => name_of_schedule(schedule),
         Register::Limits(handler) => serde_json::json!(["limits", handler]).to_string(),
+        Register::Pauses => "pauses".to_owned(),
     }
 }
 

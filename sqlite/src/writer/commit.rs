@@ -86,6 +86,7 @@ impl Writer {
 
     fn write(&self, now: SystemTime) -> rusqlite::Result<(Done, Counts)> {
         let (db, me, work) = (&self.db, self.company.number, &self.work);
+        self.read_pauses()?;
         let mut edit = Edit::new(db, now, self.host.settings().keep_keys)?;
         let mut done = Done { ended_elsewhere: self.ended_elsewhere(&edit.counts)?, ..Done::default() };
         if self.chores.tidy {
@@ -143,8 +144,9 @@ impl Writer {
         let is_in_turn = candidates.is_empty() && jobs.is_sorted_by_key(|job| rank_of(&job.options));
         for job in jobs {
             let (rank, place) = (rank_of(&job.options), handlers.binary_search(&job.handler).ok());
-            let holds_it = place.filter(|&place| is_in_turn && budget.allows(rank, place));
+            let holds_it = place.filter(|&place| is_in_turn && job.failure.is_none() && budget.allows(rank, place));
             let admission = edit.admit(job, || holds_it.map(|_| me))?;
+            let admission = edit.remark(job, admission)?;
             match (&admission, place) {
                 (Admission::New { is_held: true, .. }, Some(place)) => budget.spend(rank, place, job.payload.len()),
                 (Admission::New { .. }, _) if job.options.delay.is_some_and(|delay| !delay.is_zero()) => {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::mem::take;
 
-use rootmesh_core::store::Outcome;
+use rootmesh_core::store::{Outcome, Register};
 use rootmesh_core::{JobError, JobId};
 
 use super::state::Writer;
@@ -20,6 +20,7 @@ impl Writer {
         let snapshot = self.db.unchecked_transaction()?;
         let counts = Counts::load(&snapshot)?;
         let ended = self.ended_elsewhere(&counts)?;
+        self.read_pauses()?;
         let next_due = holds::next_due(&snapshot)?;
         let claim = self.counter.reserve.budget().has_use(&snapshot, self.host.handlers())?;
         drop(snapshot);
@@ -30,6 +31,14 @@ impl Writer {
             ended.into_iter().for_each(|(id, outcome)| self.handle_withdrawn(id, outcome));
             Vec::new()
         });
+        Ok(())
+    }
+
+    /// In the transaction that claims, so that no job is claimed after its handler's pause has been committed.
+    pub(super) fn read_pauses(&self) -> rusqlite::Result<()> {
+        registers::read(&self.db, &Register::Pauses)?
+            .into_iter()
+            .for_each(|(_, value)| self.host.handle_pauses(&value));
         Ok(())
     }
 

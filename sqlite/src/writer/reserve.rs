@@ -155,6 +155,7 @@ impl Reserve {
             bytes: 0,
             awaited: room.awaited,
         };
+        room.paused.iter().for_each(|&handler| budget.by_handler[handler] = 0);
         for ((rank, _), reserved) in &state.reserved {
             budget.spend(*rank, reserved.handler, reserved.job.payload.len());
         }

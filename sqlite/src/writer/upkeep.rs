@@ -1,11 +1,12 @@
 //! What the writer looks after by the clock: the other members, the log, old jobs, and a failure that may have passed.
 
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use super::state::Writer;
 use crate::error::SqliteError;
 use crate::file::{self, FORMAT};
-use crate::tables::members;
+use crate::tables::{listing, members};
 
 /// SQLite starts its log afresh only when no connection uses it, which among busy ones may be never. Past this size, the
 /// writer makes the others wait.
@@ -39,7 +40,17 @@ impl Writer {
             self.chores.prune |= retention.has_work(&self.db, &self.counts, SystemTime::now()).map_err(failed)?;
         }
         self.chores.probe = self.health.failure.is_some() && self.location.free_bytes() >= ELBOW_ROOM;
+        self.publish_ages().map_err(failed)?;
         self.check_log().map_err(|error| self.location.error(error))
+    }
+
+    fn publish_ages(&self) -> rusqlite::Result<()> {
+        let mut oldest = BTreeMap::new();
+        for handler in self.counts.unfinished.keys() {
+            oldest.extend(listing::oldest_waiting(&self.db, handler)?.map(|since| (handler.clone(), since)));
+        }
+        self.counter.status.lock().oldest = oldest;
+        Ok(())
     }
 
     fn check_log(&mut self) -> rusqlite::Result<()> {

@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::http::request::Parts;
 use axum::response::IntoResponse;
-use rootmesh_core::{Error, Mesh, NodeId};
+use rootmesh_core::{Error, JobOptions, Mesh, NodeId};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Semaphore;
@@ -35,29 +35,29 @@ impl FromRequestParts<Arc<Front>> for Admin {
 }
 
 impl Admin {
-    /// Changes to nodes wait for other threads, which the server's own may not do.
-    async fn change<T: Send + 'static>(
+    /// Such a call waits for other threads or for the store, which the server's own threads may not do.
+    pub async fn call<T: Send + 'static>(
         self,
-        change: impl FnOnce(&Mesh) -> Result<T, Error> + Send + 'static,
+        call: impl FnOnce(&Mesh) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Problem> {
-        let changed = tokio::task::spawn_blocking(move || change(&self.0.backend.mesh)).await;
-        Ok(changed.map_err(|cause| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", cause))??)
+        let answer = tokio::task::spawn_blocking(move || call(&self.0.backend.mesh)).await;
+        Ok(answer.map_err(|cause| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", cause))??)
     }
 }
 
 pub async fn add_node(admin: Admin) -> Result<impl IntoResponse, Problem> {
-    let id = admin.change(Mesh::add_node).await?;
+    let id = admin.call(Mesh::add_node).await?;
     Ok((StatusCode::CREATED, [(LOCATION, format!("/nodes/{id}"))], Json(json!({ "id": id }))))
 }
 
 pub async fn kill(admin: Admin, id: Result<Path<u64>, PathRejection>) -> Result<StatusCode, Problem> {
     let node = NodeId(*id?);
-    admin.change(move |mesh| mesh.kill(node).map(|()| StatusCode::NO_CONTENT)).await
+    admin.call(move |mesh| mesh.kill(node).map(|()| StatusCode::NO_CONTENT)).await
 }
 
 pub async fn crash(admin: Admin, id: Result<Path<u64>, PathRejection>) -> Result<StatusCode, Problem> {
     let node = NodeId(*id?);
-    admin.change(move |mesh| mesh.crash(node).map(|()| StatusCode::NO_CONTENT)).await
+    admin.call(move |mesh| mesh.crash(node).map(|()| StatusCode::NO_CONTENT)).await
 }
 
 #[derive(Deserialize)]
@@ -80,7 +80,8 @@ pub async fn send_load(Admin(front): Admin, load: Result<Query<Load>, QueryRejec
             let front = Arc::clone(&front);
             tokio::spawn(async move {
                 let milliseconds = fastrand::u32(5..=35).to_string();
-                if let Ok((ticket, _, _visit)) = front.backend.submit(SLEEP, milliseconds.into(), None, false).await {
+                let accepted = front.backend.submit(SLEEP, milliseconds.into(), JobOptions::new(), false).await;
+                if let Ok((ticket, _, _visit)) = accepted {
                     let _ = ticket.await;
                 }
                 drop(place);

@@ -7,29 +7,37 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, Request, State};
-use axum::http::header::{CONTENT_TYPE, LOCATION, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, LOCATION, RETRY_AFTER, VARY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use rootmesh_core::{JobError, Ticket};
+use rootmesh_core::{Error, JobError, JobOptions, Ticket};
 use serde_json::json;
 
+use super::parameters::{self, RawParameters};
+use super::preferences::{PREFER, Preferences, unquoted};
+use crate::job_views;
 use crate::serve::backend::log_failure;
 use crate::serve::front::Front;
 use crate::serve::problem::Problem;
 
-static PREFER: HeaderName = HeaderName::from_static("prefer");
+static PREFERENCE_APPLIED: HeaderName = HeaderName::from_static("preference-applied");
 static IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 pub async fn submit(
     State(front): State<Arc<Front>>,
     handler: Result<Path<String>, PathRejection>,
+    query: RawParameters,
     request: Request,
 ) -> Result<Response, Problem> {
     let (head, body) = request.into_parts();
     front.guard.check_submitter(&head.headers)?;
-    let (Path(handler), key, preferences) = (handler?, key_in(&head.headers)?, Preferences::of(&head.headers));
+    let (Path(handler), preferences) = (handler?, Preferences::of(&head.headers));
+    let [delay, priority] = parameters::take(query, ["delay", "priority"])?;
+    let (mut options, delay) = (JobOptions::new(), parameters::parse(delay, job_views::delay_in)?);
+    (options.delay, options.priority) = (delay, parameters::parse(priority, job_views::priority_in)?);
+    options.key = key_in(&head.headers)?.map(str::to_owned);
     let payload = front.bodies.read(body).await?;
-    let (ticket, receipt, _visit) = front.backend.submit(&handler, payload, key, preferences.respond_async).await?;
+    let (ticket, receipt, _visit) = front.backend.submit(&handler, payload, options, preferences.respond_async).await?;
     // Others may wait for a job that is kept, and its client may come back for it.
     let mut waiting = Waiting { ticket, cancels: receipt.is_none() };
     let outcome = match preferences {
@@ -45,11 +53,21 @@ pub async fn submit(
     let has_ticket = preferences.respond_async || outcome == Some(Err(JobError::Kept));
     let receipt = receipt.unwrap_or_default();
     let location = has_ticket.then(|| [(LOCATION, format!("/tickets/{receipt}"))]);
-    Ok((location, reply(outcome, &receipt)).into_response())
+    let applied = outcome.is_none().then(|| [(&PREFERENCE_APPLIED, "respond-async")]);
+    let left = delay.unwrap_or_default().saturating_sub(preferences.wait.unwrap_or_default());
+    Ok((location, applied, reply(outcome, &receipt, left)).into_response())
 }
 
+/// For every reply that may have a job's data. No cache may keep it, nor a 404 or 410, as it would by default.
 pub async fn hold(State(front): State<Arc<Front>>, reply: Response) -> Response {
-    front.bodies.hold(reply).await
+    let mut reply = front.bodies.hold(reply).await;
+    reply.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    reply
+}
+
+pub async fn vary(mut reply: Response) -> Response {
+    reply.headers_mut().insert(VARY, HeaderValue::from_name(PREFER.clone()));
+    reply
 }
 
 pub async fn collect(
@@ -66,7 +84,7 @@ pub async fn collect(
     if let (false, Some(Err(error @ JobError::Crashed { .. }))) = (was_done, &outcome) {
         log::warn!("job {} failed: {:?}", ticket.id(), error.to_string());
     }
-    Ok(reply(outcome, &id))
+    Ok(reply(outcome, &id, Duration::ZERO))
 }
 
 pub async fn cancel(
@@ -76,14 +94,18 @@ pub async fn cancel(
 ) -> Result<StatusCode, Problem> {
     front.guard.check_submitter(&headers)?;
     let job = redeem(&front, &id?).await?.id();
-    let too_late = || Problem::new(StatusCode::CONFLICT, "finished", "the job has its outcome already; GET shows it");
-    front.backend.mesh.cancel_async(job).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(too_late)
+    match front.backend.mesh.cancel_async(job).await {
+        Err(Error::UnknownJob { .. }) => Err(unknown_ticket()),
+        is_first => is_first?.then_some(StatusCode::NO_CONTENT).ok_or_else(Problem::finished),
+    }
+}
+
+fn unknown_ticket() -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, "unknown_ticket", "there is no such ticket, or it has expired")
 }
 
 async fn redeem(front: &Front, receipt: &str) -> Result<Ticket, Problem> {
-    let unknown =
-        || Problem::new(StatusCode::NOT_FOUND, "unknown_ticket", "there is no such ticket, or it has expired");
-    front.backend.mesh.redeem(receipt).await?.ok_or_else(unknown)
+    front.backend.mesh.redeem(receipt).await?.ok_or_else(unknown_ticket)
 }
 
 /// Cancels the job of a request that is dropped, which is what happens when its client hangs up.
@@ -100,38 +122,10 @@ impl Drop for Waiting {
     }
 }
 
-/// What we follow of a request's `Prefer` headers. The rest is ignored, as is usual for preferences.
-#[derive(Default)]
-struct Preferences {
-    respond_async: bool,
-    wait: Option<Duration>,
-}
-
-impl Preferences {
-    fn of(headers: &HeaderMap) -> Preferences {
-        let mut preferences = Preferences::default();
-        let lists = headers.get_all(&PREFER).into_iter().filter_map(|list| list.to_str().ok());
-        for preference in lists.flat_map(|list| list.split([',', ';'])) {
-            let (name, value) = preference.split_once('=').unwrap_or((preference, ""));
-            match name.trim().to_ascii_lowercase().as_str() {
-                "respond-async" => preferences.respond_async = true,
-                "wait" => preferences.wait = unquoted(value).parse().ok().map(Duration::from_secs),
-                _ => {}
-            }
-        }
-        preferences
-    }
-}
-
-fn key_in(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
+pub fn key_in(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
     let Some(key) = headers.get(&IDEMPOTENCY_KEY) else { return Ok(None) };
     let key = str::from_utf8(key.as_bytes()).ok().map(unquoted).filter(|key| !key.is_empty());
     key.map(Some).ok_or_else(|| Problem::bad_request("the Idempotency-Key is empty, or is not UTF-8"))
-}
-
-fn unquoted(text: &str) -> &str {
-    let text = text.trim();
-    text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(text)
 }
 
 /// None if the job is still unfinished, which it also is if the server stops and its store keeps it.
@@ -139,15 +133,19 @@ async fn outcome_within(ticket: &mut Ticket, wait: Duration) -> Option<Result<Ve
     tokio::time::timeout(wait, ticket).await.ok().filter(|outcome| *outcome != Err(JobError::Kept))
 }
 
-fn reply(outcome: Option<Result<Vec<u8>, JobError>>, receipt: &str) -> Response {
+/// `delay` is how long the job is known not to start for.
+fn reply(outcome: Option<Result<Vec<u8>, JobError>>, receipt: &str, delay: Duration) -> Response {
     match outcome {
         Some(outcome) => outcome.map(result).map_err(Problem::from).into_response(),
-        None => (StatusCode::ACCEPTED, Json(json!({ "id": receipt, "state": "accepted" }))).into_response(),
+        None => {
+            let again = [(RETRY_AFTER, delay.as_millis().div_ceil(1000).max(1).to_string())];
+            (StatusCode::ACCEPTED, again, Json(json!({ "id": receipt, "state": "accepted" }))).into_response()
+        }
     }
 }
 
 /// A result is a user's bytes, which no browser may take for a page of ours.
-fn result(bytes: impl Into<Body>) -> Response {
+pub fn result(bytes: impl Into<Body>) -> Response {
     let mut response = Response::new(bytes.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/octet-stream"));
     response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

@@ -18,7 +18,7 @@ use crate::mesh::job::Job;
 use crate::mesh::leadership::{Schedule, Term};
 use crate::mesh::settings::{Settings, UNLIMITED};
 use crate::mesh::state::{Parts, Shared};
-use crate::mesh::store::{Keeper, Link, Store};
+use crate::mesh::store::{Keeper, Link, Planned, Store};
 
 /// Sets up a [`Mesh`]. Most users set nothing, or only [`workers`](Builder::workers), and get a shape that fits.
 #[derive(Default)]
@@ -143,8 +143,9 @@ impl Builder {
     /// Starts the mesh, and returns once every node has joined.
     pub fn start(self) -> Result<Mesh, Error> {
         let Builder { mut parts, schedules, store } = self;
-        let periodic: Arc<[Periodic]> =
-            schedules.iter().map(|(handler, schedule)| Periodic::new(handler.clone(), schedule.clone())).collect();
+        let plan = |(handler, schedule)| Planned { handler, schedule, last: Arc::default() };
+        let agenda: Vec<Planned> = schedules.iter().cloned().map(plan).collect();
+        let periodic: Arc<[Periodic]> = agenda.iter().cloned().map(Periodic::new).collect();
         let leads_alone =
             store.is_none() && parts.algorithm.is_none() && parts.leader_tasks.is_empty() && !schedules.is_empty();
         parts.mandate = (store.is_some() || leads_alone).then(Arc::default);
@@ -161,6 +162,7 @@ impl Builder {
         let shared = Shared::new(parts)?;
         periodic.iter().try_for_each(|periodic| periodic.check(&shared))?;
         let keeper = Keeper::of(&shared);
+        keeper.agenda.get_or_init(|| agenda);
         start_timer(&shared)?;
         let mesh = Mesh::owning(Arc::clone(&shared)).on_store(store.is_some());
         let link =

@@ -112,10 +112,12 @@ impl Mesh {
         self.withdraw(id)?.arrival().await
     }
 
-    /// The latency histogram of all handlers together: each bucket's upper bound in seconds, and its own jobs.
+    /// The latency histogram of one handler, or of all together: each bucket's upper bound in seconds, and its own jobs.
     #[doc(hidden)]
-    pub fn latencies(&self) -> Vec<(f64, u64)> {
-        let count = |at: usize| self.shared.handlers.iter().map(|entry| entry.outcomes.latencies[at].get()).sum();
+    pub fn latencies(&self, handler: Option<&str>) -> Vec<(f64, u64)> {
+        let entries = self.shared.handlers.iter().filter(|entry| handler.is_none_or(|name| *name == *entry.name));
+        let entries: Vec<_> = entries.collect();
+        let count = |at: usize| entries.iter().map(|entry| entry.outcomes.latencies[at].get()).sum();
         Outcomes::BUCKETS.into_iter().chain([f64::INFINITY]).enumerate().map(|(at, bound)| (bound, count(at))).collect()
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::figures;
 use super::group::Group;
 use super::ticket::Ticket;
 use crate::mesh::control::shutdown;
@@ -131,11 +132,15 @@ impl Mesh {
             epoch,
             unfinished: shared.intake.unfinished(),
             backlog: backlog.collect(),
+            by_handler: figures::of_handlers(shared),
             problem: is_stuck.then(|| "every worker is stuck, and `max_abandoned` is reached".to_owned()),
             cluster: None,
             counters: shared.counters(),
         };
-        Keeper::of(shared).link.get().into_iter().for_each(|link| link.describe(&mut snapshot));
+        Keeper::of(shared).link.get().into_iter().for_each(|link| link.describe(shared, &mut snapshot));
+        for (handler, &jobs) in &snapshot.backlog {
+            snapshot.by_handler.entry(handler.clone()).or_default().backlog = jobs;
+        }
         snapshot
     }
 

@@ -1,6 +1,7 @@
 //! The jobs that are unfinished or kept: listing, finding, cancelling, collecting and retrying them.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::draft::Draft;
 use super::handle::Mesh;
@@ -11,6 +12,9 @@ use crate::mesh::handlers::CLOSURES;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{JobOptions, Payload};
 use crate::mesh::store::{Answer, Filter, Followed, JobState, Keeper, Page, Reply, StoredJob};
+
+/// How long one page looks for the jobs that have a filter's error.
+const SIFTING_TIME: Duration = Duration::from_millis(15);
 
 impl Mesh {
     /// A page of the jobs that are unfinished, have failed, or whose outcomes are kept. With a store they are the
@@ -29,8 +33,21 @@ impl Mesh {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn jobs(&self, filter: &Filter) -> Result<Page, Error> {
-        let shared = self.usable()?;
         filter.check()?;
+        let Some(wanted) = &filter.error else { return self.page(filter) };
+        let (mut jobs, mut rest, start) = (Vec::new(), filter.clone().state(JobState::Failed), Instant::now());
+        loop {
+            let Page { jobs: more, next } = self.page(&rest)?;
+            jobs.extend(more.into_iter().filter(|job| job.gist().as_ref() == Some(wanted)));
+            if next.is_none() || jobs.len() == filter.limit || start.elapsed() >= SIFTING_TIME {
+                return Ok(Page { jobs, next });
+            }
+            (rest.limit, rest.after) = (filter.limit - jobs.len(), next);
+        }
+    }
+
+    fn page(&self, filter: &Filter) -> Result<Page, Error> {
+        let shared = self.usable()?;
         let Page { jobs, next } = match self.link() {
             Some(link) => Answer::to(|reply| link.store().list(filter.clone(), reply)).wait()?,
             None => Keeper::of(shared).local.list(shared, filter)?,
@@ -65,8 +82,16 @@ impl Mesh {
 
     /// Submits a failed job again, and returns the id to [collect](Mesh::collect). The old job keeps its outcome. The new
     /// one names it in [`StoredJob::retry_of`], and has its options but for the key, the fence and the delay.
+    ///
+    /// A job is retried once: every further call, in any process, gives the same id, which is its
+    /// [`StoredJob::retried_as`]. If that job fails too, retry that one.
     pub fn retry(&self, id: JobId) -> Result<JobId, Error> {
         let job = self.find(id)?;
+        job.retried_as.map_or_else(|| Ok(self.repeat(job)?.wait()?.into_ticket().id()), Ok)
+    }
+
+    pub(super) fn repeat(&self, job: StoredJob) -> Result<Answer<Accepted>, Error> {
+        let id = job.id;
         let refuse = |why| Error::CannotRetry { id, why };
         let payload = match (job.state, job.payload) {
             (JobState::Failed, Some(payload)) => payload,
@@ -79,9 +104,10 @@ impl Mesh {
             (JobState::Succeeded, _) => Err(refuse("it has succeeded, and its payload is gone"))?,
             _ => Err(refuse("it is unfinished; cancel it first"))?,
         };
-        let options = JobOptions { key: None, fence: None, delay: None, retry_of: Some(id), ..job.options };
-        let ticket = self.with(options).submit_kept(&job.handler, payload.into(), Intent::default())?.wait();
-        ticket.map(|accepted| accepted.into_ticket().id())
+        // The key makes one job of the calls that come before the store has noted the retry.
+        let key = Some(format!("retry of {id} {}", job.uid.map(|uid| uid.to_string()).unwrap_or_default()));
+        let options = JobOptions { key, fence: None, delay: None, retry_of: Some(id), ..job.options };
+        self.with(options).submit_kept(&job.handler, payload.into(), Intent::bounded())
     }
 
     pub(super) fn submit_kept(
@@ -119,7 +145,9 @@ impl Mesh {
         }))
     }
 
-    fn with_progress(&self, job: StoredJob) -> StoredJob {
+    fn with_progress(&self, mut job: StoredJob) -> StoredJob {
+        // A retry's key is ours, and not its submitter's.
+        job.options.key.take_if(|_| job.retry_of.is_some());
         StoredJob { progress: self.shared.progress.get(self.link().is_some(), job.id), ..job }
     }
 }

@@ -3,8 +3,10 @@
 mod accept;
 mod batch;
 mod builder;
+mod bulk;
 mod context;
 mod draft;
+mod figures;
 mod fronts;
 mod group;
 mod handle;
@@ -12,6 +14,7 @@ mod json;
 mod kept;
 mod kin;
 mod nodes;
+mod operating;
 mod periodic;
 mod promise;
 mod request;
@@ -23,6 +26,7 @@ mod task_ticket;
 mod ticket;
 
 pub use builder::Builder;
+pub use bulk::{FailureGroup, Failures, Retried};
 pub use context::JobContext;
 pub use group::{Group, GroupCounts};
 pub use handle::Mesh;

@@ -12,17 +12,19 @@ use crate::mesh::error::Error;
 use crate::mesh::job::{JobOptions, TimeSlot};
 use crate::mesh::leadership::{Planner, Schedule, Term, time_until};
 use crate::mesh::state::Shared;
+use crate::mesh::store::Planned;
 
 /// One schedule. Every term's task takes slots from the same planner, so none is submitted twice or passed over, even
 /// if an old leader's task is still at work.
 pub(super) struct Periodic {
     handler: String,
     planner: Arc<Mutex<Planner>>,
+    last: Arc<Mutex<Option<SystemTime>>>,
 }
 
 impl Periodic {
-    pub fn new(handler: String, schedule: Schedule) -> Periodic {
-        Periodic { handler, planner: Arc::new(Mutex::new(Planner::new(schedule, SystemTime::now()))) }
+    pub fn new(Planned { handler, schedule, last }: Planned) -> Periodic {
+        Periodic { handler, planner: Arc::new(Mutex::new(Planner::new(schedule, SystemTime::now()))), last }
     }
 
     /// Refuses at the start what every slot would be refused for.
@@ -69,6 +71,7 @@ pub(super) fn lead(schedules: &[Periodic], mesh: &Mesh, term: &Term) {
         for periodic in schedules {
             let slot = periodic.planner.lock().poll_slot(SystemTime::now());
             if let Some(time) = slot {
+                *periodic.last.lock() = slot;
                 periodic.submit(mesh, term, time);
             }
         }

@@ -93,7 +93,8 @@ impl Mesh {
         let (has_key, mesh, name) = (options.key.is_some(), Arc::downgrade(shared), handler.to_owned());
         let (uid, token, retry_of) = (JobUid::random(), (wants_token || has_key).then(new_token), options.retry_of);
         let options = JobOptions { heritage: options.heritage.clone(), ..options.as_submitted() };
-        let job = NewJob { uid, handler: name.clone(), payload, options, slot: None, token, retry_of, inputs };
+        let job =
+            NewJob { uid, handler: name.clone(), payload, options, slot: None, token, retry_of, inputs, failure: None };
         let accept = move |Followed { ticket, token }| {
             let ticket = kin.iter().fold(Ticket::new(ticket, mesh), |ticket, kin| kin.adopt(ticket, &name, has_key));
             Accepted { ticket: Some(ticket), token, is_fickle }

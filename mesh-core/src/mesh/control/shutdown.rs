@@ -37,8 +37,9 @@ pub(crate) fn has_drained(shared: &Shared) -> bool {
     // A step is as far off as the jobs that it follows, but only in a quiet mesh can none be about to set it off.
     let steps = if registry.nodes().any(|node| node.is_busy()) { 0 } else { shared.timer.steps() };
     drop(registry);
-    let others = unfinished.saturating_sub(steps);
-    !can_work || ((others > 0 || horizon < end) && shared.timer.releases_after(horizon, others))
+    let paused: u64 = shared.handlers.iter().map(|entry| entry.pause.jobs()).sum();
+    let others = unfinished.saturating_sub(steps + paused);
+    !can_work || ((others > 0 || paused > 0 || horizon < end) && shared.timer.releases_after(horizon, others))
 }
 
 pub(crate) fn tear_down(shared: &Arc<Shared>) {

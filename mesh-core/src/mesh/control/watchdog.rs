@@ -35,7 +35,8 @@ impl Watchdog {
         shared.timer.end_watch();
         let nodes: Vec<Arc<Node>> = shared.registry.read().nodes().cloned().collect();
         let is_busy = nodes.iter().any(|node| node.is_busy());
-        let (unfinished, delayed) = (shared.intake.unfinished(), shared.timer.releases());
+        let paused: u64 = shared.handlers.iter().map(|entry| entry.pause.jobs()).sum();
+        let (unfinished, delayed) = (shared.intake.unfinished(), shared.timer.releases() + paused);
         if is_busy || unfinished > delayed {
             shared.timer.keep_watch();
         }

@@ -1,5 +1,7 @@
 //! Runs one attempt of a job.
 
+use std::time::Duration;
+
 use super::here::Here;
 use super::outcome;
 use super::routing;
@@ -15,7 +17,11 @@ use crate::panics;
 /// Runs the attempt `claim` on the calling thread, and returns whether it crashed that worker.
 #[inline]
 pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
-    let Some(cap) = &shared.handlers.get(job.handler).cap else { return run(shared, node, job, claim, state) };
+    let entry = shared.handlers.get(job.handler);
+    if entry.pause.is_on() && hold_back(shared, job, claim) {
+        return false;
+    }
+    let Some(cap) = &entry.cap else { return run(shared, node, job, claim, state) };
     let (may_run, next) = cap.enter(job, claim);
     if let Some(next) = next {
         routing::route(shared, [next]);
@@ -33,6 +39,22 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
         routing::route(shared, [next]);
     }
     crashed
+}
+
+/// Returns whether the job's handler is still paused. A store's job goes back there, so that it holds no room.
+#[cold]
+fn hold_back(shared: &Shared, job: &JobRef, claim: Claim) -> bool {
+    let entry = shared.handlers.get(job.handler);
+    if job.label().is_some() {
+        let why = JobError::failed("its handler is paused");
+        outcome::end_attempt(shared, job, claim, why, Advice::Snooze(Duration::ZERO), || ());
+    } else if !entry.pause.hold(job, claim) {
+        return false;
+    }
+    // It may have been the one woken for the room under a cap.
+    routing::route_each(shared, entry.cap.iter().filter_map(|cap| cap.pass_on()).collect());
+    shared.reconsider_drain();
+    true
 }
 
 #[inline]

@@ -52,6 +52,7 @@ pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
         interrupt(shared, job, claim, error != JobError::ShutDown);
     } else {
         shared.timer.unset_release(job.id());
+        shared.handlers.get(job.handler).pause.forget(job.id());
         if let Some(next) = shared.handlers.get(job.handler).cap.as_ref().and_then(|cap| cap.forget(job)) {
             routing::route(shared, [next]);
         }

@@ -177,6 +177,11 @@ impl Cap {
         state.next()
     }
 
+    /// For a job that was held back before it could enter.
+    pub fn pass_on(&self) -> Option<JobRef> {
+        self.state.lock().next()
+    }
+
     fn offer_room(&self, state: &mut State) -> Option<JobRef> {
         if state.returning > 0 {
             self.freed.notify_all();

@@ -4,6 +4,7 @@ mod cap;
 mod command;
 mod frames;
 mod handler;
+mod pause;
 mod process;
 mod program;
 mod rate;

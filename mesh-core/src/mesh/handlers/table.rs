@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::cap::Cap;
 use super::handler::Handler;
+use super::pause::Pause;
 use crate::mesh::error::Error;
 use crate::mesh::job::{Header, JobOptions};
 use crate::mesh::observe::Outcomes;
@@ -20,6 +21,7 @@ pub(crate) struct Entry {
     pub handler: Handler,
     pub options: Option<Arc<JobOptions>>,
     pub cap: Option<Cap>,
+    pub pause: Pause,
     pub outcomes: CachePadded<Outcomes>,
 }
 
@@ -60,6 +62,7 @@ impl Handlers {
                 handler,
                 options: options.map(Arc::new),
                 cap,
+                pause: Pause::default(),
                 outcomes: CachePadded::default(),
             });
         }

@@ -98,7 +98,15 @@ impl Schedule {
         }
     }
 
-    fn first_after(&self, time: SystemTime) -> Option<SystemTime> {
+    /// As [`Schedule::times`], for people.
+    pub(crate) fn in_words(&self) -> String {
+        match &self.slots {
+            Slots::Every(interval) => format!("every {}", humantime_serde::re::humantime::format_duration(*interval)),
+            _ => self.times(),
+        }
+    }
+
+    pub(crate) fn first_after(&self, time: SystemTime) -> Option<SystemTime> {
         match &self.slots {
             Slots::Every(interval) => self.last_until(time)?.checked_add(*interval),
             Slots::Cron(cron) => cron.find_next_occurrence(&whole_second(time)?, false).ok().map(Into::into),

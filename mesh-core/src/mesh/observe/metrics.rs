@@ -59,6 +59,15 @@ pub(crate) fn prometheus_text(
     for (handler, jobs) in &snapshot.backlog {
         text.sample("backlog", &[("handler", handler)], jobs);
     }
+    text.family("oldest_job_age_seconds", "gauge", "The age of a handler's first waiting job, or 0 if none waits.");
+    for (handler, figures) in &snapshot.by_handler {
+        let age = figures.oldest_age.unwrap_or_default();
+        text.sample("oldest_job_age_seconds", &[("handler", handler)], age.as_secs_f64());
+    }
+    text.family("paused", "gauge", "1 while a handler is paused.");
+    for (handler, figures) in &snapshot.by_handler {
+        text.sample("paused", &[("handler", handler)], u8::from(figures.paused));
+    }
     text.family("nodes", "gauge", "Live nodes, by role.");
     let roles = [(Role::Root, "root"), (Role::Leaf, "leaf"), (Role::Joining, "joining"), (Role::Leaving, "leaving")];
     for (role, label) in roles {

@@ -15,4 +15,4 @@ pub use events::{Departure, Event, Events};
 pub(crate) use metrics::prometheus_text;
 pub use progress::Progress;
 pub(crate) use progress::Reports;
-pub use snapshot::{NodeSnapshot, Role, Snapshot};
+pub use snapshot::{HandlerSnapshot, NodeSnapshot, Role, Snapshot};

@@ -1,6 +1,7 @@
 //! A picture of a mesh at one moment.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,42 @@ pub struct NodeSnapshot {
     pub pending: usize,
 }
 
+/// One handler in a [`Snapshot`]. In JSON its times are in seconds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HandlerSnapshot {
+    /// Its unfinished jobs, as in [`Snapshot::backlog`].
+    pub backlog: u64,
+    /// The age of the first of its jobs that waits for a worker, without that job's delay. A job that is in no store has
+    /// an age only while the mesh measures latency.
+    #[serde(with = "seconds")]
+    pub oldest_age: Option<Duration>,
+    /// Whether it is [paused](crate::Mesh::pause).
+    pub paused: bool,
+    /// Its jobs that have ended with a result in this process.
+    pub succeeded: u64,
+    /// Its jobs that have failed, crashed or timed out in this process.
+    pub failed: u64,
+    /// From acceptance to outcome, for the jobs that this process has timed.
+    #[serde(with = "seconds")]
+    pub mean_latency: Option<Duration>,
+}
+
+mod seconds {
+    use std::time::Duration;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+        time.map(|time| time.as_secs_f64()).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+        Option::deserialize(deserializer)?.map(Duration::try_from_secs_f64).transpose().map_err(D::Error::custom)
+    }
+}
+
 /// A mesh at one moment. The nodes, leader and epoch are read together; loads and counters move while they are read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -60,6 +97,9 @@ pub struct Snapshot {
     /// The unfinished jobs of each named handler. With a store they are the store's, as last heard.
     #[serde(default)]
     pub backlog: BTreeMap<String, u64>,
+    /// How each named handler stands. With a store, also those of other processes that have jobs or are paused.
+    #[serde(default)]
+    pub by_handler: BTreeMap<String, HandlerSnapshot>,
     /// Why no job could run now: the store's trouble, or that every worker is stuck and none may be abandoned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,

@@ -221,6 +221,11 @@ impl Intake {
         self.state.lock().unfinished.iter().filter(|job| wanted(job)).cloned().collect()
     }
 
+    /// Oldest first. Some may have ended.
+    pub fn visit_unfinished(&self, visit: impl FnMut(&JobRef)) {
+        self.state.lock().unfinished.iter().for_each(visit);
+    }
+
     pub fn phase(&self) -> Phase {
         self.state.lock().phase
     }

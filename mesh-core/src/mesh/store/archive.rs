@@ -22,6 +22,8 @@ const LEAST_FAILURE_BYTES: usize = 4096;
 /// An outcome's error is kept for as long as its key, whatever the pressure.
 const LONGEST_ERROR: usize = 64 << 10;
 
+const ROWS_AT_ONCE: usize = 256;
+
 /// A result that has had to make room is `None`.
 type KeptOutcome = Result<Option<Vec<u8>>, JobError>;
 
@@ -53,12 +55,24 @@ pub(super) struct Row {
     pub claims: Option<Box<Claims>>,
     end: Option<(SystemTime, KeptOutcome)>,
     is_kept_as_failed: bool,
+    retried_as: Option<JobId>,
 }
 
 impl Row {
     pub fn new(handler: Arc<str>, uid: JobUid, options: Option<Arc<JobOptions>>, accepted: Option<SystemTime>) -> Row {
         let (payload, history, claims, end) = Default::default();
-        Row { handler, uid, options, payload, accepted, history, claims, end, is_kept_as_failed: false }
+        Row {
+            handler,
+            uid,
+            options,
+            payload,
+            accepted,
+            history,
+            claims,
+            end,
+            is_kept_as_failed: false,
+            retried_as: None,
+        }
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
@@ -88,6 +102,7 @@ impl Row {
             progress: None,
             ended: self.end.as_ref().map(|(time, _)| *time),
             retry_of: options.and_then(|options| options.retry_of),
+            retried_as: self.retried_as,
         }
     }
 
@@ -174,6 +189,9 @@ impl Archive {
             self.outcomes.bytes += claims.bytes();
             self.keys.extend(claims.key.iter().map(|(key, _)| (key.clone(), id)));
         }
+        if let Some(failed) = row.options.as_ref().and_then(|options| self.rows.get_mut(&options.retry_of?)) {
+            failed.retried_as = Some(id);
+        }
         self.rows.insert(id, Box::new(row));
     }
 
@@ -210,17 +228,25 @@ impl Archive {
         self.rows.get_mut(&id).map(|row| &mut **row)
     }
 
-    /// The newest jobs that `filter` admits, one more than its limit. `unfinished` gives the state of those to include.
-    pub fn newest(
+    /// Adds the newest jobs that `filter` admits, up to one more than its limit. `unfinished` gives the state of those to
+    /// include. It looks at a few only, and returns the next `below` if there is more to do.
+    pub fn gather(
         &self,
+        jobs: &mut Vec<StoredJob>,
         filter: &Filter,
+        below: JobId,
         unfinished: impl Fn(JobId) -> Option<JobState>,
-    ) -> Result<Vec<StoredJob>, Error> {
-        let jobs = self.rows.range(..filter.below()?).rev().filter_map(|(&id, row)| {
-            let state = row.final_state().or_else(|| unfinished(id))?;
-            filter.admits(state, &row.handler).then(|| row.describe(id, state))
-        });
-        Ok(jobs.take(filter.limit + 1).collect())
+    ) -> Option<JobId> {
+        let mut last = None;
+        for (&id, row) in self.rows.range(..below).rev().take(ROWS_AT_ONCE) {
+            let state = row.final_state().or_else(|| unfinished(id));
+            jobs.extend(state.filter(|&state| filter.admits(state, &row.handler)).map(|state| row.describe(id, state)));
+            if jobs.len() > filter.limit {
+                return None;
+            }
+            last = Some(id);
+        }
+        last
     }
 
     /// A key goes only when its time is up. Under pressure it is the oldest results that go.

@@ -6,13 +6,13 @@ use parking_lot::Mutex;
 
 use super::feeder::Feeder;
 use super::followers::{self, Followed};
-use super::records::{NewJob, Watched};
+use super::records::{History, NewJob, Watched};
 use super::reply::Reply;
 use super::session::Session;
 use crate::mesh::dispatch::outcome;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{JobId, JobUid};
-use crate::mesh::job::{Follows, follower};
+use crate::mesh::job::{Follows, JobOptions, JobRef, Payload, follower};
 use crate::mesh::state::{Shared, Volume};
 
 pub(crate) struct Desk {
@@ -123,6 +123,28 @@ impl Desk {
             (job, reply)
         });
         self.session.store.insert(jobs.collect());
+    }
+
+    /// Has the store keep a job that has failed outside it, unless it has no room.
+    pub(super) fn keep_failure(self: &Arc<Self>, shared: &Shared, job: &JobRef, error: &JobError, history: History) {
+        let Some(payload) = job.work.payload().filter(|payload| self.check_room(shared, payload.len()).is_ok()) else {
+            return;
+        };
+        let job = NewJob {
+            uid: shared.uids.of(job.id()),
+            handler: shared.handlers.get(job.handler).name.to_string(),
+            payload: Payload::from_owner(payload),
+            options: job.options.as_deref().map(JobOptions::as_submitted).unwrap_or_default(),
+            slot: None,
+            token: None,
+            retry_of: None,
+            inputs: None,
+            failure: Some(Box::new((error.clone(), history))),
+        };
+        // Its own ticket has heard of the failure.
+        let hush =
+            |kept: Result<Followed, Error>| kept.iter().for_each(|it| it.ticket.work.slot().call_back(Box::new(drop)));
+        self.insert(vec![(job, Reply::new(hush))]);
     }
 
     pub fn collect(self: &Arc<Self>, id: JobId, reply: Reply<Followed>) {

@@ -103,6 +103,7 @@ impl Holdings {
             .into_iter()
             .filter(|(id, _)| !held.contains(id))
             .filter_map(|(id, handler)| Some((id, handler?)))
+            .filter(|(_, handler)| !shared.handlers.get(*handler).pause.is_on())
             .collect()
     }
 
@@ -125,7 +126,7 @@ impl Holdings {
         let mut jobs = free;
         let by_handler = handlers().map(|(handler, number)| {
             let cap = match handler.most_running() {
-                _ if is_closing => 0,
+                _ if is_closing || shared.handlers.get(number).pause.is_on() => 0,
                 cap if handler.is_async => cap.unwrap_or(MOST_ASYNC),
                 _ if is_crowded => 1,
                 cap => cap.unwrap_or(usize::MAX),
@@ -146,8 +147,11 @@ impl Holdings {
             jobs if is_closing => jobs.min(missing.len()),
             jobs => jobs,
         };
-        let ready = shared.intake.unfinished().saturating_sub(shared.timer.releases() + shared.timer.steps()) as usize;
+        let pauses = || shared.handlers.iter().skip(1).map(|entry| &entry.pause);
+        let paused = pauses().enumerate().filter(|(_, pause)| pause.is_on()).map(|(place, _)| place).collect();
+        let set_aside = shared.timer.releases() + shared.timer.steps() + pauses().map(|it| it.jobs()).sum::<u64>();
+        let ready = shared.intake.unfinished().saturating_sub(set_aside) as usize;
         let (awaited, own) = (missing.iter().map(|(id, _)| *id).collect(), ready.saturating_sub(on_workers + flights));
-        Room { jobs, by_handler, awaited, workers, held, own, is_closing }
+        Room { jobs, by_handler, paused, awaited, workers, held, own, is_closing }
     }
 }

@@ -3,9 +3,11 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
+use super::agenda::Planned;
 use super::link::Link;
 use super::local::Local;
 use crate::mesh::error::JobError;
+use crate::mesh::handlers::CLOSURES;
 use crate::mesh::job::{Header, JobRef};
 use crate::mesh::settings::Settings;
 use crate::mesh::state::{Custodian, Shared};
@@ -13,6 +15,7 @@ use crate::mesh::state::{Custodian, Shared};
 pub(crate) struct Keeper {
     pub local: Arc<Local>,
     pub link: OnceLock<Arc<Link>>,
+    pub agenda: OnceLock<Vec<Planned>>,
 }
 
 impl Keeper {
@@ -22,7 +25,7 @@ impl Keeper {
     }
 
     fn new(settings: &Settings) -> Keeper {
-        Keeper { local: Arc::new(Local::new(settings)), link: OnceLock::new() }
+        Keeper { local: Arc::new(Local::new(settings)), link: OnceLock::new(), agenda: OnceLock::new() }
     }
 }
 
@@ -36,6 +39,11 @@ impl Custodian<Shared> for Keeper {
     }
 
     fn handle_failure(&self, shared: &Shared, job: &JobRef, attempt: Option<u32>, error: &JobError) {
+        // With a store, that is where an operator looks. A cancelled job here is one whose client has hung up.
+        let link = self.link.get().filter(|link| link.abilities().cluster.is_none() && job.handler != CLOSURES);
+        if let Some(link) = link.filter(|_| !matches!(error, JobError::Cancelled | JobError::ShutDown)) {
+            link.desk.keep_failure(shared, job, error, self.local.history_of(job, attempt, error));
+        }
         self.local.handle_failure(shared, job, attempt, error);
     }
 

@@ -2,11 +2,14 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, OnceLock, Weak};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::Value;
 
 use super::candidate::Candidate;
 use super::desk::Desk;
 use super::feeder::Feeder;
+use super::pauses::Pauses;
 use super::records::{Held, Outcome};
 use super::seam::{Abilities, Host, Room, Store};
 use super::session::Session;
@@ -33,6 +36,7 @@ struct Face {
     store: Weak<dyn Store>,
     handlers: Vec<String>,
     settings: Settings,
+    pauses: Pauses,
     link: OnceLock<Weak<Link>>,
 }
 
@@ -75,6 +79,12 @@ impl Host for Face {
         });
     }
 
+    fn handle_pauses(&self, value: &Value) {
+        if self.shared.upgrade().is_some_and(|shared| self.pauses.handle_record(&shared, value)) {
+            self.with(|_, link| link.store().wake());
+        }
+    }
+
     fn wake_after(&self, wait: Duration) {
         let store = self.store.clone();
         if let Some(shared) = self.shared.upgrade() {
@@ -93,8 +103,8 @@ impl Link {
         let (handlers, settings, mesh) = (shared.handlers.names(), shared.settings.clone(), Arc::downgrade(shared));
         // A process that only submits would keep the lease from those that have something to do with it.
         let has_duties = !handlers.is_empty() || !shared.leader_tasks.is_empty();
-        let face =
-            Face { shared: mesh.clone(), store: Arc::downgrade(&store), handlers, settings, link: OnceLock::new() };
+        let (pauses, link) = Default::default();
+        let face = Face { shared: mesh.clone(), store: Arc::downgrade(&store), handlers, settings, pauses, link };
         let face = Arc::new(face);
         let abilities = store.attach(Arc::clone(&face) as _)?;
         let stands = abilities.runs_jobs && (has_duties || abilities.cluster.is_some());
@@ -108,6 +118,7 @@ impl Link {
         });
         let desk = Arc::new(Desk::new(Arc::clone(&session), Feeder::new(shared, Arc::clone(&session))));
         let link = Timetable::new(Arc::clone(&desk), schedules).and_then(|timetable| {
+            face.pauses.read(shared, &*session.store)?;
             Ok(Link { desk, timetable, candidate: Candidate::new(Arc::clone(&session), stands)?, face })
         });
         if link.is_err() {
@@ -138,16 +149,41 @@ impl Link {
         self.timetable.lead(term);
     }
 
+    pub fn last_slot(&self, place: usize, schedule: &Schedule) -> Result<Option<SystemTime>, Error> {
+        self.timetable.last_slot(place, schedule)
+    }
+
+    /// Refuses a name that no member has, and that no job or pause has either.
+    pub fn set_paused(&self, shared: &Shared, handler: &str, is_on: bool) -> Result<(), Error> {
+        let (status, mut known) = (self.store().status(), self.face.pauses.handlers());
+        let theirs = status.members.into_iter().flat_map(|member| member.handlers);
+        known.extend(theirs.chain(status.backlog.into_keys()).chain(shared.handlers.names()));
+        if !known.contains(handler) {
+            return Err(Error::UnknownHandler { name: handler.to_owned(), known: known.into_iter().collect() });
+        }
+        self.face.pauses.write(shared, &**self.store(), handler, is_on)
+    }
+
     pub fn expect_stop(&self) {
         self.desk.feeder.expect_stop();
     }
 
     /// Adds what the store knows.
-    pub fn describe(&self, snapshot: &mut Snapshot) {
+    pub fn describe(&self, shared: &Shared, snapshot: &mut Snapshot) {
         let (status, Abilities { member, cluster, runs_jobs, .. }) = (self.store().status(), self.abilities());
         let lease = self.candidate.lease.lock();
         snapshot.backlog.values_mut().for_each(|jobs| *jobs = 0);
         snapshot.backlog.extend(status.backlog);
+        for entry in shared.handlers.iter().filter(|entry| entry.pause.is_on()) {
+            *snapshot.backlog.entry(entry.name.to_string()).or_default() += entry.pause.jobs();
+        }
+        for handler in self.face.pauses.handlers() {
+            snapshot.by_handler.entry(handler).or_default().paused = true;
+        }
+        for (handler, since) in status.oldest {
+            let age = &mut snapshot.by_handler.entry(handler).or_default().oldest_age;
+            *age = since.elapsed().ok().max(*age);
+        }
         snapshot.problem = snapshot.problem.take().or(status.problem.clone());
         snapshot.cluster = cluster.clone().map(|name| ClusterStatus {
             name,

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::gist::gist;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::ids::{JobId, JobUid};
 use crate::mesh::job::JobOptions;
@@ -84,6 +85,15 @@ pub struct StoredJob {
     pub ended: Option<SystemTime>,
     /// The job that this one [repeats](crate::Mesh::retry).
     pub retry_of: Option<JobId>,
+    /// The job that repeats this one.
+    pub retried_as: Option<JobId>,
+}
+
+impl StoredJob {
+    /// The [`error`](crate::FailureGroup::error) of its group, if it has failed.
+    pub(crate) fn gist(&self) -> Option<String> {
+        self.error.as_ref().map(gist)
+    }
 }
 
 /// Which jobs to list. By default, the newest 100 of any state and handler.
@@ -93,13 +103,14 @@ pub struct StoredJob {
 pub struct Filter {
     pub state: Option<JobState>,
     pub handler: Option<String>,
+    pub error: Option<String>,
     pub limit: usize,
     pub after: Option<String>,
 }
 
 impl Default for Filter {
     fn default() -> Filter {
-        Filter { state: None, handler: None, limit: DEFAULT_LIMIT, after: None }
+        Filter { state: None, handler: None, error: None, limit: DEFAULT_LIMIT, after: None }
     }
 }
 
@@ -119,6 +130,12 @@ impl Filter {
         Filter { handler: Some(handler.into()), ..self }
     }
 
+    /// Only the failed jobs that are grouped under this [`error`](crate::FailureGroup::error). No index has them, so a page
+    /// may be short or empty though another follows.
+    pub fn error(self, error: impl Into<String>) -> Filter {
+        Filter { error: Some(error.into()), ..self }
+    }
+
     /// At most this many jobs on a page, from 1 to 1,000.
     pub fn limit(self, limit: usize) -> Filter {
         Filter { limit, ..self }
@@ -135,6 +152,9 @@ impl Filter {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.error.is_some() && self.state.is_some_and(|state| state != JobState::Failed) {
+            return Err(Error::setting("error", "only failed jobs have one; leave the state out"));
+        }
         in_range("limit", Some(self.limit), 1, MAX_LIMIT)
     }
 

@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Weak};
 use std::time::{Instant, SystemTime};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::archive::{Archive, Claims, Key, Row};
 use super::followers::{self, Followed, Follower, Followers, Following};
@@ -153,6 +153,13 @@ impl Local {
         }
     }
 
+    /// The attempts of a job that has just failed.
+    pub fn history_of(&self, job: &Header, attempt: Option<u32>, error: &JobError) -> History {
+        let mut history = self.histories.lock().get(&job.id()).cloned().unwrap_or_default();
+        attempt.into_iter().for_each(|attempt| history.record(attempt, error));
+        history
+    }
+
     /// For a job that has failed, before its payload is freed. `attempt` is the one that `error` ended, if any.
     pub fn handle_failure(&self, shared: &Shared, job: &JobRef, attempt: Option<u32>, error: &JobError) {
         let mut history = self.histories.lock().remove(&job.id()).unwrap_or_default();
@@ -201,10 +208,14 @@ impl Local {
         };
         let has_ended = filter.state.is_some_and(JobState::has_ended);
         let open = shared.intake.newest_where(if has_ended { 0 } else { filter.limit + 1 }, is_wanted);
-        let mut archive = self.archive.lock();
-        archive.expire(Instant::now());
-        let mut jobs = archive.newest(filter, |_| None)?;
-        drop(archive);
+        self.archive.lock().expire(Instant::now());
+        let (mut jobs, mut rest) = (Vec::new(), Some(below));
+        while let Some(below) = rest {
+            let archive = self.archive.lock();
+            rest = archive.gather(&mut jobs, filter, below, |_| None);
+            // Jobs that end take this lock.
+            MutexGuard::unlock_fair(archive);
+        }
         jobs.extend(open.iter().map(|job| self.describe(shared, job, &releases)));
         Ok(Page::of(jobs, filter.limit))
     }

@@ -73,7 +73,7 @@ impl Default for Memory {
 
 impl State {
     fn insert(&mut self, job: NewJob, calls: &mut Calls) -> Result<JobId, Error> {
-        let NewJob { uid, handler, payload, options, slot, token, retry_of, inputs } = job;
+        let NewJob { uid, handler, payload, options, slot, token, retry_of, inputs, failure } = job;
         let ended =
             inputs.iter().flat_map(|inputs| &inputs.jobs).map(|&input| Ok((input, self.archive.get(input)?.outcome())));
         let ended: Vec<(JobId, Option<Outcome>)> = ended.collect::<Result<_, Error>>()?;
@@ -94,6 +94,9 @@ impl State {
         let ended = ended.into_iter().filter_map(|(input, outcome)| Some((input, outcome?)));
         if let Some(error) = self.feed_step(id, ended, calls) {
             self.finish(id, Err(error), None, calls);
+        }
+        if let Some((error, history)) = failure.map(|failure| *failure) {
+            self.finish(id, Err(error), Some(history), calls);
         }
         Ok(id)
     }
@@ -357,7 +360,10 @@ impl Store for Memory {
     fn list(&self, filter: Filter, reply: Reply<Page>) {
         reply.send(self.edit(|state, _| {
             state.archive.expire(Instant::now());
-            let jobs = state.archive.newest(&filter, |id| state.state_of(id))?;
+            let (mut jobs, mut rest) = (Vec::new(), Some(filter.below()?));
+            while let Some(below) = rest {
+                rest = state.archive.gather(&mut jobs, &filter, below, |id| state.state_of(id));
+            }
             Ok(Page::of(jobs.into_iter().map(|job| state.describe(job)).collect(), filter.limit))
         }));
     }
@@ -369,8 +375,13 @@ impl Store for Memory {
     fn swap(&self, register: &Register, after: Revision, value: Value, reply: Reply<Option<Revision>>) {
         let written = self.edit(|state, _| {
             let is_unchanged = state.registers.get(register).map_or(0, |(revision, _)| *revision) == after;
-            is_unchanged.then(|| state.registers.insert(register.clone(), (after + 1, value))).map(|_| after + 1)
+            is_unchanged
+                .then(|| state.registers.insert(register.clone(), (after + 1, value.clone())))
+                .map(|_| after + 1)
         });
+        if written.is_some() && *register == Register::Pauses {
+            self.hosts().iter().for_each(|(_, host)| host.handle_pauses(&value));
+        }
         reply.send(Ok(written));
     }
 
@@ -381,8 +392,13 @@ impl Store for Memory {
         });
         let mut status = Status { members: members.collect(), connected: true, ..Status::default() };
         let state = self.state.lock();
-        for row in state.unfinished.keys().filter_map(|&id| state.archive.get(id).ok()) {
+        for (id, row) in state.unfinished.keys().filter_map(|&id| Some((id, state.archive.get(id).ok()?))) {
             *status.backlog.entry(row.handler.to_string()).or_default() += 1;
+            let is_ready = row.payload.is_some() && state.state_of(id) == Some(JobState::Waiting);
+            if let Some(accepted) = row.accepted.filter(|_| is_ready) {
+                let delay = row.options.as_ref().and_then(|options| options.delay).unwrap_or_default();
+                status.oldest.entry(row.handler.to_string()).or_insert(later(accepted, delay));
+            }
         }
         status
     }

@@ -57,10 +57,12 @@ pub struct NewJob {
     pub slot: Option<Slot>,
     /// A secret to keep with it, for as long as its outcome is kept. A job with a key always has one.
     pub token: Option<u128>,
-    /// The job that it repeats.
+    /// The job that it repeats, whose `retried_as` the store sets.
     pub retry_of: Option<JobId>,
     /// For a step, which has no payload yet.
     pub inputs: Option<Inputs>,
+    /// For a job that has run and failed outside the store, which only keeps it. A cluster is given none.
+    pub failure: Option<Box<(JobError, History)>>,
 }
 
 /// The jobs of the same store that a step follows.
@@ -89,7 +91,7 @@ impl NewJob {
         options.check()?;
         let (uid, token) = (JobUid::random(), options.key.as_ref().map(|_| JobUid::random().0));
         let (handler, options) = (handler.to_owned(), options.as_submitted());
-        Ok(NewJob { uid, handler, payload, options, slot: None, token, retry_of: None, inputs: None })
+        Ok(NewJob { uid, handler, payload, options, slot: None, token, retry_of: None, inputs: None, failure: None })
     }
 }
 

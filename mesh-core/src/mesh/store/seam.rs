@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
@@ -128,6 +128,9 @@ pub trait Host: Send + Sync {
     /// A hint that the lease has been handed back, or that its holder has died.
     fn handle_vacancy(&self);
 
+    /// The value of [`Register::Pauses`], soon after each change by any member. An old or repeated one does no harm.
+    fn handle_pauses(&self, value: &Value);
+
     /// Has [`Store::wake`] called after this time.
     fn wake_after(&self, wait: Duration);
 }
@@ -139,6 +142,8 @@ pub struct Room {
     pub jobs: usize,
     /// Jobs of each of [`Host::handlers`].
     pub by_handler: Vec<usize>,
+    /// The places there of the handlers that are paused. They have no room, and none of their jobs is claimed ahead.
+    pub paused: Vec<usize>,
     /// Jobs that its workers wait for, and that it does not hold. It takes these first, and whatever its room.
     pub awaited: Vec<JobId>,
     /// How many jobs it can run at once.
@@ -179,6 +184,8 @@ pub struct Status {
     pub members: Vec<Member>,
     /// The unfinished jobs of each handler.
     pub backlog: BTreeMap<String, u64>,
+    /// For each handler with waiting jobs, when the first of them was accepted and its delay had passed.
+    pub oldest: BTreeMap<String, SystemTime>,
     /// Whether it can be reached.
     pub connected: bool,
     /// Why no job could be stored and run now.
@@ -196,6 +203,8 @@ pub enum Register {
     Schedule(ScheduleName),
     /// What the members use of the limits of the handler with this name.
     Limits(String),
+    /// Which handlers are paused.
+    Pauses,
 }
 
 /// Rises with each write of a register. It is 0 before the first.

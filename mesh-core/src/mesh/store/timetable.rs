@@ -35,6 +35,7 @@ impl Entry {
             token: None,
             retry_of: None,
             inputs: None,
+            failure: None,
         }
     }
 
@@ -163,6 +164,12 @@ impl Timetable {
             |(revision, value): (Revision, Value)| serde_json::from_value(value).map(|record| (revision, record));
         let unreadable = |_| StoreError::unavailable("its record cannot be read; is it from a newer version?").into();
         stored.map(decode).transpose().map_err(unreadable)
+    }
+
+    pub fn last_slot(&self, place: usize, schedule: &Schedule) -> Result<Option<SystemTime>, Error> {
+        let served = self.read(&self.entries[place], || true)?.map(|(_, record)| record.served_until);
+        // Until its first slot, a record has the time when it was made.
+        Ok(served.filter(|&time| schedule.first_after(time - Duration::from_nanos(1)) == Some(time)))
     }
 
     /// Warns of each schedule that the leader of `epoch` has not taken up.
