@@ -103,7 +103,9 @@ fn results_go_when_their_time_or_memory_is_used_up() {
     eventually(|| (server.get(&ticket).status == 404).then_some(()));
 
     let server = Server::start("", "max_key_bytes = 25000");
-    let tickets = [(); 3].map(|()| server.ticket("echo", &"x".repeat(10_000))).map(|ticket| {
+    // Results go in the order of their jobs' ends, so each job ends before the next begins.
+    let tickets = [(); 3].map(|()| {
+        let ticket = server.ticket("echo", &"x".repeat(10_000));
         server.collect(&ticket);
         ticket
     });

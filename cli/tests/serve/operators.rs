@@ -1,5 +1,6 @@
 //! Several processes on one store: servers, and `rootmesh jobs`.
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::admin::{Store, for_stores, id_of};
@@ -13,11 +14,12 @@ for_stores!(sqlite cluster: {
 });
 
 fn a_pause_holds_in_every_process_and_through_a_restart(store: &Store) {
-    let (first, second) = (store.server(""), store.server(""));
+    let (mut first, second) = (store.server(""), store.server(""));
     first.admin("POST /handlers/echo/pause").text(204);
     let ticket = second.ticket("echo", "held");
     second.until(|mesh| mesh["by_handler"]["echo"]["paused"] == true);
-    drop(first);
+    first.signal(Signal::TERM);
+    assert_eq!(first.exit_code(), 0);
     let third = store.server("");
     assert_eq!(third.get("/mesh").json(200)["by_handler"]["echo"]["paused"], true);
     third.listed("state=waiting", 1);

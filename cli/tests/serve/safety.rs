@@ -103,7 +103,8 @@ fn another_origin_or_host_name_is_refused_even_with_the_token() {
 #[test]
 fn a_request_chooses_no_argument() {
     let server = Server::start("--handler 'count=sh -c \"echo $#\"'", "");
-    assert_eq!(server.ask("POST /jobs/count?arg=x", &[], "; touch x $(touch x)").text(200), "0\n");
+    server.ask("POST /jobs/count?arg=x", &[], "").problem(400, "bad_request");
+    assert_eq!(server.ask("POST /jobs/count?priority=high", &[], "; touch x $(touch x)").text(200), "0\n");
     server.ask("POST /jobs/count%20x", &[], "").problem(404, "unknown_handler");
     assert!(!server.folder.path("x").exists());
 }

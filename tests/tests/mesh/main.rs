@@ -12,6 +12,7 @@ mod keys;
 mod leadership;
 mod metrics;
 mod nesting;
+mod operating;
 mod priorities;
 mod processes;
 mod recovery;

@@ -30,7 +30,7 @@ fn a_file_of_format_1_has_its_outcomes_keys_and_receipts() {
     let failed = mesh.find(JobId(3)).unwrap();
     assert_eq!((failed.error, failed.payload), (Some(JobError::failed("no")), Some(b"bad".into())));
     assert_eq!((failed.attempts, failed.errors.len()), (2, 2));
-    assert_eq!(mesh.find(JobId(6)).unwrap().retry_of, Some(JobId(3)));
+    assert_eq!((mesh.find(JobId(6)).unwrap().retry_of, failed.retried_as), (Some(JobId(3)), Some(JobId(6))));
     let redeemed = pollster::block_on(mesh.redeem("0000000000000007aeee99463fcf4e169aa78ef52416ebfa")).unwrap();
     assert_eq!(redeemed.map(outcome), Some(Ok(b"kept".into())));
     assert_eq!(collect(&mesh, JobId(12)), Err(JobError::failed("no")));
@@ -56,7 +56,7 @@ fn a_file_of_format_1_has_its_unfinished_jobs_and_steps() {
 }
 
 #[test]
-fn a_file_of_format_1_has_its_lease_schedule_and_limits() {
+fn a_file_of_format_1_has_its_lease_schedule_limits_and_pauses() {
     let ((file, builder), (tell, told)) = (fixture(), channel());
     let tick = move |job: &Job<'_>| Ok(tell.send(job.slot()).map(|()| vec![])?);
     let schedule = Schedule::every(Duration::from_secs(1)).unwrap().catch_up(true);
@@ -64,6 +64,7 @@ fn a_file_of_format_1_has_its_lease_schedule_and_limits() {
     let store = onlooker.attached::<Sqlite>().unwrap().1;
     let read = |register| Answer::to(|reply| store.read(&register, reply)).wait().unwrap().unwrap();
     assert!(read(Register::Limits("limited".into())).1.is_object());
+    assert!(onlooker.snapshot().by_handler["resting"].paused);
     let (revision, _) = read(Register::Lease);
     let _mesh = file.start(builder.handler("tick", tick).schedule("tick", schedule));
     assert_eq!(told.recv_timeout(PATIENCE), Ok(Some(UNIX_EPOCH + Duration::from_secs(1_798_586_146))));

@@ -36,6 +36,7 @@ macro_rules! tests {
             a_job_keeps_its_identity_from_one_attempt_to_the_next
             a_failed_job_is_kept_whole_and_can_be_retried
             a_call_on_a_job_that_cannot_serve_it_says_why
+            a_pause_from_another_mesh_holds_back_one_handler_and_costs_no_attempt
             jobs_are_listed_by_state_and_handler_in_pages
             a_job_in_back_off_holds_no_place_and_keeps_its_attempts_through_a_restart
             a_delayed_job_starts_no_sooner
@@ -199,7 +200,8 @@ pub fn a_failed_job_is_kept_whole_and_can_be_retried(rig: &impl Rig) {
 
     let again = second.retry(id).unwrap();
     assert_eq!(outcome(second.collect(again).unwrap()).unwrap(), b"letter");
-    assert_eq!(second.find(again).unwrap().retry_of, Some(id));
+    assert_eq!((second.find(again).unwrap().retry_of, second.find(id).unwrap().retried_as), (Some(id), Some(again)));
+    assert_eq!(second.retry(id), Ok(again));
     assert_eq!(outcome(second.collect(id).unwrap()), Err(error));
 }
 
@@ -214,6 +216,26 @@ pub fn a_call_on_a_job_that_cannot_serve_it_says_why(rig: &impl Rig) {
     assert!(mesh.retry(done).unwrap_err().to_string().contains("succeeded"));
     assert_eq!(mesh.cancel(done), Ok(false));
     assert!(matches!(mesh.jobs(&Filter::new().after("nonsense")), Err(Error::BadSetting { name: "after", .. })));
+}
+
+pub fn a_pause_from_another_mesh_holds_back_one_handler_and_costs_no_attempt(rig: &impl Rig) {
+    let (tell, told) = channel();
+    let count = Handler::new(move |job| Ok(tell.send(job.attempt()).map(|()| vec![])?)).max_running(1);
+    let (runner, operator) =
+        (start(rig, builder().add_handler("count", count)), start(rig, Mesh::builder().workers(1)));
+    // A store may claim the jobs of a quick handler ahead.
+    let submit = || (0..20).map(|_| runner.submit("count", "").unwrap()).collect::<Vec<_>>();
+    submit().into_iter().for_each(|ticket| _ = (outcome(ticket).unwrap(), next(&told)));
+    eventually("the operator knows the handler", || operator.pause("count").is_ok());
+    eventually("the runner has heard", || runner.snapshot().by_handler["count"].paused);
+
+    let held = submit();
+    assert_eq!(outcome(runner.submit("echo", "free").unwrap()).unwrap(), b"free");
+    eventually("all wait", || operator.jobs(&Filter::new().state(JobState::Waiting)).unwrap().jobs.len() == 20);
+    eventually("they have an age", || operator.snapshot().by_handler["count"].oldest_age.is_some());
+    assert_eq!(told.try_iter().count(), 0);
+    operator.resume("count").unwrap();
+    held.into_iter().for_each(|ticket| assert_eq!((outcome(ticket), next(&told)), (Ok(vec![]), 1)));
 }
 
 pub fn jobs_are_listed_by_state_and_handler_in_pages(rig: &impl Rig) {
