@@ -1100,7 +1100,7 @@ rootmesh_status rootmesh_mesh_cancel(const rootmesh_mesh *mesh, uint64_t id, boo
 
 /**
  * Submits a failed job again, as a new job with its options but for the key, the fence and the delay. The old job
- * keeps its outcome. `*new_id` is for rootmesh_mesh_collect; `new_id` may be NULL.
+ * keeps its outcome. `*new_id` is for rootmesh_mesh_collect; `new_id` may be NULL. A second call gives the same id.
  */
 rootmesh_status rootmesh_mesh_retry(const rootmesh_mesh *mesh, uint64_t id, uint64_t *new_id);
 

@@ -12,10 +12,13 @@ use serde_json::{Value, json};
 const LISTED_ERROR: usize = 1000;
 const SHOWN_PAYLOAD: usize = 4096;
 const MOST_GROUPS: usize = 100;
+const LONGEST_DELAY: Duration = Duration::from_secs(36_525 * 24 * 3600);
 
 pub fn id_in(text: &str) -> Result<JobId, String> {
     let id = text.parse().ok().filter(|_| !text.starts_with('+'));
-    id.map(JobId).ok_or_else(|| format!("{text:?} is not a job's id, which is a number from the list of jobs"))
+    id.map(JobId).ok_or_else(|| {
+        format!("{text:?} is not a job's id, which is a number from the list of jobs, or the `job` of a 202")
+    })
 }
 
 pub fn state_in(text: &str) -> Result<JobState, String> {
@@ -29,7 +32,9 @@ pub fn priority_in(text: &str) -> Result<Priority, String> {
 }
 
 pub fn delay_in(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(text).map_err(|cause| format!("{text:?} is no delay such as 30s or 2h: {cause}"))
+    let delay = humantime::parse_duration(text);
+    let delay = delay.map_err(|cause| format!("{text:?} is no delay such as 30s or 2h: {cause}"))?;
+    if delay > LONGEST_DELAY { Err(format!("a delay of {text} is past the limit of 100 years")) } else { Ok(delay) }
 }
 
 /// Null past the year 9999, which RFC 3339 cannot write.
@@ -39,8 +44,14 @@ pub fn time(time: Option<SystemTime>) -> Value {
     time.and_then(|time| write!(text, "{}", humantime::format_rfc3339_millis(time)).ok()).map(|()| text).into()
 }
 
+/// Leaves out the middle, since an error often ends with its cause.
 pub fn cut(text: &str, characters: usize) -> String {
-    text.char_indices().nth(characters).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    if text.chars().nth(characters).is_none() {
+        return text.to_owned();
+    }
+    let mut places = text.char_indices().map(|(place, _)| place);
+    let (head, tail) = (places.nth(characters / 2), places.nth_back((characters / 2).saturating_sub(2)));
+    format!("{}…{}", &text[..head.unwrap_or(0)], &text[tail.unwrap_or(text.len())..])
 }
 
 fn kind(error: &JobError) -> &'static str {
@@ -125,6 +136,11 @@ pub fn failures(failures: &Failures) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_text_keeps_both_its_ends() {
+        assert_eq!(["äbcdëf", "äbcdëfg"].map(|text| cut(text, 6)), ["äbcdëf", "äbc…fg"]);
+    }
 
     #[test]
     fn a_payload_that_is_cut_inside_a_character_is_still_text() {

@@ -209,6 +209,7 @@ mod tests {
         let job = Some(Account { handler: "echo".into(), uid, accepted: time, options, retry_of, history });
         is_stored_as("account", ResultRecord { job, ..ResultRecord::default() }, "done\n");
         is_stored_as("payload", PayloadRecord { uid }, "bytes\n");
+        is_stored_as("retry", RetryRecord { uid, job: JobId(5) }, "");
         let member = Member { id: "a-1".into(), handlers: vec!["echo".into()], workers: 4, jobs: 1 };
         is_stored_as("member", MemberRecord { member, valid_for: seconds(6) }, "");
     }

@@ -67,7 +67,7 @@ impl IntoResponse for Problem {
 impl From<Error> for Problem {
     fn from(error: Error) -> Problem {
         let (status, code) = match error {
-            Error::BadSetting { .. } => return Problem::bad_request(error),
+            Error::BadSetting { name, problem } => return Problem::bad_request(format!("bad `{name}`: {problem}")),
             Error::ShutDown => return Problem::stopping(),
             Error::UnknownHandler { .. } => (StatusCode::NOT_FOUND, "unknown_handler"),
             Error::UnknownJob { .. } => (StatusCode::NOT_FOUND, "unknown_job"),

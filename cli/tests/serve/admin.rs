@@ -151,6 +151,9 @@ fn jobs_are_listed_in_pages_and_cancelled_by_id_or_filter(store: &Store) {
     assert!(scheduled.iter().rev().map(|job| job["accepted"].as_str().unwrap()).is_sorted());
     assert!(scheduled[0]["due"].as_str() > scheduled[0]["accepted"].as_str());
 
+    assert!(
+        server.ask("POST /admin/jobs/cancel", &[ADMIN], "handler=echo").problem(400, "bad_request").contains("query")
+    );
     assert_eq!(server.admin("POST /jobs/cancel?handler=echo").json(200), json!({ "cancelled": 5 }));
     assert_eq!(server.listed("state=scheduled", 1)[0]["handler"], "mail");
     server.admin(&format!("DELETE /jobs/{id}")).text(204);
@@ -250,6 +253,7 @@ fn a_bad_request_is_told_its_cause(store: &Store) {
         // A blank that was meant to be a name must not select every job.
         ("POST /jobs/cancel?handler=", 400, "bad_request", "empty"),
         ("POST /handlers/male/pause", 404, "unknown_handler", "\"mail\""),
+        ("POST /schedules/mail/run", 400, "bad_request", "/admin/schedules"),
         ("POST /schedules/0/run", 404, "unknown_schedule", "has 0"),
     ] {
         let detail = server.admin(line).problem(status, code);
@@ -280,6 +284,7 @@ fn a_job_takes_a_delay_and_a_priority(store: &Store) {
     let accepted = server.ask("POST /jobs/echo?delay=90s", &[ASYNC], "");
     let headers = ["retry-after", "preference-applied", "vary", "cache-control"];
     assert_eq!(headers.map(|name| accepted.header(name)), ["90", "respond-async", "prefer", "no-store"]);
+    server.once(accepted.json(202)["job"].as_str().unwrap(), "scheduled");
     let pending = server.get(accepted.header("location"));
     assert_eq!((pending.status, headers.map(|name| pending.header(name))), (202, ["1", "", "prefer", "no-store"]));
     assert_eq!(server.get("/tickets/none").header("cache-control"), "no-store");
@@ -291,7 +296,12 @@ fn a_job_takes_a_delay_and_a_priority(store: &Store) {
         let id = id_of(&server.listed("state=failed", 1)[0]);
         assert_eq!(server.once(&id, "failed")["options"]["priority"], "high");
     }
-    for (query, cause) in [("dealy=1s", "delay, priority"), ("delay=5", "30s"), ("priority=1", "low, normal")] {
+    for (query, cause) in [
+        ("dealy=1s", "delay, priority"),
+        ("delay=5", "30s"),
+        ("delay=101y", "100 years"),
+        ("priority=1", "low, normal"),
+    ] {
         let detail = server.ask(&format!("POST /jobs/echo?{query}"), &[], "").problem(400, "bad_request");
         assert!(detail.contains(cause), "{query}: {detail}");
     }

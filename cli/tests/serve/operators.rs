@@ -72,8 +72,8 @@ fn the_command_refuses_bad_usage_and_makes_no_file() {
         ("list --store jobs.db", "no store at jobs.db"),
         ("list --store jobs.db --state dead", "waiting, scheduled"),
         ("show seven --store jobs.db", "not a job's id"),
-        ("cancel --store jobs.db", "<ID>"),
-        ("cancel --handler echo --store jobs.db", "<ID>"),
+        ("cancel --store jobs.db", "<ID|--all>"),
+        ("cancel --handler echo --store jobs.db", "<ID|--all>"),
         ("retry 1 --all --store jobs.db", "cannot be used with"),
     ] {
         let (_, error) = folder.run(2, &format!("jobs {line}"));

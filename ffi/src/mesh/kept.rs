@@ -203,7 +203,7 @@ pub extern "C" fn rootmesh_mesh_cancel(
 }
 
 /// Submits a failed job again, as a new job with its options but for the key, the fence and the delay. The old job
-/// keeps its outcome. `*new_id` is for rootmesh_mesh_collect; `new_id` may be NULL.
+/// keeps its outcome. `*new_id` is for rootmesh_mesh_collect; `new_id` may be NULL. A second call gives the same id.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_mesh_retry(
     mesh: Option<&rootmesh_mesh>,

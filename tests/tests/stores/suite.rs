@@ -190,7 +190,9 @@ pub fn a_failed_job_is_kept_whole_and_can_be_retried(rig: &impl Rig) {
     let (id, error) = (ticket.id(), outcome(ticket).unwrap_err());
     drop(first);
 
-    let second = start(rig, builder().handler("mail", echo));
+    // A retry has no key.
+    let second =
+        start(rig, builder().handler("mail", |job| job.key().map_or_else(|| echo(job), |key| Err(key.into()))));
     let job = second.find(id).unwrap();
     assert_eq!((&*job.handler, job.state, job.payload.as_deref()), ("mail", JobState::Failed, Some(&b"letter"[..])));
     assert_eq!((job.options, job.attempts, job.error), (given, 2, Some(error.clone())));

@@ -7,7 +7,7 @@ mod tables;
 use std::io::{self, Write};
 
 use anyhow::Context;
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 use rootmesh_core::{Filter, JobId, JobState, Mesh};
 use serde_json::{Value, json};
 
@@ -79,10 +79,10 @@ pub struct Showing {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("which").args(["id", "all"]).required(true))]
 pub struct Target {
     /// The job's id
-    #[arg(value_parser = job_views::id_in, required_unless_present = "all")]
-    #[arg(conflicts_with_all = ["all", "state", "handler", "error"])]
+    #[arg(value_parser = job_views::id_in, conflicts_with_all = ["state", "handler", "error"])]
     id: Option<JobId>,
     /// Every job that the other flags admit
     #[arg(long)]
@@ -130,7 +130,13 @@ fn list(mesh: &Mesh, Listing { selection, limit, after }: Listing, json: bool) -
     filter.after = after;
     let page = mesh.jobs(&filter)?;
     let exit = print(&job_views::page(&page), json, tables::page)?;
-    page.next.filter(|_| !json).into_iter().for_each(|next| say(format_args!("for more, add --after {next}")));
+    match page.next {
+        _ if json => {}
+        Some(next) => say(format_args!("for more, add --after {next}")),
+        None if !page.jobs.is_empty() => {}
+        None if filter.error.is_some() => say("no jobs; --error takes a whole ERROR of `rootmesh jobs failures`"),
+        None => say("no jobs"),
+    }
     Ok(exit)
 }
 
@@ -170,8 +176,9 @@ fn cancel(mesh: &Mesh, target: Target, json: bool) -> anyhow::Result<Exit> {
         Some(id) => u64::from(mesh.cancel(id)?),
         None => mesh.cancel_all(&target.selection.filter())?,
     };
-    let exit = print(&json!({ "cancelled": cancelled }), json, line(format!("cancelled {cancelled}")))?;
-    let Some(id) = target.id.filter(|_| cancelled == 0) else { return Ok(exit) };
-    say(format_args!("error: job {id} has its outcome already"));
-    Ok(Exit::Failed)
+    if let Some(id) = target.id.filter(|_| cancelled == 0) {
+        say(format_args!("error: job {id} has its outcome already"));
+        return Ok(Exit::Failed);
+    }
+    print(&json!({ "cancelled": cancelled }), json, line(format!("cancelled {cancelled}")))
 }

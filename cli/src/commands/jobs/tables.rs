@@ -42,8 +42,10 @@ pub fn job(job: &Value) -> io::Result<()> {
     let attempts = job["errors"].as_array().into_iter().flatten();
     let attempts = attempts.map(|it| (format!("attempt {}, at {}", it["attempt"], cell(&it["at"])), &it["error"]));
     let texts = ["payload", "payload_hex"].map(|name| (name.to_owned(), &job[name])).into_iter().chain(attempts);
+    let is_last_attempts =
+        job["errors"].as_array().and_then(|all| all.last()).is_some_and(|it| it["error"] == job["error"]);
     let mut out = Blocking(io::stdout().lock());
-    for (title, text) in texts.chain([("error".to_owned(), &job["error"])]) {
+    for (title, text) in texts.chain((!is_last_attempts).then(|| ("error".to_owned(), &job["error"]))) {
         if let Some(text) = text.as_str().filter(|text| !text.is_empty()) {
             writeln!(out, "\n{title}:")?;
             text.lines().try_for_each(|line| writeln!(out, "  {}", cell(&line.into())))?;

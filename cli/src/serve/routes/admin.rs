@@ -1,6 +1,7 @@
 //! What the admin token shows of jobs and schedules, and does to them.
 
 use axum::Json;
+use axum::body::{Body, HttpBody};
 use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use axum::http::header::{CONTENT_DISPOSITION, LOCATION};
@@ -27,8 +28,11 @@ fn selection(query: RawParameters) -> Result<Filter, Problem> {
     filter_of(parameters::take(query, ["state", "handler", "error"])?)
 }
 
-/// For a change. A script's variable that is not set must not widen it to every job.
-fn strict_selection(query: RawParameters) -> Result<Filter, Problem> {
+/// For a change. A script's variable that is not set, or a filter sent as a form, must not widen it to every job.
+fn strict_selection(query: RawParameters, body: &Body) -> Result<Filter, Problem> {
+    if !body.is_end_stream() {
+        return Err(Problem::bad_request("this route takes no body; a filter goes in the query, as in ?handler=NAME"));
+    }
     match query.iter().flat_map(|pairs| &pairs.0).find(|(_, value)| value.is_empty()) {
         Some((name, _)) => {
             Err(Problem::bad_request(format!("the parameter {name:?} is empty; give it a value, or leave it out")))
@@ -51,13 +55,13 @@ pub async fn failures(admin: Admin, query: RawParameters) -> Result<Json<Value>,
     admin.call(move |mesh| mesh.failures(&filter).map(|failures| Json(job_views::failures(&failures)))).await
 }
 
-pub async fn retry_all(admin: Admin, query: RawParameters) -> Result<Json<Retried>, Problem> {
-    let filter = strict_selection(query)?;
+pub async fn retry_all(admin: Admin, query: RawParameters, body: Body) -> Result<Json<Retried>, Problem> {
+    let filter = strict_selection(query, &body)?;
     admin.call(move |mesh| mesh.retry_all(&filter).map(Json)).await
 }
 
-pub async fn cancel_all(admin: Admin, query: RawParameters) -> Result<Json<Value>, Problem> {
-    let filter = strict_selection(query)?;
+pub async fn cancel_all(admin: Admin, query: RawParameters, body: Body) -> Result<Json<Value>, Problem> {
+    let filter = strict_selection(query, &body)?;
     admin.call(move |mesh| mesh.cancel_all(&filter).map(|jobs| Json(json!({ "cancelled": jobs })))).await
 }
 
@@ -112,11 +116,12 @@ pub async fn schedules(admin: Admin, query: RawParameters) -> Result<Json<Value>
 
 pub async fn run_schedule(
     admin: Admin,
-    place: Result<Path<usize>, PathRejection>,
+    id: Segment,
     query: RawParameters,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let (Path(place), []) = (place?, parameters::take(query, [])?);
+    let (Path(id), []) = (id?, parameters::take(query, [])?);
+    let place = id.parse().map_err(|_| Problem::bad_request(format!("{id:?} is not an `id` from /admin/schedules")))?;
     let options = key_in(&headers)?.into_iter().fold(JobOptions::new(), JobOptions::key);
     admin.call(move |mesh| mesh.with(options).run_schedule(place)).await.map(created)
 }

@@ -10,7 +10,7 @@ use axum::extract::{Path, Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, LOCATION, RETRY_AFTER, VARY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use rootmesh_core::{Error, JobError, JobOptions, Ticket};
+use rootmesh_core::{Error, JobError, JobId, JobOptions, Ticket};
 use serde_json::json;
 
 use super::parameters::{self, RawParameters};
@@ -55,7 +55,7 @@ pub async fn submit(
     let location = has_ticket.then(|| [(LOCATION, format!("/tickets/{receipt}"))]);
     let applied = outcome.is_none().then(|| [(&PREFERENCE_APPLIED, "respond-async")]);
     let left = delay.unwrap_or_default().saturating_sub(preferences.wait.unwrap_or_default());
-    Ok((location, applied, reply(outcome, &receipt, left)).into_response())
+    Ok((location, applied, reply(outcome, (&receipt, waiting.ticket.id()), left)).into_response())
 }
 
 /// For every reply that may have a job's data. No cache may keep it, nor a 404 or 410, as it would by default.
@@ -84,7 +84,7 @@ pub async fn collect(
     if let (false, Some(Err(error @ JobError::Crashed { .. }))) = (was_done, &outcome) {
         log::warn!("job {} failed: {:?}", ticket.id(), error.to_string());
     }
-    Ok(reply(outcome, &id, Duration::ZERO))
+    Ok(reply(outcome, (&id, ticket.id()), Duration::ZERO))
 }
 
 pub async fn cancel(
@@ -134,12 +134,13 @@ async fn outcome_within(ticket: &mut Ticket, wait: Duration) -> Option<Result<Ve
 }
 
 /// `delay` is how long the job is known not to start for.
-fn reply(outcome: Option<Result<Vec<u8>, JobError>>, receipt: &str, delay: Duration) -> Response {
+fn reply(outcome: Option<Result<Vec<u8>, JobError>>, (receipt, job): (&str, JobId), delay: Duration) -> Response {
     match outcome {
         Some(outcome) => outcome.map(result).map_err(Problem::from).into_response(),
         None => {
             let again = [(RETRY_AFTER, delay.as_millis().div_ceil(1000).max(1).to_string())];
-            (StatusCode::ACCEPTED, again, Json(json!({ "id": receipt, "state": "accepted" }))).into_response()
+            (StatusCode::ACCEPTED, again, Json(json!({ "id": receipt, "job": job.to_string(), "state": "accepted" })))
+                .into_response()
         }
     }
 }

@@ -91,7 +91,7 @@ impl JobContext {
 
     /// As [`Job::key`].
     pub fn key(&self) -> Option<&str> {
-        self.run().map_or_else(|pretence| pretence.key.as_deref(), |run| run.job.options.as_deref()?.key.as_deref())
+        self.run().map_or_else(|pretence| pretence.key.as_deref(), |run| run.job.options.as_deref()?.own_key())
     }
 
     /// As [`Job::attempt`].

@@ -10,7 +10,7 @@ use super::ticket::Ticket;
 use crate::mesh::error::{Error, JobError};
 use crate::mesh::handlers::CLOSURES;
 use crate::mesh::ids::JobId;
-use crate::mesh::job::{JobOptions, Payload};
+use crate::mesh::job::Payload;
 use crate::mesh::store::{Answer, Filter, Followed, JobState, Keeper, Page, Reply, StoredJob};
 
 /// How long one page looks for the jobs that have a filter's error.
@@ -104,9 +104,7 @@ impl Mesh {
             (JobState::Succeeded, _) => Err(refuse("it has succeeded, and its payload is gone"))?,
             _ => Err(refuse("it is unfinished; cancel it first"))?,
         };
-        // The key makes one job of the calls that come before the store has noted the retry.
-        let key = Some(format!("retry of {id} {}", job.uid.map(|uid| uid.to_string()).unwrap_or_default()));
-        let options = JobOptions { key, fence: None, delay: None, retry_of: Some(id), ..job.options };
+        let options = job.options.for_retry(id, job.uid);
         self.with(options).submit_kept(&job.handler, payload.into(), Intent::bounded())
     }
 
@@ -146,8 +144,7 @@ impl Mesh {
     }
 
     fn with_progress(&self, mut job: StoredJob) -> StoredJob {
-        // A retry's key is ours, and not its submitter's.
-        job.options.key.take_if(|_| job.retry_of.is_some());
+        job.options.key = job.options.own_key().map(str::to_owned);
         StoredJob { progress: self.shared.progress.get(self.link().is_some(), job.id), ..job }
     }
 }

@@ -82,7 +82,7 @@ impl<'a> Job<'a> {
 
     /// The idempotency [key](crate::JobOptions::key) that it was submitted with.
     pub fn key(&self) -> Option<&'a str> {
-        self.run.header.options.as_deref()?.key.as_deref()
+        self.run.header.options.as_deref()?.own_key()
     }
 
     /// The number of this attempt, from 1. A run that was lost with its node does not count.

@@ -14,6 +14,8 @@ use crate::mesh::settings::{UNLIMITED, in_range};
 const DEFAULT_ATTEMPTS: u32 = 3;
 const MAX_ATTEMPTS: usize = 65_535;
 const MAX_KEY_BYTES: usize = 1024;
+/// Begins the key of a retry. No header or command line can hold it.
+const RETRY_KEY: &str = "\0retry of ";
 /// The longest pause that jitter makes of one, as a factor.
 const JITTER: f64 = 1.25;
 const DEFAULT_MAX_BACKOFF: Duration = Duration::from_secs(60);
@@ -160,6 +162,17 @@ impl JobOptions {
     pub fn key(mut self, key: impl Into<String>) -> JobOptions {
         self.key = Some(key.into());
         self
+    }
+
+    /// For the job that repeats a failed one. Its key makes one job of the calls that come before the store has noted it.
+    pub(crate) fn for_retry(self, of: JobId, uid: Option<JobUid>) -> JobOptions {
+        let key = Some(format!("{RETRY_KEY}{of} {}", uid.unwrap_or(JobUid(0))));
+        JobOptions { key, fence: None, delay: None, retry_of: Some(of), ..self }
+    }
+
+    /// The key, if a submitter gave it.
+    pub(crate) fn own_key(&self) -> Option<&str> {
+        self.key.as_deref().filter(|key| !key.starts_with(RETRY_KEY))
     }
 
     /// Without what the mesh has added.
