@@ -10,7 +10,7 @@ use crate::server::{ASYNC, FOR_EVER, GATE, Server, eventually, refusal};
 fn a_start_that_cannot_work_names_the_cause() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    let cases: [(&str, &str, &[&str]); 24] = [
+    let cases: [(&str, &str, &[&str]); 27] = [
         (&format!("--listen {address}"), "", &[&address, "in use"]),
         ("--listen 8080", "", &["8080", "ADDRESS:PORT"]),
         ("--workers 0", "", &["workers"]),
