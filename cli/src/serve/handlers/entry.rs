@@ -81,7 +81,7 @@ pub fn read(name: &str, entry: Value) -> anyhow::Result<NamedHandler> {
         handler = handler.global_max_running(jobs);
     }
     if let Some(rate) = &entry.rate {
-        let wrong = || format!("its `rate` is {rate}; write so many starts in a period, such as \"100/1m\"");
+        let wrong = || "its `rate` must be so many starts in a period, such as \"100/1m\"";
         let (starts, period) = rate.as_str().and_then(starts_and_period).with_context(wrong)?;
         handler = handler.rate(starts, period);
     }
