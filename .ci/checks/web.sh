@@ -6,4 +6,4 @@ set -euo pipefail
 tests/browser/install.sh chromium
 report=$(cargo test --workspace --test serve -- --ignored prometheus_accepts) || { echo "$report"; exit 1; }
 grep "^test result: ok. [1-9]" <<<"$report"
-node --test tests/browser/dashboard.test.js
+node --test tests/browser/dashboard*.test.js

@@ -1,33 +1,8 @@
-// The dashboard of a real server, as its operator drives it.
+// The dashboard's page of the mesh, as its operator drives it.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
-import { after, before, test } from "node:test";
-import { launch, open, rootmesh } from "./browser.js";
-
-const TOKEN = "open-sesame";
-
-let browser;
-before(async () => (browser = await launch()));
-after(() => browser.close());
-
-/** Starts a server, and opens its dashboard. */
-async function dashboard(t, flags, options) {
-  const env = { ...process.env, ROOTMESH_ADMIN_TOKEN: TOKEN };
-  const words = ["serve", "--listen", "127.0.0.1:0", ...flags.split(" ")];
-  const server = spawn(rootmesh, words, { env, stdio: ["ignore", "pipe", "inherit"] });
-  const [line] = await once(createInterface(server.stdout), "line");
-  const url = line.match(/http\S+/)[0];
-  const page = await open(t, browser, url, options).finally(() => t.after(() => server.kill("SIGKILL")));
-  await shows(page, "#leader", /Node/);
-  return { page, server, url, mesh: async () => (await fetch(`${url}/mesh`)).json() };
-}
-
-function shows(page, selector, hasText) {
-  return page.locator(selector, { hasText }).first().waitFor();
-}
+import { test } from "node:test";
+import { TOKEN, dashboard, shows, tabTo } from "./dashboard.js";
 
 const focusedNode = (page) => page.evaluate(() => Number(document.activeElement.dataset.id));
 
@@ -58,10 +33,12 @@ test("the keyboard alone adds, crashes and kills nodes", async (t) => {
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
   };
-  await press("Tab", "Tab", "Enter");
+  await tabTo(page, page.locator("#add"));
+  await press("Enter");
   await shows(page, "#notice", "Enter the admin token");
   await page.keyboard.type(TOKEN);
-  await press("Tab", "Enter");
+  await tabTo(page, page.locator("#add"));
+  await press("Enter");
   await shows(page, "#nodes", "6");
 
   await press("Tab", "Tab");

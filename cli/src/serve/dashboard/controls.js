@@ -1,13 +1,13 @@
-// What the admin token allows. The token stays in its field, and goes nowhere but into a request's header.
+// The controls of the mesh: adding, crashing and killing nodes, and test load.
 
 import { byId, write } from "./dom.js";
-import { command } from "./server.js";
+import { explain } from "./server.js";
+import { command } from "./token.js";
 import { describeNode } from "./words.js";
 
 /** @import { MeshMap } from "./map.js" */
 /** @import { Mesh } from "./server.js" */
 
-const token = /** @type {HTMLInputElement} */ (byId("token"));
 const load = /** @type {HTMLSelectElement} */ (byId("load"));
 
 /** @param {string} text */
@@ -23,17 +23,12 @@ function notify(text, tone = "") {
  * @param {(answer: {id: number} | null) => string | null} report
  */
 async function attempt(method, path, report) {
-  if (!/^[!-~]+$/.test(token.value.trim())) {
-    notify("Enter the admin token first. The server printed it, or took it from ROOTMESH_ADMIN_TOKEN.", "bad");
-    token.focus();
-    return false;
-  }
   try {
-    const text = report(await command(method, path, token.value.trim()));
+    const text = report(await command(method, path));
     if (text !== null) notify(text);
     return true;
   } catch (error) {
-    notify(error instanceof Error && error.name === "Error" ? error.message : "The server did not answer.", "bad");
+    notify(explain(error), "bad");
     return false;
   }
 }

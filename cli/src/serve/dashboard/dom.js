@@ -24,14 +24,16 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** @typedef {Node | string | false | null} Child What is false or null is left out. */
+
 /**
  * @param {string} tag
  * @param {string} className
- * @param {(Node | string)[]} children
+ * @param {Child[]} children
  */
 export function html(tag, className, ...children) {
   const element = set(document.createElement(tag), { class: className });
-  element.append(...children);
+  element.append(...children.filter((child) => child !== false && child !== null));
   return element;
 }
 

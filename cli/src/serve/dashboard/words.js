@@ -4,6 +4,7 @@
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
 /** @type {Record<string, string>} */
 const DEPARTURES = {
   crashed: "crashed",
@@ -17,8 +18,12 @@ const DEPARTURES = {
 export const whole = (value) => WHOLE.format(value);
 /** @param {number} value */
 export const short = (value) => SHORT.format(value);
+/** @param {number} rate */
+export const perSecond = (rate) => `${short(Number(rate.toFixed(2)))}/s`;
 /** @param {number} time */
 export const clock = (time) => new Date(time).toLocaleTimeString("en-GB");
+/** @param {string} time */
+export const date = (time) => DATE.format(new Date(time));
 
 /**
  * @param {number} amount
@@ -34,6 +39,32 @@ export function duration(seconds) {
   if (seconds < 0.001) return `${short(seconds * 1e6)} µs`;
   return seconds < 1 ? `${short(seconds * 1e3)} ms` : `${short(seconds)} s`;
 }
+
+/**
+ * A rough length of time, such as "3 min".
+ * @param {number} seconds
+ */
+export function span(seconds) {
+  if (seconds < 60) return `${Math.floor(seconds)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
+  if (seconds < 6 * 3600) return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
+  return seconds < 2 * 86400 ? `${Math.floor(seconds / 3600)} h` : count(Math.floor(seconds / 86400), "day");
+}
+
+/** @param {number} seconds How far a moment lies ahead. */
+export function relative(seconds) {
+  if (Math.abs(seconds) < 1) return "now";
+  return seconds > 0 ? `in ${span(seconds)}` : `${span(-seconds)} ago`;
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  if (bytes < 1024) return count(bytes, "byte");
+  return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+}
+
+/** @param {string} name A name from the server's JSON, such as `timed_out`. */
+export const label = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 /**
  * @param {MeshNode} node

@@ -17,22 +17,38 @@ use crate::serve::problem::Problem;
 /// The page loads nothing from elsewhere, runs no inline script, submits no form and cannot be framed.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
+const STYLE: &str = "text/css; charset=utf-8";
 
 macro_rules! dashboard_files {
     ($($name:literal: $kind:expr,)*) => { [$(($name, $kind, include_str!(concat!("../dashboard/", $name))),)*] };
 }
 
-const DASHBOARD_FILES: [(&str, &str, &str); 11] = dashboard_files! {
+const DASHBOARD_FILES: &[(&str, &str, &str)] = &dashboard_files! {
     "icon.svg": "image/svg+xml",
-    "page.css": "text/css; charset=utf-8",
+    "lists.css": STYLE,
+    "mesh.css": STYLE,
+    "page.css": STYLE,
+    "actions.js": SCRIPT,
+    "address.js": SCRIPT,
+    "admin.js": SCRIPT,
     "chart.js": SCRIPT,
     "controls.js": SCRIPT,
     "dom.js": SCRIPT,
+    "excerpt.js": SCRIPT,
+    "failures.js": SCRIPT,
+    "handlers.js": SCRIPT,
+    "job.js": SCRIPT,
+    "jobs.js": SCRIPT,
     "layout.js": SCRIPT,
     "main.js": SCRIPT,
     "map.js": SCRIPT,
+    "morph.js": SCRIPT,
     "panels.js": SCRIPT,
+    "parts.js": SCRIPT,
+    "schedules.js": SCRIPT,
     "server.js": SCRIPT,
+    "token.js": SCRIPT,
+    "view.js": SCRIPT,
     "words.js": SCRIPT,
 };
 
@@ -69,7 +85,7 @@ pub async fn dashboard() -> Response {
 
 pub async fn dashboard_file(name: Result<Path<String>, PathRejection>) -> Result<Response, Problem> {
     let Path(name) = name?;
-    let (_, kind, text) = DASHBOARD_FILES.into_iter().find(|file| file.0 == name).ok_or_else(unknown_route)?;
+    let (_, kind, text) = DASHBOARD_FILES.iter().find(|file| file.0 == name).ok_or_else(unknown_route)?;
     Ok(file(kind, text))
 }
 
