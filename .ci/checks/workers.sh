@@ -13,5 +13,9 @@ replies=$(printf 'straße\n\n\xff\nstill here\n' | "$target/debug/examples/ask" 
 sed 's/^    try:/    os.system("echo noise; cat")\n&/' examples/workers/upper.py >"$target/noisy.py"
 grep -q noise "$target/noisy.py"
 [[ $(printf 'a\nb\n' | timeout 60 "$target/debug/examples/ask" python3 "$target/noisy.py") == $'A\nB' ]]
+# It speaks the extended frames too.
+replies=$(printf 'straße\n\xff\nstill here\n' |
+    "$target/debug/examples/ask" --extended-frames python3 examples/workers/upper.py)
+[[ $replies == $'STRASSE\nerror: '*$'invalid start byte\nSTILL HERE' ]]
 # The manual shows this very program.
 [[ $(<docs/handlers.md) == *"$(<examples/workers/upper.py)"* ]]

@@ -40,7 +40,8 @@ pub use ids::{Epoch, JobId, JobUid, NodeId};
 pub use job::{Job, JobOptions, Payload, Priority, TaskError};
 pub use leadership::{Leader, Schedule, Term};
 pub use observe::{
-    ClusterStatus, Counters, Departure, Event, Events, HandlerSnapshot, Member, NodeSnapshot, Progress, Role, Snapshot,
+    ClusterStatus, Counters, Departure, Event, Events, HandlerSnapshot, JobEvent, JobEvents, JobStep, Member,
+    NodeSnapshot, Progress, Role, Snapshot,
 };
 pub use settings::{MAX_NODES, MAX_WORKERS, Settings};
 pub use state::ShutdownReport;

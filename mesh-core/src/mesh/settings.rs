@@ -76,6 +76,8 @@ pub struct Settings {
     /// Whether to time jobs from the start. Otherwise timing begins with the first
     /// [`Mesh::metrics`](crate::Mesh::metrics). Default: false.
     pub measure_latency: bool,
+    /// Bytes of the [trace](crate::Builder::trace), from 1 MiB. Past it, the older half goes. Default: 64 MiB.
+    pub max_trace_bytes: usize,
 }
 
 impl Default for Settings {
@@ -103,6 +105,7 @@ impl Default for Settings {
             keep_failed: Duration::from_secs(7 * 24 * 3600),
             max_failed_bytes: 64 << 20,
             measure_latency: false,
+            max_trace_bytes: 64 << 20,
         }
     }
 }
@@ -152,6 +155,7 @@ impl Settings {
         in_range("max_jobs", Some(self.max_jobs), 1, usize::MAX)?;
         in_range("max_bytes", Some(self.max_bytes), 1, usize::MAX)?;
         in_range("max_payload", Some(self.max_payload), 0, u32::MAX as usize)?;
+        in_range("max_trace_bytes", Some(self.max_trace_bytes), 1 << 20, usize::MAX)?;
         in_range("stack_size", Some(self.stack_size), 64 << 10, isize::MAX as usize)
     }
 

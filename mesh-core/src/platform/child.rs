@@ -12,8 +12,10 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread, retry_on_intr};
+use rustix::pipe::{SpliceFlags, splice};
 use rustix::process::{PidfdFlags, Signal, WaitOptions, kill_process, pidfd_open, waitpid};
 
+use super::budget::Budget;
 use super::census::{Errand, Private, census, reap_strays};
 use super::group::{Fate, ProcessGroup};
 use super::launch::{Launch, STARTING};
@@ -40,6 +42,8 @@ pub(crate) enum Stop {
     TimeUp,
     /// Another thread has signalled it.
     Interrupted,
+    /// Its group has used more processor time than it may.
+    Overspent,
 }
 
 /// What a child is connected to.
@@ -68,6 +72,7 @@ pub(crate) struct Child {
     /// The child's end and ours. While we hold the first, no write raises `SIGPIPE`, which would end a C host.
     input: Option<[Private; 2]>,
     written: u64,
+    budget: Option<Budget>,
     pub output: Stream,
     pub errors: Arc<Mutex<Errors>>,
     /// The inodes of the three pipes.
@@ -107,7 +112,18 @@ impl Child {
                 return Err(io::Error::other(format!("cannot watch the child process: {error}")));
             }
         };
-        Ok(Child { leader, group, _lifeline: lifeline, input, written: 0, output, errors, pipes, _watcher: watcher })
+        Ok(Child {
+            leader,
+            group,
+            _lifeline: lifeline,
+            input,
+            written: 0,
+            budget: None,
+            output,
+            errors,
+            pipes,
+            _watcher: watcher,
+        })
     }
 
     /// Writes `input` and collects output, until `enough` says so of the output, the child exits or time is up.
@@ -126,11 +142,10 @@ impl Child {
             if wait.is_zero() {
                 return Ok(Stop::TimeUp);
             }
-            self.take_news(!input.is_empty(), wait.min(GLANCE))?;
-            if enough(&self.output.bytes) {
-                return Ok(Stop::Enough);
-            } else if !self.group.is_spared() {
-                return Ok(Stop::Interrupted);
+            let glance = self.budget.as_ref().map_or(GLANCE, |budget| budget.until_next_look().min(GLANCE));
+            self.take_news(!input.is_empty(), wait.min(glance))?;
+            if let Some(stop) = self.reason_to_stop(&enough) {
+                return Ok(stop);
             }
         }
         Ok(Stop::Exited)
@@ -158,12 +173,37 @@ impl Child {
             }
             self.write(&mut input, true)?;
             self.take_news(!input.is_empty(), looks.pause)?;
-            if enough(&self.output.bytes) {
-                return Ok(Stop::Enough);
-            } else if !self.group.is_spared() {
-                return Ok(Stop::Interrupted);
+            if let Some(stop) = self.reason_to_stop(&enough) {
+                return Ok(stop);
             }
         }
+    }
+
+    /// A spent budget comes first, or a child that keeps writing would never be held to it.
+    fn reason_to_stop(&mut self, enough: impl Fn(&[u8]) -> bool) -> Option<Stop> {
+        if self.budget.as_mut().is_some_and(|budget| budget.is_overspent(self.group.leader)) {
+            Some(Stop::Overspent)
+        } else if enough(&self.output.bytes) {
+            Some(Stop::Enough)
+        } else {
+            (!self.group.is_spared()).then_some(Stop::Interrupted)
+        }
+    }
+
+    /// Limits the processor time of its group: from now on, or since the child's birth.
+    pub fn limit_time(&mut self, limit: Option<Duration>, counts_from_birth: bool) {
+        self.budget = limit.map(|limit| Budget::new(limit, counts_from_birth));
+    }
+
+    /// Empties the child's input, and returns whether it had read none of it.
+    pub fn take_back_input(&mut self) -> bool {
+        let sink = Private::open(|| Ok([File::options().write(true).open("/dev/null")?.into()]));
+        if let (Some([theirs, _]), Ok([sink])) = (&self.input, sink) {
+            // A `read` would block if the child got there first, since the descriptor's flags are the child's too.
+            let taken = splice(theirs, None, &sink, None, self.written as usize, SpliceFlags::NONBLOCK);
+            self.written -= taken.unwrap_or(0) as u64;
+        }
+        self.written == 0
     }
 
     /// Ends whatever is left of the group: by `SIGTERM`, and after the grace by `SIGKILL`. Meanwhile output is

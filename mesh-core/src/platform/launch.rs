@@ -18,7 +18,7 @@ use std::sync::{OnceLock, RwLock};
 
 use rustix::fs::{Mode, OFlags, RawDir, open};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions, chdir, getpid, setpgid, setrlimit, waitpid};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, chdir, getpid, getrlimit, setpgid, setrlimit, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use super::lifeline::Lifeline;
@@ -53,6 +53,8 @@ pub(crate) struct Invocation<'a> {
     pub words: Vec<&'a OsStr>,
     pub environment: Vec<(OsString, OsString)>,
     pub directory: Option<PathBuf>,
+    /// The most bytes of private, writable memory for each of its processes.
+    pub max_memory: Option<u64>,
 }
 
 pub(crate) enum Launch<'a> {
@@ -68,6 +70,10 @@ impl Launch<'_> {
         }
         .to_string_lossy()
         .into_owned()
+    }
+
+    pub fn max_memory(&self) -> Option<u64> {
+        if let Launch::Invocation(invocation) = self { invocation.max_memory } else { None }
     }
 
     /// Starts the child as the leader of a new group, which it ties to `lifeline`.
@@ -99,6 +105,7 @@ struct Plan<'a> {
     words: Vec<*const c_char>,
     environment: Vec<*const c_char>,
     directory: Option<CString>,
+    max_memory: Option<u64>,
     streams: [BorrowedFd<'a>; 3],
     lifeline: &'a Lifeline,
     failure: Option<Errno>,
@@ -114,6 +121,7 @@ impl Invocation<'_> {
             words: [SHELL.as_ptr()].into_iter().chain(pointers(&words)).collect(),
             environment: pointers(&variables).collect(),
             directory: self.directory.as_ref().map(|directory| c_string(&[directory.as_ref()])).transpose()?,
+            max_memory: self.max_memory,
             streams,
             lifeline,
             failure: None,
@@ -172,6 +180,11 @@ impl Plan<'_> {
             chdir(directory.as_c_str())?;
         }
         disinherit()?;
+        if let Some(bytes) = self.max_memory {
+            // Unlike the limit on addresses, this one spares the ranges that runtimes only reserve.
+            let bytes = Some(bytes.min(getrlimit(Resource::Data).current.unwrap_or(u64::MAX)));
+            setrlimit(Resource::Data, Rlimit { current: bytes, maximum: bytes })?;
+        }
         let mut failure = Errno::NOENT;
         for file in &self.files {
             match execute(file, &self.words[1..], &self.environment) {

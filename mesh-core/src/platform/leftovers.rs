@@ -72,6 +72,14 @@ impl Leftovers {
     }
 }
 
+/// The processor time that the members of `group` have used, with that of the children that they have waited for.
+pub(super) fn group_time(group: Pid) -> Duration {
+    let processes =
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| Process::read(&entry.path()));
+    let members = processes.filter(|process| process.group == u64::from(group.as_raw_nonzero().get().unsigned_abs()));
+    Duration::from_millis(10 * members.map(|process| process.ticks).sum::<u64>())
+}
+
 struct Process {
     group: u64,
     is_dead: bool,

@@ -6,6 +6,7 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("Rootmesh runs on Linux only; its `platform` module has no version for this system yet");
 
+mod budget;
 mod census;
 mod child;
 mod fork;

@@ -1,21 +1,21 @@
-use rootmesh_core::{Handler, JobError, Mesh, NodeId, Program};
+use rootmesh_core::{Handler, JobError, Mesh, NodeId, Program, Progress};
 use rootmesh_tests::procfs;
 
 use crate::support::*;
 
-fn unruly() -> Program {
+pub fn unruly() -> Program {
     Program::new(env!("CARGO_BIN_EXE_unruly-worker"))
 }
 
-fn script(text: &str) -> Program {
+pub fn script(text: &str) -> Program {
     Program::new("sh").args(["-c", text])
 }
 
-fn start(program: Program) -> Mesh {
+pub fn start(program: Program) -> Mesh {
     one_worker().abandon_after(PATIENCE).add_handler("child", Handler::process(program)).start().unwrap()
 }
 
-fn ask(mesh: &Mesh, request: impl Into<Vec<u8>>) -> Result<String, JobError> {
+pub fn ask(mesh: &Mesh, request: impl Into<Vec<u8>>) -> Result<String, JobError> {
     outcome(mesh.submit("child", request).unwrap()).map(|reply| String::from_utf8(reply).unwrap())
 }
 
@@ -70,6 +70,7 @@ fn a_child_that_breaks_the_framing_is_killed_with_the_reason() {
     for (text, reason) in [
         ("echo hello; sleep 1000", "byte 104"),
         (r"printf '\0\377\377\377\377'; sleep 1000", "announced a reply of 4294967295 bytes"),
+        (r"printf '\3\0\0\0\0'; sleep 1000", "needs `extended_frames`"),
         (r"printf '\0\1\0\0\0ab'; sleep 1000", "1 bytes after its reply"),
         (r"printf '\0\0\0\0\0'; sleep 1000", "before it had read the request"),
     ] {
@@ -148,4 +149,41 @@ fn at_shutdown_an_idle_worker_gets_to_end_by_itself() {
     ask(&mesh, "well").unwrap();
     mesh.shutdown();
     assert!(folder.path().join("ended").exists());
+}
+
+#[test]
+fn the_extended_frames_carry_the_job_and_its_deadline() {
+    let mesh = start(unruly().extended_frames(true));
+    assert!(ask(&mesh.with(options().key("k")), "who").unwrap().starts_with("1 Some(\"k\") 2 "));
+    assert_eq!(ask(&mesh, "large".repeat(100_000)).unwrap().len(), 500_000);
+    let limits = [options(), options().timeout(NEVER), options().timeout(2 * NEVER).deadline(NEVER / 2)];
+    let deadlines = limits.map(|limit| ask(&mesh.with(limit), "deadline").unwrap());
+    assert_eq!(deadlines, ["None minutes", "Some(60) minutes", "Some(30) minutes"]);
+}
+
+#[test]
+fn a_permanent_error_ends_the_attempts_in_the_extended_frames_only() {
+    let retries = |extended, request| {
+        let mesh = start(unruly().extended_frames(extended)).with(options().retry_on_error(true));
+        (ask(&mesh, request).unwrap_err().to_string(), mesh.snapshot().counters.retried)
+    };
+    assert_eq!(retries(true, "refuse"), ("never".into(), 0));
+    assert_eq!(retries(true, "fail"), ("as asked".into(), 2));
+    assert_eq!(retries(false, "refuse"), ("never".into(), 2));
+}
+
+#[test]
+fn a_workers_progress_reaches_the_ticket_and_a_flood_of_it_can_be_cancelled() {
+    let text = format!("trap '' TERM; exec {}", env!("CARGO_BIN_EXE_unruly-worker"));
+    let mesh = start(script(&text).extended_frames(true));
+    let ticket = mesh.submit("child", "report").unwrap();
+    eventually("it reported", || ticket.progress() == Some(Progress { done: 3, total: 10 }));
+    ticket.cancel();
+    assert_eq!(ask(&mesh, "well"), Ok("well".into()));
+}
+
+#[test]
+fn a_report_of_the_wrong_length_breaks_the_framing() {
+    let mesh = start(script(r"printf '\4\2\0\0\0ab'; sleep 1000").extended_frames(true));
+    assert!(ask(&mesh, "").unwrap_err().to_string().contains("reported progress in 2 bytes, not 16"));
 }

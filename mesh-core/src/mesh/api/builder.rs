@@ -1,6 +1,7 @@
 //! Sets up a mesh and starts it.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -70,6 +71,7 @@ impl Builder {
         keep_failed: Duration,
         max_failed_bytes: usize,
         measure_latency: bool,
+        max_trace_bytes: usize,
     }
 
     /// Replaces all settings.
@@ -137,6 +139,13 @@ impl Builder {
     /// are logged as warnings. It runs where a [callback](crate::Ticket::on_done) would, or where the ticket is dropped.
     pub fn on_failure(mut self, hook: impl Fn(JobId, &str, &JobError) + Send + Sync + 'static) -> Builder {
         self.parts.on_failure = Some(Box::new(hook));
+        self
+    }
+
+    /// Writes each job's way, and the nodes' joins, deaths and elections, to `file` in the Trace Event format, which
+    /// Perfetto opens. It replaces the file, and keeps the newest that fits in [`Settings::max_trace_bytes`].
+    pub fn trace(mut self, file: impl Into<PathBuf>) -> Builder {
+        self.parts.trace = Some(file.into());
         self
     }
 

@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Instant, SystemTime};
 
 use super::handle::Mesh;
-use crate::mesh::dispatch::{Here, Running, Vigil};
+use crate::mesh::dispatch::{Running, Vigil};
+use crate::mesh::handlers::{deadline_from_host, tell_host};
 use crate::mesh::ids::{JobId, JobUid};
 use crate::mesh::job::Job;
 use crate::mesh::observe::Progress;
-use crate::mesh::state::Moment;
+use crate::mesh::state::{Alarm, Moment};
 
 #[derive(Clone)]
 enum Source {
@@ -155,12 +156,22 @@ impl fmt::Debug for JobContext {
 }
 
 impl Job<'_> {
-    /// As [`JobContext::progress`]. It counts only on the job's own thread, and not in a worker process.
+    /// As [`JobContext::progress`]. It counts only on the job's own thread, and in a worker process only with
+    /// [`extended_frames`](crate::Program::extended_frames).
     pub fn progress(&self, done: u64, total: u64) {
-        if let Some(run) =
-            Here::get().and_then(|here| Running::of(&here)).filter(|run| std::ptr::eq(&run.job.header, self.run.header))
-        {
-            run.shared.progress.set(&run.job, run.claim, Progress { done, total });
+        match Running::behind(self) {
+            Some(run) => run.shared.progress.set(&run.job, run.claim, Progress { done, total }),
+            None => tell_host(Progress { done, total }),
         }
+    }
+
+    /// As [`JobContext::deadline`]. It is known wherever [`Job::progress`] counts.
+    pub fn deadline(&self) -> Option<Instant> {
+        let Some(Running { shared, job, claim, .. }) = Running::behind(self) else { return deadline_from_host() };
+        let (timer, alarm) = (&shared.timer, Alarm::Overrun(job.id(), claim));
+        // An alarm that is gone has rung.
+        let overrun =
+            job.option(|options| options.timeout).map(|time| timer.due_within(time, alarm).unwrap_or(timer.now()));
+        timer.instant_of(Moment::deadline_of(&job).into_iter().chain(overrun).min()?)
     }
 }

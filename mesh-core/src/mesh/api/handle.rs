@@ -11,7 +11,7 @@ use crate::mesh::control::shutdown;
 use crate::mesh::dispatch::{Here, Running};
 use crate::mesh::error::Error;
 use crate::mesh::job::{JobOptions, Typed};
-use crate::mesh::observe::{Event, Events, NodeSnapshot, Snapshot, prometheus_text};
+use crate::mesh::observe::{Event, Events, JobEvents, NodeSnapshot, Snapshot, prometheus_text};
 use crate::mesh::settings::Settings;
 use crate::mesh::state::{Shared, ShutdownReport};
 use crate::mesh::store::{Keeper, Link};
@@ -161,6 +161,11 @@ impl Mesh {
         shared
             .listeners
             .subscribe(leader.map(|leader| Event::LeadershipGained { node: leader.node, epoch: leader.epoch }))
+    }
+
+    /// Each step that its jobs take from now on. Jobs pay for this only while such a stream exists.
+    pub fn job_events(&self) -> JobEvents {
+        self.usable().map_or_else(|_| JobEvents::ended(), |shared| shared.job_listeners.subscribe())
     }
 
     /// [`Mesh::shutdown_within`] the `shutdown_timeout` of its settings. If that is not set, it waits for every job that

@@ -17,6 +17,7 @@ mod kin;
 mod nodes;
 mod operating;
 mod periodic;
+mod process;
 mod promise;
 mod request;
 mod steps;

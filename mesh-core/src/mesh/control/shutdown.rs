@@ -8,7 +8,7 @@ use super::membership;
 use crate::mesh::dispatch::outcome;
 use crate::mesh::error::JobError;
 use crate::mesh::job::Life;
-use crate::mesh::observe::Departure;
+use crate::mesh::observe::{Departure, Tracer};
 use crate::mesh::settings::UNLIMITED;
 use crate::mesh::state::{Alarm, CLEAN_UP_TIME, Phase, Shared, ShutdownReport};
 use crate::panics;
@@ -82,10 +82,14 @@ pub(crate) fn tear_down(shared: &Arc<Shared>) {
         }
     }
     shared.listeners.end();
+    shared.handlers.iter().filter_map(|entry| entry.handler.close.as_ref()).for_each(|close| close());
     Life::await_children(nodes.iter().map(|node| &node.life));
     shared.custodian.get().into_iter().for_each(|custodian| custodian.close(shared));
     shared.errands.close(CLEAN_UP_TIME);
     shared.roster.wait_for_others(shared.settings.abandon_after);
+    shared.job_listeners.end();
+    let tracer = shared.tracer.lock().take();
+    tracer.into_iter().for_each(Tracer::finish);
     let abandoned = shared.roster.abandoned();
     if cut_short > 0 {
         log::warn!("the shutdown cut {cut_short} of the mesh's jobs short");

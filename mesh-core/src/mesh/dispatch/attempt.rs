@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::here::Here;
 use super::outcome;
-use super::routing;
+use super::{routing, witness};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Advice, Attempt, Claim, Crash, Heritage, JobRef, Life};
@@ -68,9 +68,10 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
         outcome::abort(shared, job, JobError::TimedOut);
         return false;
     }
+    witness::started(shared, job, claim);
     let entry = shared.handlers.get(job.handler);
-    let timeout =
-        job.options.as_ref().filter(|_| !entry.handler.is_async).and_then(|_| set_timeout(shared, job, claim));
+    let is_timed_here = |_: &_| !entry.handler.is_async && !entry.handler.starts_own_clock;
+    let timeout = job.options.as_ref().filter(is_timed_here).and_then(|_| set_timeout(shared, job, claim));
     let attempt = Attempt::new(job, claim, &node.life, shared.settings.max_payload, &shared.uids, &entry.name);
     let committed = std::cell::Cell::new(false);
     let commit = || {
@@ -84,6 +85,7 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
     }
     let has_bystanders = attempt.has_bystanders.load(Ordering::Relaxed);
     let crashed = !committed.get() && conclude(shared, job, attempt, ran);
+    witness::returned(shared, job, claim);
     if has_bystanders {
         node.stops.wake(Some(job.id()));
     }
@@ -101,6 +103,7 @@ pub(super) fn set_timeout(shared: &Shared, job: &JobRef, claim: Claim) -> Option
 pub(super) fn commit(shared: &Shared, life: &Life, job: &JobRef, claim: Claim) -> bool {
     let is_live = !life.is_dead() && job.finish(claim);
     if is_live {
+        witness::finished(shared, job, None);
         outcome::account(shared, job, Outcome::Succeeded);
         if claim.attempt() > 1
             && let Some(custodian) = outcome::custodian_of(shared, job)

@@ -13,7 +13,7 @@ use std::time::Duration;
 use super::attempt;
 use super::here::Here;
 use super::running::{Running, Vigil};
-use super::{outcome, routing};
+use super::{outcome, routing, witness};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::too_large;
 use crate::mesh::job::{Advice, Heritage, Job, TaskError};
@@ -42,6 +42,7 @@ pub(crate) fn take_off<T: 'static, F: Future<Output = Result<T, TaskError>> + Se
 ) {
     let shared = &*here.shared;
     job.run.is_detached.store(true, SeqCst);
+    witness::detached(shared, &run.job, run.claim);
     run.node.flights.fetch_add(1, SeqCst);
     let overrun = attempt::set_timeout(shared, &run.job, run.claim);
     let mut flight = Flight { run, has_place: here.place.take().is_some(), overrun, end: None };
@@ -103,6 +104,7 @@ impl Drop for Flight {
         if Arc::strong_count(&self.run) > 1 {
             node.stops.wake(Some(job.id()));
         }
+        witness::landed(shared, job, *claim);
         if let Some(cap) = shared.handlers.get(job.handler).cap.as_ref().filter(|_| self.has_place) {
             routing::route_each(shared, cap.leave((job.id(), *claim)).into_iter().collect());
         }

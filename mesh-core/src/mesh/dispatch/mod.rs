@@ -11,6 +11,7 @@ pub(crate) mod routing;
 mod running;
 mod taking;
 mod waiting;
+mod witness;
 
 pub(crate) use attempt::execute;
 pub(crate) use cascade::cascade;

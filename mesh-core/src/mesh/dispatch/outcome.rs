@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::cascade::cascade;
 use super::couriers;
 use super::here::{Here, Seat};
-use super::routing;
+use super::{routing, witness};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{Advice, Claim, Header, JobOptions, JobRef, Sequel};
@@ -48,6 +48,7 @@ pub(super) fn custodian_of<'a>(shared: &'a Shared, job: &Header) -> Option<&'a d
 /// Ends a job now, wherever it is. Returns false if it had its outcome already.
 pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
     let Some(claim) = job.abort() else { return false };
+    witness::finished(shared, job, Some(&error));
     if claim.is_running() {
         // A job that is handed back or cut short leaves its children to the same fate.
         interrupt(shared, job, claim, error != JobError::ShutDown);
@@ -115,6 +116,10 @@ pub(crate) fn end_attempt(
     };
     if !is_live {
         return;
+    }
+    match sequel {
+        Sequel::End => witness::finished(shared, job, Some(&error)),
+        _ => witness::retrying(shared, job, attempt, &error),
     }
     first();
     job.label().into_iter().for_each(|label| _ = label.sequel.set(sequel));

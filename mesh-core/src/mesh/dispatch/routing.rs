@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::witness;
 use crate::mesh::ids::Holder;
 use crate::mesh::job::JobRef;
 use crate::mesh::node::Node;
@@ -20,6 +21,7 @@ enum Place {
 /// Sets off jobs that have just been accepted, and share their options.
 #[inline]
 pub(crate) fn launch<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, jobs: J) {
+    witness::accepted(shared, jobs.as_ref());
     match &jobs.as_ref()[0] {
         step if step.options.as_ref().is_some_and(|options| options.is_step) => shared.timer.hold_step(step.id()),
         _ => set_off(shared, jobs),
@@ -65,12 +67,14 @@ fn route_to<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, p
     let Some(leaf) = choose_leaf(shared, &registry, first) else {
         // The registry's lock is still held, so the next leaf to open will find them.
         shared.tallies.parked.add(jobs.as_ref().len());
+        witness::parked(shared, jobs.as_ref());
         shared.reconsider_drain();
         shared.timer.keep_watch();
         let mut parked = shared.parked.lock();
         return jobs.into_iter().for_each(|job| parked.push(job, |job| !job.is_done()));
     };
     let priority = first.priority;
+    witness::routed(shared, &registry, jobs.as_ref(), leaf.holder());
     for job in jobs.as_ref() {
         job.pass(Holder::NOBODY, leaf.holder());
     }
@@ -145,6 +149,7 @@ fn move_on(shared: &Shared, from: Holder, jobs: Vec<(Place, JobRef)>, resent: bo
     if resent { &shared.tallies.resent } else { &shared.tallies.reassigned }.add(jobs.len());
     for (_, job) in &jobs {
         shared.listeners.emit(Event::JobReassigned { job: job.id(), from: from.id(), resent });
+        witness::moved(shared, job, from, resent);
     }
     route_each_to(shared, jobs);
 }

@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 use parking_lot::Mutex;
 
 use super::here::{Here, Seat};
-use crate::mesh::job::{Claim, JobRef};
+use crate::mesh::job::{Claim, Job, JobRef};
 use crate::mesh::node::Node;
 use crate::mesh::state::Shared;
 
@@ -31,6 +31,11 @@ impl Running {
             claim,
             overdraft: Mutex::new(None),
         })
+    }
+
+    /// The attempt of `job`, if that runs on the calling thread.
+    pub fn behind(job: &Job<'_>) -> Option<Running> {
+        Running::of(&*Here::get()?).filter(|run| std::ptr::eq(&run.job.header, job.run.header))
     }
 
     /// Whether its result is no longer wanted.

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::routing;
+use super::{routing, witness};
 use crate::mesh::ids::Holder;
 use crate::mesh::job::{Claim, JobRef, Priority};
 use crate::mesh::node::{Node, Pending};
@@ -67,6 +67,7 @@ fn steal(shared: &Shared, thief: &Node, victim: &Pending, priority: Priority) ->
     rest.retain(|job| job.pass(victim.holder, thief.holder()));
     if !rest.is_empty() {
         shared.tallies.stolen.add(rest.len());
+        witness::stolen(shared, &rest, victim.holder, thief.holder());
         thief.page.record_stolen(&rest);
         if let Err(refused) = thief.pending.push_stolen(priority, rest) {
             routing::route_refused(shared, thief.holder(), refused);
@@ -83,6 +84,7 @@ pub(super) fn start_from(shared: &Shared, node: &Node, from: Holder, job: &JobRe
     let claim = job.start(from, node.holder())?;
     if from != node.holder() {
         shared.tallies.stolen.add(1);
+        witness::stolen(shared, slice::from_ref(job), from, node.holder());
         node.page.record_stolen(slice::from_ref(job));
     }
     if node.is_serving() {

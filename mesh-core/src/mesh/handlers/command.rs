@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Output};
 use std::time::Duration;
 
 use super::program::Program;
-use super::tied::{ERROR_TAIL, TiedChild, errand_of, log_lines, report_crash};
+use super::tied::{ERROR_TAIL, OVERSPENT, TiedChild, errand_of, log_lines, report_crash};
 use crate::mesh::error::{JobError, on_its_own_lines};
 use crate::mesh::job::Job;
 use crate::platform::{IDLE_LIMIT, Launch, Stop, Wiring, describe_exit};
@@ -50,10 +50,15 @@ fn run_to_end(job: &Job<'_>, tied: &mut TiedChild, input: &[u8]) -> io::Result<E
     tied.begin(job);
     let limit = job.run.max_result;
     let too_much = |output: &[u8]| output.len() > limit;
-    let stop = tied.child.exchange(&mut [IoSlice::new(input)], true, None, too_much)?;
+    let mut stop = tied.child.exchange(&mut [IoSlice::new(input)], true, None, too_much)?;
     // What a crashed command leaves behind does no work that counts.
     let has_exited = stop == Stop::Exited && tied.child.status().is_ok_and(|status| status.code().is_some());
-    if has_exited && tied.child.await_leftovers(input, too_much)? == Stop::TimeUp {
+    if has_exited {
+        stop = tied.child.await_leftovers(input, too_much)?;
+    }
+    if stop == Stop::Overspent {
+        return Err(io::Error::other(report_crash(job, tied.crashed(job, Some(OVERSPENT.into())), Duration::ZERO)));
+    } else if stop == Stop::TimeUp {
         log::warn!("{} left a process behind that did nothing for {IDLE_LIMIT:?}; its group is ended", tied.name);
     }
     tied.end(limit.saturating_add(1));
@@ -79,13 +84,14 @@ pub(super) fn run(program: &Program, job: &Job<'_>) -> Result<Vec<u8>, JobError>
     let wiring = || Wiring { listener: log_lines(job), ..wiring(job, true, ERROR_TAIL) };
     let tied = TiedChild::spawn(program.launch(), job, wiring);
     let mut tied = tied.map_err(|cause| JobError::failed(program.cannot_run(cause).to_string()))?;
+    tied.child.limit_time(program.max_cpu_time, true);
     let status = run_to_end(job, &mut tied, job.payload()).map_err(|cause| JobError::failed(cause.to_string()))?;
     let [output, errors] = written_by(&mut tied);
     if status.success() {
         return Ok(output);
     }
     let errors = on_its_own_lines(&String::from_utf8_lossy(&errors));
-    let message = format!("the command {}{errors}", describe_exit(status).1);
+    let message = format!("the command {}{}{errors}", describe_exit(status).1, tied.note_on_memory());
     Err(JobError::Failed { message, exit_code: status.code() })
 }
 

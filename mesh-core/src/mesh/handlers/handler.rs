@@ -2,19 +2,20 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::command;
-use super::process::ProcessHandler;
 use super::program::Program;
 use super::rate::Rate;
-use crate::mesh::error::{HandlerError, JobError};
+use crate::mesh::error::{Error, HandlerError, JobError};
 use crate::mesh::job::{Job, JobOptions, with_causes};
 
 /// What one worker keeps for one handler between jobs.
 pub(crate) type WorkerState = Option<Box<dyn Any>>;
 
 type Code = Box<dyn Fn(&mut WorkerState, &Job<'_>) -> Result<Vec<u8>, JobError> + Send + Sync>;
+type Load = Box<dyn Fn(&mut WorkerState) -> Result<(), JobError> + Send + Sync>;
 
 /// What runs the jobs submitted under one name: bytes in, bytes out.
 ///
@@ -38,6 +39,15 @@ pub struct Handler {
     pub(crate) rate: Option<Rate>,
     /// Whether its code hands each attempt to a future.
     pub(crate) is_async: bool,
+    /// Whether its code says when an attempt's `timeout` begins to count.
+    pub(crate) starts_own_clock: bool,
+    /// Builds a worker's state ahead of its first job.
+    pub(super) load: Option<Load>,
+    /// Ends what it keeps for all workers, at the shutdown.
+    pub(crate) close: Option<Box<dyn Fn() + Send + Sync>>,
+    pub(super) processes: Option<usize>,
+    /// Why no mesh can start with it.
+    pub(super) problem: Option<Error>,
 }
 
 impl Handler {
@@ -46,7 +56,21 @@ impl Handler {
         code: impl Fn(&mut WorkerState, &Job<'_>) -> Result<Vec<u8>, JobError> + Send + Sync + 'static,
     ) -> Handler {
         let (options, max_running, global_max_running, rate) = Default::default();
-        Handler { code: Box::new(code), keeps_state, options, max_running, global_max_running, rate, is_async: false }
+        let (starts_own_clock, load, close, processes, problem) = Default::default();
+        Handler {
+            code: Box::new(code),
+            keeps_state,
+            options,
+            max_running,
+            global_max_running,
+            rate,
+            is_async: false,
+            starts_own_clock,
+            load,
+            close,
+            processes,
+            problem,
+        }
     }
 
     /// A function.
@@ -62,22 +86,18 @@ impl Handler {
         build: impl Fn() -> Result<S, HandlerError> + Send + Sync + 'static,
         function: impl Fn(&mut S, &Job<'_>) -> Result<Vec<u8>, HandlerError> + Send + Sync + 'static,
     ) -> Handler {
-        Handler::of(true, move |kept, job| function(state_in(kept, &build).map_err(own_error)?, job).map_err(own_error))
+        let build = Arc::new(move || build().map_err(own_error));
+        let early = Arc::clone(&build);
+        let handler = Handler::of(true, move |kept, job| function(state_in(kept, &*build)?, job).map_err(own_error));
+        Handler { load: Some(Box::new(move |kept| state_in(kept, &*early).map(drop))), ..handler }
     }
 
     /// A child process for each job, which gets the payload on standard input and answers on standard output.
     ///
     /// An exit status other than 0 is the job's own error, and death by a signal is a crash.
     pub fn command(program: Program) -> Handler {
-        let program = program.for_handler();
-        Handler::of(false, move |_, job| command::run(&program, job))
-    }
-
-    /// A program that stays running and answers requests in frames: one child for each worker, started on first use.
-    /// [`serve_as_worker`](crate::serve_as_worker) makes such a program.
-    pub fn process(program: Program) -> Handler {
-        let handler = ProcessHandler::new(program);
-        Handler::of(true, move |kept, job| handler.call(state_in(kept, || Ok::<_, JobError>(None))?, job))
+        let (problem, program) = (program.check_settings(false).err(), program.for_handler());
+        Handler { problem, ..Handler::of(false, move |_, job| command::run(&program, job)) }
     }
 
     /// The options of its jobs, wherever they set none of their own.
@@ -115,7 +135,7 @@ impl Handler {
 
     /// How many of its jobs may run at once in this process.
     pub(crate) fn most_running(&self) -> Option<usize> {
-        self.max_running.into_iter().chain(self.global_max_running).min()
+        self.max_running.into_iter().chain(self.global_max_running).chain(self.processes).min()
     }
 
     #[inline]
@@ -132,7 +152,10 @@ impl fmt::Debug for Handler {
     }
 }
 
-fn state_in<S: 'static, E>(kept: &mut WorkerState, build: impl FnOnce() -> Result<S, E>) -> Result<&mut S, E> {
+pub(super) fn state_in<S: 'static, E>(
+    kept: &mut WorkerState,
+    build: impl FnOnce() -> Result<S, E>,
+) -> Result<&mut S, E> {
     if kept.is_none() {
         *kept = Some(Box::new(build()?));
     }

@@ -1,39 +1,23 @@
 //! A handler whose jobs go to a child process that stays running.
 
-use std::io::IoSlice;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::frames::{self, Identity, REPLY_HEAD};
+use super::frames;
+use super::handler::{Handler, WorkerState, state_in};
+use super::pool::Pool;
 use super::program::Program;
+use super::resident::{Host, Resident, Silence};
 use super::tied::{ERROR_TAIL, TiedChild, log_lines, report_crash};
 use crate::mesh::error::JobError;
 use crate::mesh::job::Job;
-use crate::platform::{Stop, Wiring};
+use crate::platform::Wiring;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-/// How long a child that is no longer needed has to exit by itself, once its input has ended.
-const TIME_TO_EXIT: Duration = Duration::from_millis(250);
-
-/// One worker's child.
-pub(super) struct Resident {
-    tied: TiedChild,
-    jobs: u64,
-    wants_identities: bool,
-}
-
-impl Drop for Resident {
-    fn drop(&mut self) {
-        if self.tied.release() {
-            let deadline = Instant::now() + TIME_TO_EXIT;
-            let _ = self.tied.child.exchange(&mut [], true, Some(deadline), |output| output.len() > ERROR_TAIL);
-        }
-    }
-}
 
 /// The program did not start the last time that any worker tried.
 struct Outage {
@@ -42,33 +26,71 @@ struct Outage {
     next_try: Instant,
 }
 
-pub(super) struct ProcessHandler {
+pub(crate) struct ProcessHandler {
     program: Program,
     /// Where the host was when the first child started. Later ones start there too, since arguments may be paths.
     first_directory: OnceLock<Option<PathBuf>>,
     outage: Mutex<Option<Outage>>,
+    /// Without one, each worker keeps a child of its own.
+    pool: Option<Pool>,
 }
 
 impl ProcessHandler {
-    pub fn new(program: Program) -> ProcessHandler {
-        let program = program.for_handler().env(frames::VERSION_VARIABLE, frames::VERSION);
-        let program = program.env(frames::IDENTITY_VARIABLE, "1");
-        ProcessHandler { program, first_directory: OnceLock::new(), outage: Mutex::new(None) }
+    /// A handler that has `call` run each job, through [`ProcessHandler::call`].
+    pub fn handler(
+        program: Program,
+        call: fn(&ProcessHandler, &mut WorkerState, &Job<'_>) -> Result<Vec<u8>, JobError>,
+    ) -> Handler {
+        let (problem, processes) = (program.check_settings(true).err(), program.processes);
+        let version = if program.extended_frames { frames::EXTENDED_VERSION } else { frames::VERSION };
+        let identities = (!program.extended_frames).then_some("1");
+        let program = program.for_handler().env(frames::VERSION_VARIABLE, version);
+        let program = program.set_or_remove(frames::IDENTITY_VARIABLE, identities);
+        let (first_directory, outage) = Default::default();
+        let own = Arc::new(ProcessHandler { program, first_directory, outage, pool: processes.map(Pool::new) });
+        let closing = Arc::clone(&own);
+        let mut handler = Handler::of(true, move |kept, job| call(&own, kept, job));
+        handler.close = Some(Box::new(move || closing.pool.iter().for_each(Pool::close)));
+        (handler.problem, handler.processes, handler.starts_own_clock) = (problem, processes, true);
+        handler
     }
 
-    pub fn call(&self, kept: &mut Option<Resident>, job: &Job<'_>) -> Result<Vec<u8>, JobError> {
+    pub fn call(&self, state: &mut WorkerState, job: &Job<'_>, host: &dyn Host) -> Result<Vec<u8>, JobError> {
+        match &self.pool {
+            Some(pool) => self.ask(&mut pool.lend(job).ok_or(JobError::Cancelled)?.resident, job, host),
+            None => self.ask(state_in(state, || Ok::<_, JobError>(None))?, job, host),
+        }
+    }
+
+    fn ask(&self, kept: &mut Option<Resident>, job: &Job<'_>, host: &dyn Host) -> Result<Vec<u8>, JobError> {
+        let is_new = kept.is_none();
         let mut resident = kept.take().map_or_else(|| self.start(job), Ok)?;
         let before = resident.tied.child.written();
-        let reply = match resident.ask(job) {
+        let answer = resident.ask(&self.program, job, host);
+        host.stop_clock();
+        let reply = match answer {
             Ok(reply) => reply,
-            Err(misdeed) => {
-                let died_unasked = misdeed.is_none() && resident.tied.child.consumed() == before && !job.is_cancelled();
-                let error = resident.tied.crashed(job, misdeed);
-                return match (died_unasked, resident.jobs) {
+            Err(Silence::Withdrawn) => {
+                *kept = Some(resident);
+                return Err(JobError::Cancelled);
+            }
+            Err(Silence::SlowStart(limit)) => {
+                let misdeed = format!(
+                    "had not read its input {limit:?} after its start; if it was still loading, raise `start_timeout`"
+                );
+                return Err(self.note_outage(job, resident.tied.crashed(job, Some(misdeed))));
+            }
+            Err(Silence::Misdeed(misdeed)) => {
+                return Err(report_crash(job, resident.tied.crashed(job, Some(misdeed)), Duration::ZERO));
+            }
+            Err(Silence::Died) => {
+                let died_unasked = resident.tied.child.consumed() == before && !job.is_cancelled();
+                let error = resident.tied.crashed(job, None);
+                return match (died_unasked, is_new) {
                     (false, _) => Err(report_crash(job, error, Duration::ZERO)),
-                    (true, 0) => Err(self.note_outage(job, error)),
+                    (true, true) => Err(self.note_outage(job, error)),
                     // It died between jobs, which is no fault of this one.
-                    (true, _) => self.call(kept, job),
+                    (true, false) => self.ask(kept, job, host),
                 };
             }
         };
@@ -91,7 +113,12 @@ impl ProcessHandler {
         program.directory = program.directory.or_else(|| first_directory.clone().filter(|folder| can_enter(folder)));
         let wiring = || Wiring { has_input: true, errors_kept: ERROR_TAIL, listener: log_lines(job), errand: None };
         match TiedChild::spawn(program.launch(), job, wiring) {
-            Ok(tied) => Ok(Resident { tied, jobs: 0, wants_identities: false }),
+            Ok(mut tied) => {
+                if self.pool.is_some() {
+                    tied.untie();
+                }
+                Ok(Resident::new(tied))
+            }
             Err(cause) if job.is_cancelled() => Err(JobError::failed(cause.to_string())),
             Err(cause) => Err(self.note_outage(job, JobError::crashed(0, self.program.cannot_run(cause).to_string()))),
         }
@@ -123,57 +150,4 @@ impl Outage {
 /// The folder may be gone, or closed to a host that has given up its rights.
 fn can_enter(folder: &Path) -> bool {
     folder.join(".").is_dir()
-}
-
-impl Resident {
-    /// One request and its reply. The outer error says how the child broke the framing, or is `None` if it died.
-    fn ask(&mut self, job: &Job<'_>) -> Result<Result<Vec<u8>, JobError>, Option<String>> {
-        self.tied.begin(job);
-        if self.jobs > 0 {
-            // This job's outcome must not show what the child wrote for earlier ones.
-            self.tied.child.errors.lock().start_afresh().map_err(unreachable)?;
-        }
-        let (length, start) = ((job.payload().len() as u32).to_le_bytes(), self.tied.child.written());
-        let mut identity = if self.wants_identities { Identity::frame(job) } else { Vec::new() };
-        let may_greet = self.jobs == 0;
-        self.converse(job, [&length, job.payload(), &identity], start, may_greet)?;
-        if may_greet && self.tied.child.output.bytes.starts_with(&frames::GREETING) {
-            self.tied.child.output.bytes.drain(..frames::GREETING.len());
-            (self.wants_identities, identity) = (true, Identity::frame(job));
-            self.converse(job, [&length, job.payload(), &identity], start, false)?;
-        }
-        let child = &mut self.tied.child;
-        if child.written() < start + (length.len() + job.payload().len() + identity.len()) as u64 {
-            return Err(Some("replied before it had read the request".to_owned()));
-        }
-        let (status, body) = (child.output.bytes[0], child.output.bytes[REPLY_HEAD..].to_vec());
-        child.output.bytes.clear();
-        child.output.bytes.shrink_to(64 << 10);
-        Ok(if status == frames::RESULT { Ok(body) } else { Err(JobError::failed(String::from_utf8_lossy(&body))) })
-    }
-
-    /// Writes what is unwritten of the request that began at `start`, until a whole reply or a greeting has come.
-    fn converse(
-        &mut self,
-        job: &Job<'_>,
-        request: [&[u8]; 3],
-        start: u64,
-        may_greet: bool,
-    ) -> Result<(), Option<String>> {
-        let child = &mut self.tied.child;
-        let mut unwritten = &mut request.map(IoSlice::new)[..];
-        IoSlice::advance_slices(&mut unwritten, (child.written() - start) as usize);
-        let verdict = |output: &[u8]| match frames::is_greeting(output).filter(|_| may_greet) {
-            Some(is_whole) => Ok(is_whole),
-            None => frames::is_whole_reply(output, job.run.max_result),
-        };
-        match child.exchange(unwritten, false, None, |output| verdict(output) != Ok(false)).map_err(unreachable)? {
-            Stop::Enough => Ok(verdict(&child.output.bytes).map(drop)?),
-            _ => Err(None),
-        }
-    }
-}
-
-fn unreachable(cause: std::io::Error) -> Option<String> {
-    Some(format!("could not be reached: {cause}"))
 }

@@ -2,8 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::mesh::error::Error;
+use crate::mesh::settings::in_range;
 use crate::platform::{Invocation, Launch};
 
 /// The variables in which Rootmesh takes tokens and passwords.
@@ -21,13 +23,29 @@ pub struct Program {
     environment: Vec<(OsString, Option<OsString>)>,
     pub(super) directory: Option<PathBuf>,
     pub(super) retire_after: Option<u64>,
+    pub(super) start_timeout: Option<Duration>,
+    pub(super) processes: Option<usize>,
+    pub(super) extended_frames: bool,
+    pub(super) max_memory: Option<u64>,
+    pub(super) max_cpu_time: Option<Duration>,
 }
 
 impl Program {
     /// The program at `path`, or of that name on `PATH`.
     pub fn new(path: impl Into<OsString>) -> Program {
-        let path = path.into();
-        Program { path, file: None, arguments: vec![], environment: vec![], directory: None, retire_after: None }
+        Program {
+            path: path.into(),
+            file: None,
+            arguments: vec![],
+            environment: vec![],
+            directory: None,
+            retire_after: None,
+            start_timeout: None,
+            processes: None,
+            extended_frames: false,
+            max_memory: None,
+            max_cpu_time: None,
+        }
     }
 
     /// Adds arguments.
@@ -58,8 +76,64 @@ impl Program {
         self
     }
 
-    /// Says now whether the program can be found. Otherwise it is each job that fails.
+    /// As a process handler, a child has this long to load: from its start until it first reads its input. A job's
+    /// `timeout` counts only from then. Default: a minute, or the `timeout` if that is longer; with no `timeout`, no limit.
+    pub fn start_timeout(mut self, time: Duration) -> Program {
+        self.start_timeout = Some(time);
+        self
+    }
+
+    /// As a process handler, it has at most this many children, which all workers share. Jobs that find them all busy
+    /// wait without holding a worker. Default: one child for each worker.
+    pub fn processes(mut self, children: usize) -> Program {
+        self.processes = Some(children);
+        self
+    }
+
+    /// As a process handler, it speaks version 2 of the frames: each request has the job's uid, key, attempt and
+    /// deadline, and the child may report progress and a permanent error. Default: false.
+    pub fn extended_frames(mut self, extended: bool) -> Program {
+        self.extended_frames = extended;
+        self
+    }
+
+    /// Each of its processes may allocate this many bytes, 1 MiB or more. Past that the system refuses it memory, which
+    /// ends most programs. Mapped files and shared memory do not count.
+    pub fn max_memory(mut self, bytes: u64) -> Program {
+        self.max_memory = Some(bytes);
+        self
+    }
+
+    /// Its processes together may use this much processor time for one attempt, which crashes past that.
+    pub fn max_cpu_time(mut self, time: Duration) -> Program {
+        self.max_cpu_time = Some(time);
+        self
+    }
+
+    pub(super) fn check_settings(&self, stays_running: bool) -> Result<(), Error> {
+        let for_workers = [
+            ("start_timeout", self.start_timeout.is_some()),
+            ("processes", self.processes.is_some()),
+            ("extended_frames", self.extended_frames),
+        ];
+        if let Some((name, _)) = for_workers.into_iter().find(|&(_, is_set)| is_set && !stays_running) {
+            return Err(Error::setting(name, "only a `process` can have it; a `command` starts anew for each job"));
+        }
+        for (name, time) in [("start_timeout", self.start_timeout), ("max_cpu_time", self.max_cpu_time)] {
+            if time == Some(Duration::ZERO) {
+                return Err(Error::setting(name, "no program can keep to 0; give it some time, or leave it out"));
+            }
+        }
+        if let Some(bytes) = self.max_memory.filter(|&bytes| bytes < 1 << 20) {
+            return Err(Error::setting("max_memory", format!("no program runs in {bytes} bytes; give 1 MiB or more")));
+        }
+        in_range("processes", self.processes, 1, usize::MAX)
+    }
+
+    /// Says now whether the program can be found, and its limits can be kept. A missing program otherwise fails
+    /// each job.
     pub fn check(&self) -> Result<(), Error> {
+        self.check_settings(true)?;
         let own_path =
             self.environment.iter().rev().find(|(name, _)| name == "PATH").and_then(|(_, path)| path.clone());
         let directory = std::env::current_dir().unwrap_or_default().join(self.directory.clone().unwrap_or_default());
@@ -96,6 +170,7 @@ impl Program {
             words: [&self.path].into_iter().chain(&self.arguments).map(AsRef::<OsStr>::as_ref).collect(),
             environment,
             directory: self.directory.clone(),
+            max_memory: self.max_memory,
         })
     }
 }

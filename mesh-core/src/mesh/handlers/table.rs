@@ -41,6 +41,7 @@ impl Handlers {
                     format!("the name {name:?} is taken; give each handler its own"),
                 ));
             }
+            handler.problem.take().map_or(Ok(()), Err)?;
             in_range("max_running", handler.max_running, 1, usize::MAX)?;
             in_range("global_max_running", handler.global_max_running, 1, usize::MAX)?;
             if handler.rate.is_some_and(|rate| rate.starts == 0 || rate.period < Duration::from_millis(1)) {

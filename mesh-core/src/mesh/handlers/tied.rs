@@ -20,7 +20,9 @@ const TRIES_WITH_NO_COMMAND: u32 = 5;
 /// A child that is ended, with its process group, when its job is cancelled, its node dies or it is dropped.
 pub(super) struct TiedChild {
     pub name: String,
-    tether: Arc<Tether>,
+    /// A child that workers share has none between jobs.
+    tether: Option<Arc<Tether>>,
+    max_memory: Option<u64>,
     pub child: Child,
 }
 
@@ -34,8 +36,8 @@ impl TiedChild {
             if !wiring.errand.is_some_and(platform::has_rival) {
                 match Child::spawn(&mut launch, wiring) {
                     Ok(child) => {
-                        let tether = job.run.life.tie(Arc::clone(&child.group));
-                        return Ok(TiedChild { name: launch.name(), tether, child });
+                        let tether = Some(job.run.life.tie(Arc::clone(&child.group)));
+                        return Ok(TiedChild { name: launch.name(), tether, max_memory: launch.max_memory(), child });
                     }
                     Err(error) if !platform::is_shortage(&error) || tries_alone == TRIES_WITH_NO_COMMAND => {
                         return Err(error);
@@ -48,8 +50,9 @@ impl TiedChild {
         Err(io::Error::other("the job was cancelled before it started"))
     }
 
-    pub fn begin(&self, job: &Job<'_>) {
-        self.tether.assign(Some(job.run.header.id()));
+    pub fn begin(&mut self, job: &Job<'_>) {
+        let tether = self.tether.get_or_insert_with(|| job.run.life.tie(Arc::clone(&self.child.group)));
+        tether.assign(Some(job.run.header.id()));
         if job.is_cancelled() {
             self.child.group.terminate();
         }
@@ -57,8 +60,18 @@ impl TiedChild {
 
     /// Takes the child off its job, and returns whether it can take another.
     pub fn release(&self) -> bool {
-        self.tether.assign(None);
+        self.tether.iter().for_each(|tether| tether.assign(None));
         self.child.group.is_spared() && self.child.is_running()
+    }
+
+    /// Lets the child outlive its node, until its next job begins.
+    pub fn untie(&mut self) {
+        self.tether = None;
+    }
+
+    /// A program that is refused memory seldom says so.
+    pub fn note_on_memory(&self) -> String {
+        self.max_memory.map(|bytes| format!(" (its `max_memory` is {bytes} bytes)")).unwrap_or_default()
     }
 
     /// Ends whatever is left of the child and its group.
@@ -76,10 +89,11 @@ impl TiedChild {
     pub fn crashed(&mut self, job: &Job<'_>, misdeed: Option<String>) -> JobError {
         self.end(job.run.max_result);
         let status = self.child.status().ok().filter(|_| misdeed.is_none());
+        let note = status.map(|_| self.note_on_memory()).unwrap_or_default();
         let (signal, how) = status.map(describe_exit).unwrap_or((None, misdeed.unwrap_or_else(|| "ended".into())));
         JobError::Crashed {
             attempts: job.attempt(),
-            cause: format!("{} {how}", self.name),
+            cause: format!("{} {how}{note}", self.name),
             signal,
             exit_code: status.and_then(|status| status.code()),
             error_output: self.error_tail(),
@@ -92,6 +106,8 @@ impl Drop for TiedChild {
         self.end(0);
     }
 }
+
+pub(super) const OVERSPENT: &str = "used more processor time than its `max_cpu_time`, and was killed";
 
 pub(super) fn errand_of(job: &Job<'_>) -> Errand {
     Errand { job: std::ptr::from_ref(job.run.header).addr(), attempt: std::ptr::from_ref(job.run).addr() }

@@ -124,8 +124,8 @@ impl<'a> Job<'a> {
         self.run.record(Crash { error: JobError::failed(message), takes_worker: false, advice: Advice::NONE });
     }
 
-    /// As [`Job::fail`], with advice on the next attempt.
-    #[doc(hidden)]
+    /// Ends this attempt with `error`, whatever its code goes on to return. So a plain handler can say, as a task does,
+    /// that an error is [permanent](TaskError::permanent).
     pub fn fail_as(&self, error: TaskError) {
         let (error, advice) = error.into_parts();
         self.run.record(Crash { error, takes_worker: false, advice });

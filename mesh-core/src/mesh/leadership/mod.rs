@@ -1,5 +1,6 @@
 //! Who leads the mesh, for how long, and what the leader does on schedule.
 
+mod calendar;
 mod mandate;
 mod office;
 mod schedule;

@@ -2,10 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use chrono::{DateTime, Utc};
-use croner::Cron;
-use croner::parser::CronParser;
-
+use super::calendar::Calendar;
 use crate::mesh::error::Error;
 use crate::mesh::job::JobOptions;
 
@@ -19,7 +16,7 @@ const LARGEST_ADJUSTMENT: Duration = Duration::from_secs(3 * 3600);
 #[derive(Clone, Debug)]
 enum Slots {
     Every(Duration),
-    Cron(Box<Cron>),
+    Cron(Box<Calendar>),
 }
 
 /// When the leader submits a periodic job. Each time slot is submitted once, whoever leads.
@@ -27,7 +24,7 @@ enum Slots {
 /// ```
 /// use rootmesh_core::Schedule;
 ///
-/// let nightly = Schedule::cron("30 2 * * *")?.payload("full").catch_up(true);
+/// let nightly = Schedule::cron("30 2 * * *")?.timezone("Europe/Berlin")?.payload("full").catch_up(true);
 /// # Ok::<(), rootmesh_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -52,17 +49,24 @@ impl Schedule {
         Ok(Schedule::of(Slots::Every(interval)))
     }
 
-    /// The slots of a cron expression, in UTC: five fields from minute to weekday, or six with the second first.
+    /// The slots of a cron expression, in UTC or in a [`timezone`](Schedule::timezone): five fields from minute to
+    /// weekday, or six with the second first.
     ///
     /// As in Vixie cron, a day must match both the day and the weekday if either begins with `*`, and otherwise one.
     pub fn cron(expression: &str) -> Result<Schedule, Error> {
-        let refuse = |cause: String| Error::setting("cron", format!("{expression:?}: {cause}"));
-        let is_starred = |field| cron_field(expression, field).is_some_and(|text| text.starts_with('*'));
-        let parser = CronParser::builder().dom_and_dow(is_starred(DAY) || is_starred(WEEKDAY)).build();
-        let cron = parser.parse(expression).map_err(|cause| refuse(cause.to_string()))?;
-        let schedule = Schedule::of(Slots::Cron(Box::new(cron)));
-        schedule.first_after(SystemTime::now()).ok_or_else(|| refuse("no time to come matches it".to_owned()))?;
-        Ok(schedule)
+        Ok(Schedule::of(Slots::Cron(Box::new(Calendar::parse(expression)?))))
+    }
+
+    /// Reads its cron expression by the clocks of an IANA time zone, such as `"Europe/Berlin"`.
+    ///
+    /// A slot in an hour that the clocks repeat runs the first time only, and those in an hour that they skip run once,
+    /// as that ends. An expression that matches every hour keeps its pace through both.
+    pub fn timezone(mut self, name: &str) -> Result<Schedule, Error> {
+        let Slots::Cron(calendar) = &mut self.slots else {
+            return Err(Error::setting("timezone", "an interval is the same in every zone; use a `cron` expression"));
+        };
+        calendar.set_zone(name)?;
+        Ok(self)
     }
 
     /// Whether every slot is submitted, however late. By default, when several are due only the latest is, and a slot
@@ -94,7 +98,7 @@ impl Schedule {
     pub(crate) fn times(&self) -> String {
         match &self.slots {
             Slots::Every(interval) => format!("every {} ns", interval.as_nanos()),
-            Slots::Cron(cron) => format!("cron {}", cron.as_str()),
+            Slots::Cron(calendar) => format!("cron {calendar}"),
         }
     }
 
@@ -109,7 +113,7 @@ impl Schedule {
     pub(crate) fn first_after(&self, time: SystemTime) -> Option<SystemTime> {
         match &self.slots {
             Slots::Every(interval) => self.last_until(time)?.checked_add(*interval),
-            Slots::Cron(cron) => cron.find_next_occurrence(&whole_second(time)?, false).ok().map(Into::into),
+            Slots::Cron(calendar) => calendar.first_after(time),
         }
     }
 
@@ -117,7 +121,7 @@ impl Schedule {
     fn has_lost_its_place(&self, served_until: SystemTime, now: SystemTime) -> bool {
         let has_fixed_hours = match &self.slots {
             Slots::Every(_) => false,
-            Slots::Cron(cron) => cron_field(cron.as_str(), HOUR).is_none_or(|hours| !hours.starts_with('*')),
+            Slots::Cron(calendar) => calendar.names_its_hours(),
         };
         let tolerated = if has_fixed_hours { LARGEST_ADJUSTMENT } else { LARGEST_SKEW };
         served_until.duration_since(now).is_ok_and(|step| step > tolerated)
@@ -133,23 +137,9 @@ impl Schedule {
                 let past = time.duration_since(UNIX_EPOCH).ok()?.as_nanos() % interval.as_nanos();
                 Some(time - Duration::from_nanos(past as u64))
             }
-            Slots::Cron(cron) => cron.find_previous_occurrence(&whole_second(time)?, true).ok().map(Into::into),
+            Slots::Cron(calendar) => calendar.last_until(time),
         }
     }
-}
-
-const HOUR: usize = 1;
-const DAY: usize = 2;
-const WEEKDAY: usize = 4;
-
-/// A field of an expression, counted from the minute.
-fn cron_field(expression: &str, field: usize) -> Option<&str> {
-    let fields: Vec<&str> = expression.split_whitespace().collect();
-    fields.get(field + usize::from(fields.len() > 5)).copied()
-}
-
-fn whole_second(time: SystemTime) -> Option<DateTime<Utc>> {
-    DateTime::from_timestamp(DateTime::<Utc>::from(time).timestamp(), 0)
 }
 
 /// How long to sleep for a slot. Slots are in the system's time, which can be set or suspended meanwhile.

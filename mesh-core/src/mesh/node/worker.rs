@@ -1,6 +1,6 @@
 //! One worker thread, as others see it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::board::Sleeper;
 use super::duty::Duty;
@@ -17,6 +17,8 @@ pub(crate) struct Worker {
     /// The children that it is running inside that attempt, the innermost last.
     pub guests: Latch<Vec<(JobId, Claim)>>,
     pub is_stand_in: bool,
+    /// What listeners know it by.
+    pub number: OnceLock<u64>,
     /// Written under the lock of the mesh's waits.
     resting: AtomicBool,
     /// The task in which it was last found stuck, and one too many to abandon.

@@ -120,6 +120,10 @@ impl Outcome {
         (Outcome::ShutDown, "shut_down"),
     ];
 
+    pub fn label(self) -> &'static str {
+        Outcome::LABELLED[self as usize].1
+    }
+
     pub fn of(error: &JobError) -> Outcome {
         match error {
             JobError::Failed { .. } | JobError::Taken | JobError::ResultGone => Outcome::Failed,

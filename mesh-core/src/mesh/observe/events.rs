@@ -1,16 +1,12 @@
-//! The stream of what happens in a mesh. Each listener has a buffer of its own, so none can hold the mesh up.
+//! The stream of what happens to a mesh's nodes and leadership.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::feed::{Feed, Tap};
 use super::snapshot::Role;
 use crate::mesh::ids::{Epoch, JobId, NodeId};
-use crate::mesh::sync::Signal;
-use crate::platform::Generation;
 
 /// Events that a listener may fall behind by.
 const BUFFER: usize = 4096;
@@ -64,59 +60,35 @@ pub enum Event {
     Missed { events: u64 },
 }
 
-#[derive(Debug, Default)]
-struct Buffer {
-    events: VecDeque<Event>,
-    missed: u64,
-    ended: bool,
-}
-
-#[derive(Debug, Default)]
-struct Subscription {
-    buffer: Mutex<Buffer>,
-    arrived: Signal,
-}
-
 /// A listener's stream of events, from [`Mesh::events`](crate::Mesh::events). As an iterator it blocks for each event,
 /// and ends after the mesh has shut down.
 #[derive(Debug)]
-pub struct Events {
-    subscription: Arc<Subscription>,
-    generation: Generation,
-}
+pub struct Events(Tap<(Instant, Event)>);
 
 impl Events {
     /// The next event, or `None` if none comes in time or the stream has ended.
     pub fn next_within(&self, timeout: Duration) -> Option<Event> {
-        self.generation.is_current().then(|| self.subscription.arrived.wait_for(timeout, || self.poll()))??
+        self.0.next_within(timeout).map(or_missed)
     }
 
     /// The next event, or `None` once the stream has ended.
     pub async fn next_async(&self) -> Option<Event> {
-        self.generation.is_current().then_some(())?;
-        self.subscription.arrived.until(|| self.poll()).await
+        self.0.next_async().await.map(or_missed)
     }
 
     /// Whether the mesh has shut down and every event has been read.
     pub fn has_ended(&self) -> bool {
-        let drained = |buffer: &Buffer| buffer.ended && buffer.events.is_empty();
-        !self.generation.is_current() || drained(&self.subscription.buffer.lock())
+        self.0.has_ended()
     }
 
     /// A stream that has ended already.
     pub(crate) fn ended() -> Events {
-        let subscription = Subscription::default();
-        subscription.buffer.lock().ended = true;
-        Events { subscription: Arc::new(subscription), generation: Generation::current() }
+        Events(Tap::ended())
     }
+}
 
-    fn poll(&self) -> Option<Option<Event>> {
-        let mut buffer = self.subscription.buffer.lock();
-        if buffer.missed > 0 {
-            return Some(Some(Event::Missed { events: std::mem::take(&mut buffer.missed) }));
-        }
-        buffer.events.pop_front().map(Some).or(buffer.ended.then_some(None))
-    }
+fn or_missed(next: Result<(Instant, Event), u64>) -> Event {
+    next.map_or_else(|events| Event::Missed { events }, |(_, event)| event)
 }
 
 impl Iterator for Events {
@@ -127,43 +99,28 @@ impl Iterator for Events {
     }
 }
 
-/// The mesh's end of every stream; `None` once it has shut down.
-pub(crate) struct Listeners(Mutex<Option<Vec<Weak<Subscription>>>>);
+pub(crate) struct Listeners(Feed<(Instant, Event)>);
 
 impl Listeners {
     pub fn new() -> Listeners {
-        Listeners(Mutex::new(Some(Vec::new())))
+        Listeners(Feed::new())
     }
 
     pub fn subscribe(&self, first: Option<Event>) -> Events {
-        let mut listeners = self.0.lock();
-        let Some(listeners) = listeners.as_mut() else { return Events::ended() };
-        let subscription = Arc::new(Subscription::default());
-        subscription.buffer.lock().events.extend(first);
-        listeners.retain(|listener| listener.strong_count() > 0);
-        listeners.push(Arc::downgrade(&subscription));
-        Events { subscription, generation: Generation::current() }
+        Events(self.0.subscribe(BUFFER, first.map(|event| (Instant::now(), event))))
+    }
+
+    pub(super) fn tap(&self, capacity: usize) -> Tap<(Instant, Event)> {
+        self.0.subscribe(capacity, None)
     }
 
     pub fn emit(&self, event: Event) {
         let level = if matches!(event, Event::JobReassigned { .. }) { log::Level::Trace } else { log::Level::Debug };
         log::log!(level, "{event:?}");
-        for subscription in self.0.lock().iter().flatten().filter_map(Weak::upgrade) {
-            let mut buffer = subscription.buffer.lock();
-            if buffer.events.len() == BUFFER {
-                buffer.events.pop_front();
-                buffer.missed += 1;
-            }
-            buffer.events.push_back(event.clone());
-            drop(buffer);
-            subscription.arrived.notify();
-        }
+        self.0.emit(&(Instant::now(), event), || ());
     }
 
     pub fn end(&self) {
-        for subscription in self.0.lock().take().iter().flatten().filter_map(Weak::upgrade) {
-            subscription.buffer.lock().ended = true;
-            subscription.arrived.notify();
-        }
+        self.0.end();
     }
 }

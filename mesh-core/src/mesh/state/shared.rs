@@ -1,5 +1,6 @@
 //! Everything that the threads and handles of one mesh share. Two meshes share nothing.
 
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -19,7 +20,7 @@ use crate::mesh::ids::{Epoch, JobId, JobUid};
 use crate::mesh::job::JobList;
 use crate::mesh::leadership::{Mandate, Office, Term};
 use crate::mesh::node::{Board, Pending};
-use crate::mesh::observe::{Counters, Listeners, Reports, Tallies};
+use crate::mesh::observe::{Counters, JobListeners, Listeners, Reports, Tallies, Tracer};
 use crate::mesh::settings::{Layout, Settings};
 use crate::mesh::sync::{AtomicBool, AtomicU64, CachePadded, Mutex, Ordering, RwLock, Signal};
 use crate::platform::Generation;
@@ -51,6 +52,7 @@ pub(crate) struct Parts {
     pub mandate: Option<Arc<Mandate>>,
     pub on_failure: Option<FailureHook>,
     pub spawner: Option<Spawner>,
+    pub trace: Option<PathBuf>,
 }
 
 pub(crate) struct Shared {
@@ -83,6 +85,8 @@ pub(crate) struct Shared {
     pub progress: Reports,
     pub tallies: Tallies,
     pub listeners: Arc<Listeners>,
+    pub job_listeners: JobListeners,
+    pub tracer: Mutex<Option<Tracer>>,
     /// Notified after every change to the registry, the leadership and `report`.
     pub changed: Arc<Signal>,
     pub report: OnceLock<ShutdownReport>,
@@ -91,7 +95,7 @@ pub(crate) struct Shared {
 impl Shared {
     /// A mesh with no nodes and no threads yet.
     pub fn new(parts: Parts) -> Result<Arc<Shared>, Error> {
-        let Parts { settings, handlers, algorithm, leader_tasks, mandate, on_failure, spawner } = parts;
+        let Parts { settings, handlers, algorithm, leader_tasks, mandate, on_failure, spawner, trace } = parts;
         let layout = settings.layout()?;
         match algorithm.as_ref().map(|algorithm| algorithm.declaration()) {
             Some(profile) if !Poll::can_meet(profile.needs) => {
@@ -117,6 +121,9 @@ impl Shared {
                 cap.set_rate(rate, Box::new(move |wait| _ = timer.set_after(wait, Alarm::Rate(number), None)));
             }
         }
+        let job_listeners = JobListeners::new();
+        let tracer = trace.map(|path| Tracer::start(&path, settings.max_trace_bytes, &listeners, &job_listeners));
+        let tracer = tracer.transpose()?;
         let office = Office::new(algorithm, Arc::clone(&listeners));
         Ok(Arc::new_cyclic(|own| Shared {
             own: Weak::clone(own),
@@ -145,6 +152,8 @@ impl Shared {
             progress: Reports::default(),
             timer,
             listeners,
+            job_listeners,
+            tracer: Mutex::new(tracer),
         }))
     }
 

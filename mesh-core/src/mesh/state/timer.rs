@@ -178,6 +178,13 @@ impl Timer {
         self.state.lock().releases.clone()
     }
 
+    /// When `alarm` is due, if that is within `wait` from now.
+    pub fn due_within(&self, wait: Duration, alarm: Alarm) -> Option<Moment> {
+        let state = self.state.lock();
+        let mut latest_first = state.alarms.range(..=(self.now().after(wait), alarm)).rev();
+        latest_first.find(|((_, other), _)| *other == alarm).map(|((due, _), _)| *due)
+    }
+
     pub fn instant_of(&self, moment: Moment) -> Option<Instant> {
         self.start.checked_add(moment.since(Moment(0)))
     }
