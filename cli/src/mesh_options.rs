@@ -33,6 +33,9 @@ pub struct MeshOptions {
     /// A TOML file of settings. Flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Write each job's way through the mesh to this file, for Perfetto to show. The newest 64 MiB are kept
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 /// What the flags and the file come to.
@@ -40,6 +43,7 @@ pub struct MeshOptions {
 pub struct MeshConfig {
     pub settings: Settings,
     algorithm: Option<String>,
+    trace: Option<PathBuf>,
     /// The file's `handlers`, `store` and `cluster` tables, which `run` does not read.
     pub handlers: toml::Table,
     pub store: toml::Table,
@@ -58,6 +62,7 @@ impl MeshOptions {
         settings.min_roots = self.min_roots.or(settings.min_roots);
         settings.max_children = self.max_children.or(settings.max_children);
         config.algorithm = self.algorithm.clone().or(config.algorithm);
+        config.trace = self.trace.clone();
         Ok(config)
     }
 }
@@ -74,11 +79,12 @@ impl MeshConfig {
         let mut take = |key| table.remove(key).map(toml::Table::deserialize).transpose().context(format!("in `{key}`"));
         let (handlers, cluster) = (take("handlers")?.unwrap_or_default(), take("cluster")?.unwrap_or_default());
         let store = take("store").context("`store` is a table of options; --store names the file")?.unwrap_or_default();
-        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers, store, cluster })
+        Ok(MeshConfig { settings: table.try_into()?, algorithm, trace: None, handlers, store, cluster })
     }
 
     pub fn builder(&self, catalogue: &Catalogue) -> anyhow::Result<Builder> {
         let algorithm = catalogue.get(self.algorithm.as_deref().unwrap_or(DEFAULT_ALGORITHM))?;
-        Ok(Mesh::builder().settings(self.settings.clone()).elect_with(algorithm))
+        let builder = Mesh::builder().settings(self.settings.clone()).elect_with(algorithm);
+        Ok(self.trace.iter().fold(builder, Builder::trace))
     }
 }

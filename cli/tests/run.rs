@@ -48,6 +48,18 @@ fn under_chaos_the_output_equals_the_plain_commands() {
 }
 
 #[test]
+fn the_trace_shows_which_line_failed_and_why() {
+    let folder = Folder::new();
+    assert_eq!(run(&folder, "--trace trace.json", &sh("exit $1"), "0\n3\n").0, 1);
+    let trace: Value = serde_json::from_str(&folder.read("trace.json")).unwrap();
+    let attempts = trace["traceEvents"].as_array().unwrap().iter().filter(|record| record["cat"] == "attempt");
+    let mut ends: Vec<_> =
+        attempts.map(|record| ["job", "outcome", "error"].map(|key| record["args"][key].as_str())).collect();
+    ends.sort();
+    assert_eq!(ends, [[Some("1"), Some("succeeded"), None], [Some("2"), Some("failed"), Some("exited with status 3")]]);
+}
+
+#[test]
 fn even_one_line_meets_chaos_and_a_long_job_still_finishes() {
     let folder = Folder::new();
     let (status, out, _) = run(&folder, "--chaos --nodes 2 --stats stats.json", &sh("sleep 0.7; echo $1"), "slow");

@@ -17,11 +17,12 @@ pub struct Problem {
     code: &'static str,
     detail: String,
     exit_code: Option<i32>,
+    signal: Option<i32>,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, detail: impl ToString) -> Problem {
-        Problem { status, code, detail: detail.to_string(), exit_code: None }
+        Problem { status, code, detail: detail.to_string(), exit_code: None, signal: None }
     }
 
     pub fn bad_request(detail: impl ToString) -> Problem {
@@ -41,11 +42,14 @@ impl Problem {
     }
 
     pub fn json(&self) -> String {
-        let Problem { status, code, detail, exit_code } = self;
+        let Problem { status, code, detail, exit_code, signal } = self;
         let mut json =
             json!({ "title": status.canonical_reason(), "status": status.as_u16(), "code": code, "detail": detail });
         if let Some(exit_code) = exit_code {
             json["exit_code"] = json!(exit_code);
+        }
+        if let Some(signal) = signal {
+            json["signal"] = json!(signal);
         }
         format!("{json}\n")
     }
@@ -104,7 +108,11 @@ impl From<JobError> for Problem {
                     _ => "the server's log has the cause".to_owned(),
                 };
                 let detail = JobError::crashed(attempts, how);
-                return Problem { exit_code, ..Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", detail) };
+                return Problem {
+                    exit_code,
+                    signal,
+                    ..Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", detail)
+                };
             }
             JobError::TimedOut => (StatusCode::GATEWAY_TIMEOUT, "timed_out", None),
             JobError::Cancelled | JobError::Fenced => (StatusCode::CONFLICT, "cancelled", None),

@@ -35,6 +35,7 @@ fn each_failure_has_its_status() {
     assert!(failure.problem(422, "failed").contains("no such luck"));
     assert_eq!(failure.json(422)["exit_code"], 3);
     assert!(post("crash", "").problem(500, "crashed").contains("attempt 2"));
+    assert_eq!(post("crash", "").json(500)["signal"], 9);
     post("sleep", FOR_EVER).problem(504, "timed_out");
     for (handler, payload, status, code) in
         [("fail", "", 422, "failed"), ("crash", "", 500, "crashed"), ("sleep", FOR_EVER, 504, "timed_out")]

@@ -10,7 +10,7 @@ use crate::server::{ASYNC, FOR_EVER, GATE, Server, eventually, refusal};
 fn a_start_that_cannot_work_names_the_cause() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    let cases: [(&str, &str, &[&str]); 27] = [
+    let cases: [(&str, &str, &[&str]); _] = [
         (&format!("--listen {address}"), "", &[&address, "in use"]),
         ("--listen 8080", "", &["8080", "ADDRESS:PORT"]),
         ("--workers 0", "", &["workers"]),
@@ -37,6 +37,17 @@ fn a_start_that_cannot_work_names_the_cause() {
         ("", "handlers.a = 'cat'", &["\"a\"", "command ="]),
         ("", "handlers.a = { command = 'cat', directory = 'gone' }", &["gone"]),
         ("", "handlers.echo.schedule.cron = 'nightly'", &["echo", "nightly"]),
+        (
+            "",
+            "handlers.echo.schedule = { cron = '0 3 * * *', timezone = 'Mars/Base' }",
+            &["echo", "no zone \"Mars/Base\""],
+        ),
+        ("", "handlers.echo.schedule = { every = '1h', timezone = 'Asia/Tokyo' }", &["timezone", "`cron`"]),
+        ("--handler a=cat --handler-option a.processes=1", "", &["only a `process`", "`processes`"]),
+        ("--process-handler a=cat --handler-option a.processes=0", "", &["\"a\"", "`processes`", "at least 1"]),
+        ("--handler a=cat --handler-option a.max_memory=lots", "", &["\"a\"", "max_memory", "lots"]),
+        ("--handler-option echo.max_cpu_time=1s", "", &["runs no program"]),
+        ("--trace nowhere/trace.json", "", &["cannot write nowhere/trace.json"]),
         ("", "handlers.echo.schedule = '5m'", &["schedule", "every ="]),
     ];
     for (flags, config, words) in cases {

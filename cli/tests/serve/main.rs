@@ -4,6 +4,7 @@ mod admin;
 mod client;
 mod clients;
 mod cluster;
+mod handlers;
 mod jobs;
 mod lifetime;
 mod logs;

@@ -59,10 +59,16 @@ impl Submitter<'_> {
         let ticket = self.mesh.submit_fn(move |job| {
             chaos.as_ref().inspect(|chaos| chaos.handle_start(job));
             let run = |written: &mut _| job.run_program(&program, written);
-            own.attempt(
+            let ending = own.attempt(
                 || !job.is_cancelled(),
                 |written| run(written).map_err(|cause| format!("{}: {cause}", name.display())),
-            )
+            );
+            // So the mesh, and with it the trace, knows that the line has failed.
+            match ending.map(|status| status.code()) {
+                Ok(Some(0) | None) => {}
+                Ok(Some(code)) => job.fail(format!("exited with status {code}")),
+                Err(cause) => job.fail(cause),
+            }
         })?;
         let (id, chaos) = (ticket.id(), self.chaos.clone());
         ticket.on_done(move |outcome| {

@@ -65,7 +65,7 @@ struct State {
     running: u32,
     /// The output and error output of the latest run.
     written: [Vec<u8>; 2],
-    outcome: Option<Result<Ending, JobError>>,
+    outcome: Option<Result<(), JobError>>,
 }
 
 impl Pending {
@@ -93,7 +93,7 @@ impl Pending {
         ending
     }
 
-    pub fn handle_outcome(&self, outcome: Result<Ending, JobError>) {
+    pub fn handle_outcome(&self, outcome: Result<(), JobError>) {
         let mut state = self.state.lock();
         state.outcome = Some(outcome);
         self.report_if_over(&mut state);
@@ -102,8 +102,7 @@ impl Pending {
     fn report_if_over(&self, state: &mut State) {
         let Some(outcome) = state.outcome.take_if(|_| state.running == 0) else { return };
         let cause = match outcome {
-            Ok(Ok(status)) => status.code().filter(|&code| code != 0).map(|code| format!("exited with status {code}")),
-            Ok(Err(cause)) => Some(cause),
+            Ok(()) => None,
             Err(JobError::ShutDown) => return drop(self.finished.send((self.place, None))),
             Err(JobError::Crashed { attempts, cause, .. }) => Some(JobError::crashed(attempts, cause).to_string()),
             Err(error) => Some(error.to_string()),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use bytesize::ByteSize;
 use humantime_serde::re::humantime;
 use rootmesh_core::{Handler, JobOptions, Program, Schedule};
 use serde::Deserialize;
@@ -12,8 +13,11 @@ use toml::{Table, Value};
 
 use super::built_in;
 
-const KEYS: &str = "command, process, directory, env, retire_after, max_running, global_max_running, rate, schedule, \
-    deadline, timeout, attempts, backoff, max_backoff, jitter, retry_on_error, retry_on_timeout, priority, delay";
+const KEYS: &str = "command, process, directory, env, retire_after, start_timeout, processes, extended_frames, \
+    max_memory, max_cpu_time, max_running, global_max_running, rate, schedule, deadline, timeout, attempts, backoff, \
+    max_backoff, jitter, retry_on_error, retry_on_timeout, priority, delay";
+const PROCESS_KEYS: [&str; 4] = ["retire_after", "start_timeout", "processes", "extended_frames"];
+const PROGRAM_KEYS: [&str; 3] = ["directory", "max_memory", "max_cpu_time"];
 const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", ">>", "2>&1"];
 
 pub struct NamedHandler {
@@ -30,6 +34,13 @@ struct Entry {
     #[serde(default)]
     env: BTreeMap<String, String>,
     retire_after: Option<u64>,
+    #[serde(default, with = "humantime_serde")]
+    start_timeout: Option<Duration>,
+    processes: Option<usize>,
+    extended_frames: Option<bool>,
+    max_memory: Option<ByteSize>,
+    #[serde(default, with = "humantime_serde")]
+    max_cpu_time: Option<Duration>,
     max_running: Option<usize>,
     global_max_running: Option<usize>,
     rate: Option<Value>,
@@ -51,6 +62,7 @@ struct Timetable {
     #[serde(with = "humantime_serde")]
     every: Option<Duration>,
     cron: Option<String>,
+    timezone: Option<String>,
     payload: String,
     catch_up: bool,
     overlap: bool,
@@ -61,14 +73,17 @@ pub fn read(name: &str, entry: Value) -> anyhow::Result<NamedHandler> {
     if let Some(key) = table.keys().find(|&key| !KEYS.split(", ").any(|known| known == key)) {
         bail!("there is no option `{key}`; the options are {KEYS}");
     }
+    if let Some(key) = PROCESS_KEYS.iter().find(|&&key| table.contains_key(key) && !table.contains_key("process")) {
+        bail!("only a `process` can have `{key}`");
+    }
+    let sets_up_a_program = PROGRAM_KEYS.iter().any(|&key| table.contains_key(key));
     let entry: Entry = entry.try_into().map_err(on_one_line)?;
-    ensure!(entry.retire_after.is_none() || entry.process.is_some(), "only a `process` can have `retire_after`");
     let mut handler = match (built_in::handler(name), &entry.command, &entry.process) {
         (None, Some(line), None) => Handler::command(entry.program(line)?),
         (None, None, Some(line)) => Handler::process(entry.program(line)?),
         (None, None, None) => bail!("it has nothing to run; give it a `command` or a `process`"),
         (None, Some(_), Some(_)) => bail!("it has both a `command` and a `process`; keep one"),
-        (Some(handler), None, None) if entry.directory.is_none() && entry.env.is_empty() => handler,
+        (Some(handler), None, None) if !sets_up_a_program && entry.env.is_empty() => handler,
         (Some(_), ..) => bail!("that name is built in, and runs no program; choose another"),
     };
     if !entry.job_options.is_empty() {
@@ -109,9 +124,12 @@ impl Entry {
             ensure!(directory.is_dir(), "its `directory` {} is not a folder", directory.display());
             program = program.current_dir(directory);
         }
-        if let Some(jobs) = self.retire_after {
-            program = program.retire_after(jobs);
-        }
+        let program = self.retire_after.into_iter().fold(program, Program::retire_after);
+        let program = self.start_timeout.into_iter().fold(program, Program::start_timeout);
+        let program = self.processes.into_iter().fold(program, Program::processes);
+        let program = self.extended_frames.into_iter().fold(program, Program::extended_frames);
+        let program = self.max_memory.iter().map(ByteSize::as_u64).fold(program, Program::max_memory);
+        let program = self.max_cpu_time.into_iter().fold(program, Program::max_cpu_time);
         program.check()?;
         Ok(program)
     }
@@ -139,6 +157,7 @@ impl Timetable {
             (None, Some(expression)) => Schedule::cron(expression)?,
             _ => bail!("its `schedule` needs one of `every` and `cron`"),
         };
+        let schedule = self.timezone.iter().try_fold(schedule, |schedule, zone| schedule.timezone(zone))?;
         Ok(schedule.payload(self.payload).catch_up(self.catch_up).overlap(self.overlap))
     }
 }

@@ -72,7 +72,7 @@ fn table_at<'a>(table: &'a mut Table, path: &[&str]) -> anyhow::Result<&'a mut T
 /// A flag's text has no quotes to tell a number from a string, so its key decides.
 fn value_of(keys: &[&str], text: &str) -> Value {
     match keys {
-        ["env", _] | ["directory"] | ["schedule", "payload"] => text.into(),
+        ["env", _] | ["directory"] | ["schedule", "payload" | "timezone"] => text.into(),
         _ => text.parse().map(Value::Integer).or(text.parse().map(Value::Boolean)).unwrap_or_else(|_| text.into()),
     }
 }
