@@ -468,7 +468,7 @@ bool rootmesh_job_is_cancelled(const rootmesh_job *job);
 
 /**
  * Says how far the job has got, in units of your own, for rootmesh_ticket_progress and rootmesh_mesh_find to show. It
- * counts only on the job's own thread, and not in a worker process.
+ * counts only on the job's own thread, and in a worker process only with the extended frames.
  */
 rootmesh_status rootmesh_job_progress(const rootmesh_job *job, uint64_t done, uint64_t total);
 
@@ -501,6 +501,12 @@ uint64_t rootmesh_job_fence(const rootmesh_job *job);
 
 /** The time slot of a periodic job, in milliseconds since 1970 UTC; otherwise 0. */
 uint64_t rootmesh_job_slot(const rootmesh_job *job);
+
+/**
+ * When this attempt is stopped by its timeout or the job's deadline, in milliseconds since 1970 UTC; otherwise 0. It is
+ * known wherever rootmesh_job_progress counts.
+ */
+uint64_t rootmesh_job_deadline(const rootmesh_job *job);
 
 /**
  * As rootmesh_job_fail, and the job is tried again after its back-off, if it has attempts left and `retry_on_error`
@@ -635,6 +641,17 @@ rootmesh_status rootmesh_handler_set_global_max_running(rootmesh_handler *handle
  */
 rootmesh_status rootmesh_handler_set_rate(rootmesh_handler *handler, size_t starts, uint64_t period);
 
+/**
+ * Makes this process the child of a process handler: it runs `function` for each request, on this thread, until its
+ * input ends. Call it from `main`, and exit when it returns. From the call on, whatever the program prints goes to
+ * standard error and cannot spoil the replies. Load libraries before the call. A job has the host's id, uid, key and
+ * attempt here, and its node is 0. With rootmesh_handler_set_extended_frames, rootmesh_job_deadline,
+ * rootmesh_job_progress and rootmesh_job_fail_permanently work too.
+ *
+ * It fails if no mesh started this process, if a request is cut short, or after rootmesh_job_crash.
+ */
+rootmesh_status rootmesh_worker_main(rootmesh_job_fn function, void *user_data);
+
 /** Sets a variable for a command's or process handler's children, on top of the host's environment. */
 rootmesh_status rootmesh_handler_set_env(rootmesh_handler *handler, const char *name, const char *value);
 
@@ -645,22 +662,40 @@ rootmesh_status rootmesh_handler_set_directory(rootmesh_handler *handler, const 
 rootmesh_status rootmesh_handler_set_retire_after(rootmesh_handler *handler, uint64_t jobs);
 
 /**
- * Makes this process the child of a process handler: it runs `function` for each request, on this thread, until its
- * input ends. Call it from `main`, and exit when it returns. From the call on, whatever the program prints goes to
- * standard error and cannot spoil the replies. Only the payload crosses: a job's attempt is 1 here, and its node 0.
- *
- * It fails if no mesh started this process, if a request is cut short, or after rootmesh_job_crash.
+ * How long a child of a process handler may load: from its start until it first reads its input. A job's timeout
+ * counts only from then. Default: a minute, or the timeout if that is longer; with no timeout, no limit.
  */
-rootmesh_status rootmesh_worker_main(rootmesh_job_fn function, void *user_data);
+rootmesh_status rootmesh_handler_set_start_timeout(rootmesh_handler *handler, uint64_t milliseconds);
+
+/** The most children of a process handler, which all workers then share. Default: one for each worker. */
+rootmesh_status rootmesh_handler_set_processes(rootmesh_handler *handler, size_t children);
+
+/** Whether a process handler speaks version 2 of the frames, which carries deadlines, progress and permanent errors. */
+rootmesh_status rootmesh_handler_set_extended_frames(rootmesh_handler *handler, bool extended);
+
+/** The bytes that each process of a command or process handler may allocate, from 1 MiB. */
+rootmesh_status rootmesh_handler_set_max_memory(rootmesh_handler *handler, uint64_t bytes);
+
+/** The processor time that a child and all that it starts may use for one attempt, which crashes past that. */
+rootmesh_status rootmesh_handler_set_max_cpu_time(rootmesh_handler *handler, uint64_t milliseconds);
 
 /** A slot at each multiple of an interval since 1970, so hourly slots are on the hour. */
 rootmesh_status rootmesh_schedule_every(uint64_t milliseconds, rootmesh_schedule **schedule);
 
-/** The slots of a cron expression, in UTC: five fields from minute to weekday, or six with the second first. */
+/**
+ * The slots of a cron expression, by default in UTC: five fields from minute to weekday, or six with the
+ * second first.
+ */
 rootmesh_status rootmesh_schedule_cron(const char *expression, rootmesh_schedule **schedule);
 
 /** Frees a schedule. The configs that it was added to keep their copies. */
 void rootmesh_schedule_free(rootmesh_schedule *schedule);
+
+/**
+ * Reads a cron expression by the clocks of an IANA time zone, such as "Europe/Berlin". A slot in an hour that they
+ * skip or repeat runs once.
+ */
+rootmesh_status rootmesh_schedule_set_timezone(rootmesh_schedule *schedule, const char *name);
 
 /** Whether every slot is submitted, however late. By default, of several that are due only the latest is. */
 rootmesh_status rootmesh_schedule_set_catch_up(rootmesh_schedule *schedule, bool catch_up);
@@ -723,6 +758,7 @@ rootmesh_status rootmesh_config_set_max_children(rootmesh_config *config, size_t
  *     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes. Past it, results go and keys stay.
  *     keep_failed       7 days      How long a failed job is kept, with its payload.
  *     max_failed_bytes  64 MiB      Bytes of failed jobs to keep.
+ *     max_trace_bytes   64 MiB      Bytes of the trace. Past it, its older half goes.
  *     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
  */
 rootmesh_status rootmesh_config_set(rootmesh_config *config, const char *name, uint64_t value);
@@ -747,6 +783,12 @@ rootmesh_status rootmesh_config_set_store(rootmesh_config *config, const char *p
  *     trust_file_system  0       Whether to use a file system that looks remote.
  */
 rootmesh_status rootmesh_config_set_store_option(rootmesh_config *config, const char *name, uint64_t value);
+
+/**
+ * Writes each job's way, and the nodes' joins, deaths and elections, to the file at `path`, for Perfetto to show. NULL
+ * writes none, which is the default. Each start replaces the file, so give each mesh its own.
+ */
+rootmesh_status rootmesh_config_set_trace(rootmesh_config *config, const char *path);
 
 /** The algorithm that the roots elect their leader with, or NULL for a mesh with no leader. */
 rootmesh_status rootmesh_config_set_algorithm(rootmesh_config *config, const char *name);

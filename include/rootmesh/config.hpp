@@ -25,6 +25,8 @@ public:
     static Schedule cron(const std::string &expression) {
         return Schedule(detail::fetch<rootmesh_schedule *>(rootmesh_schedule_cron, expression.c_str()));
     }
+    ROOTMESH_SETTER(Schedule, timezone(const std::string &name),
+                    check(rootmesh_schedule_set_timezone(native(), name.c_str())))
     ROOTMESH_SETTER(Schedule, catch_up(bool yes), check(rootmesh_schedule_set_catch_up(native(), yes)))
     ROOTMESH_SETTER(Schedule, overlap(bool yes), check(rootmesh_schedule_set_overlap(native(), yes)))
     ROOTMESH_SETTER(Schedule, options(const Options &all), check(rootmesh_schedule_set_options(native(), all.native())))
@@ -65,6 +67,8 @@ public:
     ROOTMESH_SETTER(Config, store_option(const std::string &name, std::uint64_t value),
                     check(rootmesh_config_set_store_option(native(), name.c_str(), value)))
     ROOTMESH_SETTER(Config, store_option(const std::string &name, Duration time), store_option(name, time.milliseconds))
+    /// Writes each job's way to this file, for Perfetto to show.
+    ROOTMESH_SETTER(Config, trace(const std::string &path), check(rootmesh_config_set_trace(native(), path.c_str())))
     ROOTMESH_SETTER(Config, algorithm(const std::string &name),
                     check(rootmesh_config_set_algorithm(native(), name.c_str())))
     ROOTMESH_SETTER(Config, no_leader(), check(rootmesh_config_set_algorithm(native(), nullptr)))

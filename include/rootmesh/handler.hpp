@@ -79,6 +79,13 @@ public:
     ROOTMESH_SETTER(Handler, rate(std::size_t starts, Duration period),
                     check(rootmesh_handler_set_rate(native(), starts, period.milliseconds)))
     ROOTMESH_SETTER(Handler, retire_after(std::uint64_t jobs), check(rootmesh_handler_set_retire_after(native(), jobs)))
+    ROOTMESH_SETTER(Handler, start_timeout(Duration time),
+                    check(rootmesh_handler_set_start_timeout(native(), time.milliseconds)))
+    ROOTMESH_SETTER(Handler, processes(std::size_t count), check(rootmesh_handler_set_processes(native(), count)))
+    ROOTMESH_SETTER(Handler, extended_frames(bool yes), check(rootmesh_handler_set_extended_frames(native(), yes)))
+    ROOTMESH_SETTER(Handler, max_memory(std::uint64_t bytes), check(rootmesh_handler_set_max_memory(native(), bytes)))
+    ROOTMESH_SETTER(Handler, max_cpu_time(Duration time),
+                    check(rootmesh_handler_set_max_cpu_time(native(), time.milliseconds)))
     ROOTMESH_SETTER(Handler, env(const std::string &name, const std::string &value),
                     check(rootmesh_handler_set_env(native(), name.c_str(), value.c_str())))
     ROOTMESH_SETTER(Handler, directory(const std::string &path),

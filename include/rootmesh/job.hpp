@@ -45,6 +45,12 @@ public:
     std::chrono::system_clock::time_point slot() const noexcept {
         return std::chrono::system_clock::time_point(std::chrono::milliseconds(rootmesh_job_slot(job_)));
     }
+    /// When this attempt is stopped by its timeout or the job's deadline, if ever.
+    std::optional<std::chrono::system_clock::time_point> deadline() const noexcept {
+        const std::chrono::milliseconds since(rootmesh_job_deadline(job_));
+        if (since.count() == 0) return std::nullopt;
+        return std::chrono::system_clock::time_point(since);
+    }
     bool is_cancelled() const noexcept { return rootmesh_job_is_cancelled(job_); }
     /// Says how far the job has got, for its ticket and Mesh::find to show.
     void progress(std::uint64_t done, std::uint64_t total) const noexcept { rootmesh_job_progress(job_, done, total); }

@@ -65,6 +65,22 @@ void a_chain_on_a_temporary_gives_an_object_and_one_on_a_variable_gives_the_vari
     static_assert(std::is_same_v<decltype(ElectOptions().initiators({1, 2})), ElectOptions>);
 }
 
+void limits_zones_deadlines_and_traces_are_passed_on() {
+    const auto start = [](const Handler &handler) { Mesh mesh(Config().handler("child", handler)); };
+    assert(throws(ROOTMESH_INVALID, "processes", [&] { start(Handler::process({"cat"}).processes(0)); }));
+    assert(throws(ROOTMESH_INVALID, "start_timeout", [&] { start(Handler::process({"cat"}).start_timeout(0s)); }));
+    assert(throws(ROOTMESH_INVALID, "extended", [&] { start(Handler::command({"cat"}).extended_frames(true)); }));
+    assert(throws(ROOTMESH_INVALID, "max_memory", [&] { start(Handler::command({"cat"}).max_memory(1)); }));
+    assert(throws(ROOTMESH_INVALID, "max_cpu_time", [&] { start(Handler::command({"cat"}).max_cpu_time(0s)); }));
+    assert(throws(ROOTMESH_INVALID, "Mars", [] { Schedule::cron("0 3 * * *").timezone("Mars"); }));
+    assert(throws(ROOTMESH_INVALID, "no/trace.json", [] { Mesh mesh(Config().trace("no/trace.json")); }));
+    const Mesh mesh(Config().handler("left", [](Job &job) {
+        const auto now = std::chrono::system_clock::now();
+        return std::to_string(std::chrono::round<std::chrono::hours>(job.deadline().value_or(now) - now).count());
+    }));
+    assert(mesh.submit("left", "").get() == "0" && mesh.submit("left", "", Options().timeout(5h)).get() == "5");
+}
+
 void a_job_has_its_key_and_a_uid_that_no_other_mesh_repeats() {
     const Config config = Config().handler("who", [](Job &job) { return job.uid() + job.key().value_or("-"); });
     const std::string keyed = Mesh(config).submit("who", "", Options().key("order-17")).get();
@@ -215,6 +231,7 @@ int main(int argc, char **argv) {
     typed_jobs_return_any_movable_value();
     of_two_threads_that_get_a_typed_result_one_is_refused();
     a_chain_on_a_temporary_gives_an_object_and_one_on_a_variable_gives_the_variable();
+    limits_zones_deadlines_and_traces_are_passed_on();
     a_job_has_its_key_and_a_uid_that_no_other_mesh_repeats();
     an_exception_becomes_the_jobs_error_and_never_unwinds_into_the_library();
     handlers_of_every_kind_answer(argv[0]);

@@ -1,6 +1,7 @@
 //! What a mesh is started from.
 
 use std::ffi::{c_char, c_void};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rootmesh_algorithms::ChangRoberts;
@@ -27,13 +28,14 @@ pub struct rootmesh_config {
     settings: Settings,
     algorithm: Option<Arc<dyn Algorithm>>,
     store: StoreConfig,
+    trace: Option<PathBuf>,
     steps: Vec<Step>,
 }
 
 impl Default for rootmesh_config {
     fn default() -> rootmesh_config {
-        let (settings, store, steps) = Default::default();
-        rootmesh_config { settings, algorithm: Some(Arc::new(ChangRoberts)), store, steps }
+        let (settings, store, trace, steps) = Default::default();
+        rootmesh_config { settings, algorithm: Some(Arc::new(ChangRoberts)), store, trace, steps }
     }
 }
 
@@ -51,7 +53,7 @@ impl rootmesh_config {
     }
 
     fn builder(&self) -> Builder {
-        let mut builder = Mesh::builder().settings(self.settings.clone());
+        let mut builder = self.trace.iter().fold(Mesh::builder().settings(self.settings.clone()), Builder::trace);
         if let Some(algorithm) = self.algorithm.clone() {
             builder = builder.elect_with(algorithm);
         }
@@ -148,6 +150,7 @@ pub extern "C" fn rootmesh_config_set_max_children(
 ///     max_key_bytes     256 MiB     Bytes of finished jobs' keys and outcomes. Past it, results go and keys stay.
 ///     keep_failed       7 days      How long a failed job is kept, with its payload.
 ///     max_failed_bytes  64 MiB      Bytes of failed jobs to keep.
+///     max_trace_bytes   64 MiB      Bytes of the trace. Past it, its older half goes.
 ///     measure_latency   0           Whether to time jobs from the start, and not from the first metrics.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_config_set(config: Option<&mut rootmesh_config>, name: Text, value: u64) -> rootmesh_status {
@@ -182,6 +185,16 @@ pub extern "C" fn rootmesh_config_set_store_option(
     value: u64,
 ) -> rootmesh_status {
     change(config, "config", |config| config.store.set(name.get("name")?, value))
+}
+
+/// Writes each job's way, and the nodes' joins, deaths and elections, to the file at `path`, for Perfetto to show. NULL
+/// writes none, which is the default. Each start replaces the file, so give each mesh its own.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_config_set_trace(config: Option<&mut rootmesh_config>, path: Text) -> rootmesh_status {
+    change(config, "config", |config| {
+        config.trace = if path.is_null() { None } else { Some(path.native("path")?.into()) };
+        Ok(())
+    })
 }
 
 /// The algorithm that the roots elect their leader with, or NULL for a mesh with no leader.

@@ -97,7 +97,7 @@ impl rootmesh_handler {
         self.max_running.into_iter().fold(handler, Handler::max_running)
     }
 
-    fn change_program(&mut self, with: impl FnOnce(Program) -> Answer<Program>) -> Answer {
+    pub(super) fn change_program(&mut self, with: impl FnOnce(Program) -> Answer<Program>) -> Answer {
         let (Kind::Command(program) | Kind::Process(program)) = &mut self.kind else {
             return Err(Failure::invalid("this setting is for a command or process handler, not for a function"));
         };
@@ -221,39 +221,11 @@ pub extern "C" fn rootmesh_handler_set_rate(
     })
 }
 
-/// Sets a variable for a command's or process handler's children, on top of the host's environment.
-#[unsafe(no_mangle)]
-pub extern "C" fn rootmesh_handler_set_env(
-    handler: Option<&mut rootmesh_handler>,
-    name: Text,
-    value: Text,
-) -> rootmesh_status {
-    change(handler, "handler", |it| {
-        it.change_program(|program| Ok(program.env(name.native("name")?, value.native("value")?)))
-    })
-}
-
-/// Sets the working directory of a command's or process handler's children.
-#[unsafe(no_mangle)]
-pub extern "C" fn rootmesh_handler_set_directory(
-    handler: Option<&mut rootmesh_handler>,
-    path: Text,
-) -> rootmesh_status {
-    change(handler, "handler", |it| it.change_program(|program| Ok(program.current_dir(path.native("path")?))))
-}
-
-/// Replaces each child of a process handler after this many jobs, which bounds what it can leak.
-#[unsafe(no_mangle)]
-pub extern "C" fn rootmesh_handler_set_retire_after(
-    handler: Option<&mut rootmesh_handler>,
-    jobs: u64,
-) -> rootmesh_status {
-    change(handler, "handler", |it| it.change_program(|program| Ok(program.retire_after(jobs))))
-}
-
 /// Makes this process the child of a process handler: it runs `function` for each request, on this thread, until its
 /// input ends. Call it from `main`, and exit when it returns. From the call on, whatever the program prints goes to
-/// standard error and cannot spoil the replies. Only the payload crosses: a job's attempt is 1 here, and its node 0.
+/// standard error and cannot spoil the replies. Load libraries before the call. A job has the host's id, uid, key and
+/// attempt here, and its node is 0. With rootmesh_handler_set_extended_frames, rootmesh_job_deadline,
+/// rootmesh_job_progress and rootmesh_job_fail_permanently work too.
 ///
 /// It fails if no mesh started this process, if a request is cut short, or after rootmesh_job_crash.
 #[unsafe(no_mangle)]

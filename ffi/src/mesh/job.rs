@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::{Arc, OnceLock};
-use std::time::UNIX_EPOCH;
+use std::time::{Instant, UNIX_EPOCH};
 
 use rootmesh_core::{HandlerError, Job};
 
@@ -222,7 +222,7 @@ pub extern "C" fn rootmesh_job_is_cancelled(job: Option<&rootmesh_job>) -> bool 
 }
 
 /// Says how far the job has got, in units of your own, for rootmesh_ticket_progress and rootmesh_mesh_find to show. It
-/// counts only on the job's own thread, and not in a worker process.
+/// counts only on the job's own thread, and in a worker process only with the extended frames.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_job_progress(job: Option<&rootmesh_job>, done: u64, total: u64) -> rootmesh_status {
     guard(|| need(job, "job").map(|job| job.job.progress(done, total)))
@@ -282,6 +282,17 @@ pub extern "C" fn rootmesh_job_slot(job: Option<&rootmesh_job>) -> u64 {
     guard_value(|| {
         let since = need(job, "job")?.job.slot().and_then(|slot| slot.duration_since(UNIX_EPOCH).ok());
         Ok(since.unwrap_or_default().as_millis() as u64)
+    })
+}
+
+/// When this attempt is stopped by its timeout or the job's deadline, in milliseconds since 1970 UTC; otherwise 0. It is
+/// known wherever rootmesh_job_progress counts.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_job_deadline(job: Option<&rootmesh_job>) -> u64 {
+    guard_value(|| {
+        let Some(due) = need(job, "job")?.job.deadline() else { return Ok(0) };
+        let since = UNIX_EPOCH.elapsed().unwrap_or_default() + due.saturating_duration_since(Instant::now());
+        Ok(since.as_millis() as u64)
     })
 }
 

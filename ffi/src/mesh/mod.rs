@@ -6,6 +6,7 @@ mod advice;
 pub(crate) mod options;
 
 mod handler;
+mod program;
 mod schedule;
 mod store;
 mod term;

@@ -25,7 +25,8 @@ pub extern "C" fn rootmesh_schedule_every(
     give_handle(schedule, "schedule", || Ok(rootmesh_schedule(Schedule::every(duration(milliseconds))?)))
 }
 
-/// The slots of a cron expression, in UTC: five fields from minute to weekday, or six with the second first.
+/// The slots of a cron expression, by default in UTC: five fields from minute to weekday, or six with the
+/// second first.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_schedule_cron(
     expression: Text,
@@ -38,6 +39,16 @@ pub extern "C" fn rootmesh_schedule_cron(
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_schedule_free(schedule: Option<Box<rootmesh_schedule>>) {
     free(schedule);
+}
+
+/// Reads a cron expression by the clocks of an IANA time zone, such as "Europe/Berlin". A slot in an hour that they
+/// skip or repeat runs once.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootmesh_schedule_set_timezone(
+    schedule: Option<&mut rootmesh_schedule>,
+    name: Text,
+) -> rootmesh_status {
+    set(schedule, |schedule| Ok(schedule.timezone(name.get("name")?)?))
 }
 
 /// Whether every slot is submitted, however late. By default, of several that are due only the latest is.

@@ -103,6 +103,10 @@ TEST(a_schedule_submits_each_slot) {
     _Atomic uint64_t last_slot = 0;
     rootmesh_schedule *schedule;
     REFUSED(rootmesh_schedule_cron("nightly", &schedule), ROOTMESH_INVALID, "nightly");
+    OK(rootmesh_schedule_cron("30 2 * * *", &schedule));
+    REFUSED(rootmesh_schedule_set_timezone(schedule, "Mars/Base"), ROOTMESH_INVALID, "Mars/Base");
+    OK(rootmesh_schedule_set_timezone(schedule, "Europe/Berlin"));
+    rootmesh_schedule_free(schedule);
     OK(rootmesh_schedule_every(5, &schedule));
     OK(rootmesh_schedule_set_payload(schedule, "t", 1));
     OK(rootmesh_schedule_set_catch_up(schedule, true));

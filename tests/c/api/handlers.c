@@ -116,6 +116,35 @@ TEST(a_worker_process_stays_warm_and_is_replaced_when_it_dies_or_retires) {
     rootmesh_mesh_free(mesh);
 }
 
+TEST(a_programs_settings_reach_its_children) {
+    rootmesh_config *config = basic_config(2);
+    rootmesh_options *options = rootmesh_options_new();
+    rootmesh_handler *handler;
+    OK(rootmesh_options_set_timeout(options, 3600000));
+    OK(rootmesh_options_set_retry_on_error(options, true));
+    OK(rootmesh_handler_process((const char *[]){self, "worker", NULL}, &handler));
+    OK(rootmesh_handler_set_options(handler, options));
+    OK(rootmesh_handler_set_processes(handler, 1));
+    OK(rootmesh_handler_set_extended_frames(handler, true));
+    attach(config, "worker", handler);
+    OK(rootmesh_handler_process((const char *[]){"sleep", "1000", NULL}, &handler));
+    OK(rootmesh_handler_set_start_timeout(handler, 10));
+    attach(config, "slow", handler);
+    const char *spin = "while [ $(ulimit -d) = 65536 ]; do :; done";
+    OK(rootmesh_handler_command((const char *[]){"sh", "-c", spin, NULL}, &handler));
+    OK(rootmesh_handler_set_max_memory(handler, 64 << 20));
+    OK(rootmesh_handler_set_max_cpu_time(handler, 10));
+    attach(config, "spin", handler);
+    rootmesh_mesh *mesh = start(config);
+    CHECK(ends_as(submit(mesh, "worker", "#", NULL), ROOTMESH_FAILED, "is due"));
+    /* It counts its requests, so that one was not tried again. */
+    CHECK(yields(submit(mesh, "worker", ".", NULL), "2"));
+    CHECK(ends_as(submit(mesh, "slow", "", NULL), ROOTMESH_CRASHED, "start_timeout"));
+    CHECK(ends_as(submit(mesh, "spin", "", NULL), ROOTMESH_CRASHED, "max_cpu_time"));
+    rootmesh_options_free(options);
+    rootmesh_mesh_free(mesh);
+}
+
 TEST(a_childs_pipes_do_not_take_the_place_of_the_hosts_closed_streams) {
     rootmesh_config *config = basic_config(1);
     rootmesh_handler *handler;

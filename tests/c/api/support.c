@@ -107,6 +107,7 @@ static rootmesh_status noisy_worker(rootmesh_job *job, void *unused) {
     if (*payload == '!') raise(SIGKILL);
     if (*payload == '?') return rootmesh_job_fail(job, "no questions");
     if (*payload == '~') return rootmesh_job_retry(job, "busy");
+    if (*payload == '#') return rootmesh_job_fail_permanently(job, rootmesh_job_deadline(job) ? "is due" : "open");
     char digit = (char)('0' + requests);
     return rootmesh_job_write(job, &digit, 1);
 }
