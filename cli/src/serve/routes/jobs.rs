@@ -53,7 +53,7 @@ pub async fn submit(
     let has_ticket = preferences.respond_async || outcome == Some(Err(JobError::Kept));
     let receipt = receipt.unwrap_or_default();
     let location = has_ticket.then(|| [(LOCATION, format!("/tickets/{receipt}"))]);
-    let applied = outcome.is_none().then(|| [(&PREFERENCE_APPLIED, "respond-async")]);
+    let applied = outcome.is_none().then_some([(&PREFERENCE_APPLIED, "respond-async")]);
     let left = delay.unwrap_or_default().saturating_sub(preferences.wait.unwrap_or_default());
     Ok((location, applied, reply(outcome, (&receipt, waiting.ticket.id()), left)).into_response())
 }
