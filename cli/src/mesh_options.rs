@@ -33,6 +33,9 @@ pub struct MeshOptions {
     /// A TOML file of settings. Flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Write each job's way through the mesh to this file, for Perfetto to show. The newest 64 MiB are kept
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 /// What the flags and the file come to.
@@ -40,7 +43,8 @@ pub struct MeshOptions {
 pub struct MeshConfig {
     pub settings: Settings,
     algorithm: Option<String>,
-    /// The file's `handlers`, `store` and `cluster` tables, which only `serve` reads.
+    trace: Option<PathBuf>,
+    /// The file's `handlers`, `store` and `cluster` tables, which `run` does not read.
     pub handlers: toml::Table,
     pub store: toml::Table,
     pub cluster: toml::Table,
@@ -48,8 +52,7 @@ pub struct MeshConfig {
 
 impl MeshOptions {
     pub fn read(&self) -> anyhow::Result<MeshConfig> {
-        let read = |path: &Path| MeshConfig::from_file(path).with_context(|| format!("cannot use {}", path.display()));
-        let mut config = self.config.as_deref().map(read).transpose()?.unwrap_or_default();
+        let mut config = MeshConfig::read(self.config.as_deref())?;
         let settings = &mut config.settings;
         // Either flag replaces the file's way of giving the size.
         if self.workers.is_some() || self.nodes.is_some() {
@@ -59,22 +62,29 @@ impl MeshOptions {
         settings.min_roots = self.min_roots.or(settings.min_roots);
         settings.max_children = self.max_children.or(settings.max_children);
         config.algorithm = self.algorithm.clone().or(config.algorithm);
+        config.trace = self.trace.clone();
         Ok(config)
     }
 }
 
 impl MeshConfig {
+    pub fn read(file: Option<&Path>) -> anyhow::Result<MeshConfig> {
+        let read = |path: &Path| MeshConfig::from_file(path).with_context(|| format!("cannot use {}", path.display()));
+        Ok(file.map(read).transpose()?.unwrap_or_default())
+    }
+
     fn from_file(path: &Path) -> anyhow::Result<MeshConfig> {
         let mut table: toml::Table = std::fs::read_to_string(path)?.parse()?;
         let algorithm = table.remove("algorithm").map(String::deserialize).transpose().context("in `algorithm`")?;
         let mut take = |key| table.remove(key).map(toml::Table::deserialize).transpose().context(format!("in `{key}`"));
         let (handlers, cluster) = (take("handlers")?.unwrap_or_default(), take("cluster")?.unwrap_or_default());
         let store = take("store").context("`store` is a table of options; --store names the file")?.unwrap_or_default();
-        Ok(MeshConfig { settings: table.try_into()?, algorithm, handlers, store, cluster })
+        Ok(MeshConfig { settings: table.try_into()?, algorithm, trace: None, handlers, store, cluster })
     }
 
     pub fn builder(&self, catalogue: &Catalogue) -> anyhow::Result<Builder> {
         let algorithm = catalogue.get(self.algorithm.as_deref().unwrap_or(DEFAULT_ALGORITHM))?;
-        Ok(Mesh::builder().settings(self.settings.clone()).elect_with(algorithm))
+        let builder = Mesh::builder().settings(self.settings.clone()).elect_with(algorithm);
+        Ok(self.trace.iter().fold(builder, Builder::trace))
     }
 }

@@ -17,11 +17,12 @@ pub struct Problem {
     code: &'static str,
     detail: String,
     exit_code: Option<i32>,
+    signal: Option<i32>,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, detail: impl ToString) -> Problem {
-        Problem { status, code, detail: detail.to_string(), exit_code: None }
+        Problem { status, code, detail: detail.to_string(), exit_code: None, signal: None }
     }
 
     pub fn bad_request(detail: impl ToString) -> Problem {
@@ -36,12 +37,19 @@ impl Problem {
         Problem::unavailable("stopping", "the server is stopping, and takes no more work")
     }
 
+    pub fn finished() -> Problem {
+        Problem::new(StatusCode::CONFLICT, "finished", "the job has its outcome already; GET shows it")
+    }
+
     pub fn json(&self) -> String {
-        let Problem { status, code, detail, exit_code } = self;
+        let Problem { status, code, detail, exit_code, signal } = self;
         let mut json =
             json!({ "title": status.canonical_reason(), "status": status.as_u16(), "code": code, "detail": detail });
         if let Some(exit_code) = exit_code {
             json["exit_code"] = json!(exit_code);
+        }
+        if let Some(signal) = signal {
+            json["signal"] = json!(signal);
         }
         format!("{json}\n")
     }
@@ -63,12 +71,15 @@ impl IntoResponse for Problem {
 impl From<Error> for Problem {
     fn from(error: Error) -> Problem {
         let (status, code) = match error {
-            Error::BadSetting { .. } => return Problem::bad_request(error),
+            Error::BadSetting { name, problem } => return Problem::bad_request(format!("bad `{name}`: {problem}")),
             Error::ShutDown => return Problem::stopping(),
             Error::UnknownHandler { .. } => (StatusCode::NOT_FOUND, "unknown_handler"),
-            Error::UnknownJob { .. } => (StatusCode::NOT_FOUND, "unknown_ticket"),
+            Error::UnknownJob { .. } => (StatusCode::NOT_FOUND, "unknown_job"),
+            Error::UnknownSchedule { .. } => (StatusCode::NOT_FOUND, "unknown_schedule"),
+            Error::CannotRetry { .. } => (StatusCode::CONFLICT, "cannot_retry"),
             Error::Store(ref refusal) => match refusal.kind() {
                 StoreErrorKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+                StoreErrorKind::Unsupported => (StatusCode::BAD_REQUEST, "unsupported"),
                 StoreErrorKind::Full => (StatusCode::SERVICE_UNAVAILABLE, "full"),
                 StoreErrorKind::Unconfirmed => (StatusCode::SERVICE_UNAVAILABLE, "unconfirmed"),
                 _ if refusal.cause().is::<rootmesh_cluster::Error>() => (StatusCode::SERVICE_UNAVAILABLE, "no_cluster"),
@@ -97,7 +108,11 @@ impl From<JobError> for Problem {
                     _ => "the server's log has the cause".to_owned(),
                 };
                 let detail = JobError::crashed(attempts, how);
-                return Problem { exit_code, ..Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", detail) };
+                return Problem {
+                    exit_code,
+                    signal,
+                    ..Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", detail)
+                };
             }
             JobError::TimedOut => (StatusCode::GATEWAY_TIMEOUT, "timed_out", None),
             JobError::Cancelled | JobError::Fenced => (StatusCode::CONFLICT, "cancelled", None),

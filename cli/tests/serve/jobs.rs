@@ -35,6 +35,7 @@ fn each_failure_has_its_status() {
     assert!(failure.problem(422, "failed").contains("no such luck"));
     assert_eq!(failure.json(422)["exit_code"], 3);
     assert!(post("crash", "").problem(500, "crashed").contains("attempt 2"));
+    assert_eq!(post("crash", "").json(500)["signal"], 9);
     post("sleep", FOR_EVER).problem(504, "timed_out");
     for (handler, payload, status, code) in
         [("fail", "", 422, "failed"), ("crash", "", 500, "crashed"), ("sleep", FOR_EVER, 504, "timed_out")]
@@ -103,7 +104,9 @@ fn results_go_when_their_time_or_memory_is_used_up() {
     eventually(|| (server.get(&ticket).status == 404).then_some(()));
 
     let server = Server::start("", "max_key_bytes = 25000");
-    let tickets = [(); 3].map(|()| server.ticket("echo", &"x".repeat(10_000))).map(|ticket| {
+    // Results go in the order of their jobs' ends, so each job ends before the next begins.
+    let tickets = [(); 3].map(|()| {
+        let ticket = server.ticket("echo", &"x".repeat(10_000));
         server.collect(&ticket);
         ticket
     });

@@ -1,12 +1,15 @@
 //! `rootmesh serve`, as a real process on loopback.
 
+mod admin;
 mod client;
 mod clients;
 mod cluster;
+mod handlers;
 mod jobs;
 mod lifetime;
 mod logs;
 mod nodes;
+mod operators;
 mod safety;
 mod server;
 mod stores;

@@ -1,6 +1,7 @@
 //! Sets up a mesh and starts it.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,7 +19,7 @@ use crate::mesh::job::Job;
 use crate::mesh::leadership::{Schedule, Term};
 use crate::mesh::settings::{Settings, UNLIMITED};
 use crate::mesh::state::{Parts, Shared};
-use crate::mesh::store::{Keeper, Link, Store};
+use crate::mesh::store::{Keeper, Link, Planned, Store};
 
 /// Sets up a [`Mesh`]. Most users set nothing, or only [`workers`](Builder::workers), and get a shape that fits.
 #[derive(Default)]
@@ -70,6 +71,7 @@ impl Builder {
         keep_failed: Duration,
         max_failed_bytes: usize,
         measure_latency: bool,
+        max_trace_bytes: usize,
     }
 
     /// Replaces all settings.
@@ -140,11 +142,19 @@ impl Builder {
         self
     }
 
+    /// Writes each job's way, and the nodes' joins, deaths and elections, to `file` in the Trace Event format, which
+    /// Perfetto opens. It replaces the file, and keeps the newest that fits in [`Settings::max_trace_bytes`].
+    pub fn trace(mut self, file: impl Into<PathBuf>) -> Builder {
+        self.parts.trace = Some(file.into());
+        self
+    }
+
     /// Starts the mesh, and returns once every node has joined.
     pub fn start(self) -> Result<Mesh, Error> {
         let Builder { mut parts, schedules, store } = self;
-        let periodic: Arc<[Periodic]> =
-            schedules.iter().map(|(handler, schedule)| Periodic::new(handler.clone(), schedule.clone())).collect();
+        let plan = |(handler, schedule)| Planned { handler, schedule, last: Arc::default() };
+        let agenda: Vec<Planned> = schedules.iter().cloned().map(plan).collect();
+        let periodic: Arc<[Periodic]> = agenda.iter().cloned().map(Periodic::new).collect();
         let leads_alone =
             store.is_none() && parts.algorithm.is_none() && parts.leader_tasks.is_empty() && !schedules.is_empty();
         parts.mandate = (store.is_some() || leads_alone).then(Arc::default);
@@ -161,6 +171,7 @@ impl Builder {
         let shared = Shared::new(parts)?;
         periodic.iter().try_for_each(|periodic| periodic.check(&shared))?;
         let keeper = Keeper::of(&shared);
+        keeper.agenda.get_or_init(|| agenda);
         start_timer(&shared)?;
         let mesh = Mesh::owning(Arc::clone(&shared)).on_store(store.is_some());
         let link =

@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::figures;
 use super::group::Group;
 use super::ticket::Ticket;
 use crate::mesh::control::shutdown;
 use crate::mesh::dispatch::{Here, Running};
 use crate::mesh::error::Error;
 use crate::mesh::job::{JobOptions, Typed};
-use crate::mesh::observe::{Event, Events, NodeSnapshot, Snapshot, prometheus_text};
+use crate::mesh::observe::{Event, Events, JobEvents, NodeSnapshot, Snapshot, prometheus_text};
 use crate::mesh::settings::Settings;
 use crate::mesh::state::{Shared, ShutdownReport};
 use crate::mesh::store::{Keeper, Link};
@@ -131,11 +132,15 @@ impl Mesh {
             epoch,
             unfinished: shared.intake.unfinished(),
             backlog: backlog.collect(),
+            by_handler: figures::of_handlers(shared),
             problem: is_stuck.then(|| "every worker is stuck, and `max_abandoned` is reached".to_owned()),
             cluster: None,
             counters: shared.counters(),
         };
-        Keeper::of(shared).link.get().into_iter().for_each(|link| link.describe(&mut snapshot));
+        Keeper::of(shared).link.get().into_iter().for_each(|link| link.describe(shared, &mut snapshot));
+        for (handler, &jobs) in &snapshot.backlog {
+            snapshot.by_handler.entry(handler.clone()).or_default().backlog = jobs;
+        }
         snapshot
     }
 
@@ -156,6 +161,11 @@ impl Mesh {
         shared
             .listeners
             .subscribe(leader.map(|leader| Event::LeadershipGained { node: leader.node, epoch: leader.epoch }))
+    }
+
+    /// Each step that its jobs take from now on. Jobs pay for this only while such a stream exists.
+    pub fn job_events(&self) -> JobEvents {
+        self.usable().map_or_else(|_| JobEvents::ended(), |shared| shared.job_listeners.subscribe())
     }
 
     /// [`Mesh::shutdown_within`] the `shutdown_timeout` of its settings. If that is not set, it waits for every job that

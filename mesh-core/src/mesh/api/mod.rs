@@ -3,8 +3,10 @@
 mod accept;
 mod batch;
 mod builder;
+mod bulk;
 mod context;
 mod draft;
+mod figures;
 mod fronts;
 mod gate;
 mod group;
@@ -13,7 +15,9 @@ mod json;
 mod kept;
 mod kin;
 mod nodes;
+mod operating;
 mod periodic;
+mod process;
 mod promise;
 mod request;
 mod steps;
@@ -24,6 +28,7 @@ mod task_ticket;
 mod ticket;
 
 pub use builder::Builder;
+pub use bulk::{FailureGroup, Failures, Retried};
 pub use context::JobContext;
 pub use gate::Gate;
 pub use group::{Group, GroupCounts};

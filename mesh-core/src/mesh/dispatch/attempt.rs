@@ -1,8 +1,10 @@
 //! Runs one attempt of a job.
 
+use std::time::Duration;
+
 use super::here::Here;
 use super::outcome;
-use super::routing;
+use super::{routing, witness};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Advice, Attempt, Claim, Crash, Heritage, JobRef, Life};
@@ -15,7 +17,11 @@ use crate::panics;
 /// Runs the attempt `claim` on the calling thread, and returns whether it crashed that worker.
 #[inline]
 pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
-    let Some(cap) = &shared.handlers.get(job.handler).cap else { return run(shared, node, job, claim, state) };
+    let entry = shared.handlers.get(job.handler);
+    if entry.pause.is_on() && hold_back(shared, job, claim) {
+        return false;
+    }
+    let Some(cap) = &entry.cap else { return run(shared, node, job, claim, state) };
     let (may_run, next) = cap.enter(job, claim);
     if let Some(next) = next {
         routing::route(shared, [next]);
@@ -35,6 +41,22 @@ pub(crate) fn execute(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, 
     crashed
 }
 
+/// Returns whether the job's handler is still paused. A store's job goes back there, so that it holds no room.
+#[cold]
+fn hold_back(shared: &Shared, job: &JobRef, claim: Claim) -> bool {
+    let entry = shared.handlers.get(job.handler);
+    if job.label().is_some() {
+        let why = JobError::failed("its handler is paused");
+        outcome::end_attempt(shared, job, claim, why, Advice::Snooze(Duration::ZERO), || ());
+    } else if !entry.pause.hold(job, claim) {
+        return false;
+    }
+    // It may have been the one woken for the room under a cap.
+    routing::route_each(shared, entry.cap.iter().filter_map(|cap| cap.pass_on()).collect());
+    shared.reconsider_drain();
+    true
+}
+
 #[inline]
 fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     if job.option(|options| options.fence).is_some_and(|fence| fence < shared.epoch()) {
@@ -46,9 +68,10 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
         outcome::abort(shared, job, JobError::TimedOut);
         return false;
     }
+    witness::started(shared, job, claim);
     let entry = shared.handlers.get(job.handler);
-    let timeout =
-        job.options.as_ref().filter(|_| !entry.handler.is_async).and_then(|_| set_timeout(shared, job, claim));
+    let is_timed_here = |_: &_| !entry.handler.is_async && !entry.handler.starts_own_clock;
+    let timeout = job.options.as_ref().filter(is_timed_here).and_then(|_| set_timeout(shared, job, claim));
     let attempt = Attempt::new(job, claim, &node.life, shared.settings.max_payload, &shared.uids, &entry.name);
     let committed = std::cell::Cell::new(false);
     let commit = || {
@@ -62,6 +85,7 @@ fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut Wor
     }
     let has_bystanders = attempt.has_bystanders.load(Ordering::Relaxed);
     let crashed = !committed.get() && conclude(shared, job, attempt, ran);
+    witness::returned(shared, job, claim);
     if has_bystanders {
         node.stops.wake(Some(job.id()));
     }
@@ -79,6 +103,7 @@ pub(super) fn set_timeout(shared: &Shared, job: &JobRef, claim: Claim) -> Option
 pub(super) fn commit(shared: &Shared, life: &Life, job: &JobRef, claim: Claim) -> bool {
     let is_live = !life.is_dead() && job.finish(claim);
     if is_live {
+        witness::finished(shared, job, None);
         outcome::account(shared, job, Outcome::Succeeded);
         if claim.attempt() > 1
             && let Some(custodian) = outcome::custodian_of(shared, job)

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::cap::Cap;
 use super::handler::Handler;
+use super::pause::Pause;
 use crate::mesh::error::Error;
 use crate::mesh::job::{Header, JobOptions};
 use crate::mesh::observe::Outcomes;
@@ -20,6 +21,7 @@ pub(crate) struct Entry {
     pub handler: Handler,
     pub options: Option<Arc<JobOptions>>,
     pub cap: Option<Cap>,
+    pub pause: Pause,
     pub outcomes: CachePadded<Outcomes>,
 }
 
@@ -39,6 +41,7 @@ impl Handlers {
                     format!("the name {name:?} is taken; give each handler its own"),
                 ));
             }
+            handler.problem.take().map_or(Ok(()), Err)?;
             in_range("max_running", handler.max_running, 1, usize::MAX)?;
             in_range("global_max_running", handler.global_max_running, 1, usize::MAX)?;
             if handler.rate.is_some_and(|rate| rate.starts == 0 || rate.period < Duration::from_millis(1)) {
@@ -60,6 +63,7 @@ impl Handlers {
                 handler,
                 options: options.map(Arc::new),
                 cap,
+                pause: Pause::default(),
                 outcomes: CachePadded::default(),
             });
         }

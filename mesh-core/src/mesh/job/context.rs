@@ -82,7 +82,7 @@ impl<'a> Job<'a> {
 
     /// The idempotency [key](crate::JobOptions::key) that it was submitted with.
     pub fn key(&self) -> Option<&'a str> {
-        self.run.header.options.as_deref()?.key.as_deref()
+        self.run.header.options.as_deref()?.own_key()
     }
 
     /// The number of this attempt, from 1. A run that was lost with its node does not count.
@@ -124,8 +124,8 @@ impl<'a> Job<'a> {
         self.run.record(Crash { error: JobError::failed(message), takes_worker: false, advice: Advice::NONE });
     }
 
-    /// As [`Job::fail`], with advice on the next attempt.
-    #[doc(hidden)]
+    /// Ends this attempt with `error`, whatever its code goes on to return. So a plain handler can say, as a task does,
+    /// that an error is [permanent](TaskError::permanent).
     pub fn fail_as(&self, error: TaskError) {
         let (error, advice) = error.into_parts();
         self.run.record(Crash { error, takes_worker: false, advice });

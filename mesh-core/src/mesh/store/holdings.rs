@@ -129,7 +129,8 @@ impl Holdings {
         drop(registry);
         let (is_closing, needed) =
             (shared.intake.is_draining(), if workers > 0 { self.needed(shared) } else { Vec::new() });
-        let (missing, takes_any) = (self.missing(&needed), self.lacks_step(&needed));
+        let (mut missing, takes_any) = (self.missing(&needed), self.lacks_step(&needed));
+        missing.retain(|(_, handler)| !shared.handlers.get(*handler).pause.is_on());
         let handlers =
             || shared.handlers.iter().zip(0..=u16::MAX).skip(1).map(|(entry, number)| (&entry.handler, number));
         let count = |number| self.by_handler.get(&number).copied().unwrap_or_default();
@@ -142,6 +143,7 @@ impl Holdings {
         let mut jobs = free;
         let by_handler = handlers().map(|(handler, number)| {
             let cap = match handler.most_running() {
+                _ if shared.handlers.get(number).pause.is_on() => 0,
                 _ if is_closing && !takes_any => 0,
                 cap if handler.is_async => cap.unwrap_or(MOST_ASYNC),
                 _ if is_crowded => 1,
@@ -164,8 +166,11 @@ impl Holdings {
             jobs if is_closing => jobs.min(missing.len()),
             jobs => jobs,
         };
-        let ready = shared.intake.unfinished().saturating_sub(shared.timer.releases() + shared.timer.steps()) as usize;
+        let pauses = || shared.handlers.iter().skip(1).map(|entry| &entry.pause);
+        let paused = pauses().enumerate().filter(|(_, pause)| pause.is_on()).map(|(place, _)| place).collect();
+        let set_aside = shared.timer.releases() + shared.timer.steps() + pauses().map(|it| it.jobs()).sum::<u64>();
+        let ready = shared.intake.unfinished().saturating_sub(set_aside) as usize;
         let (awaited, own) = (missing.iter().map(|(id, _)| *id).collect(), ready.saturating_sub(on_workers + flights));
-        Room { jobs, by_handler, awaited, workers, held, own, is_closing }
+        Room { jobs, by_handler, paused, awaited, workers, held, own, is_closing }
     }
 }
