@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
+use futures_util::future::try_join_all;
 use rootmesh_core::{Error as MeshError, Filter, JobId, JobState, Page, StoredJob};
 
 use crate::error::Error;
@@ -19,6 +20,7 @@ use crate::session::Session;
 
 /// Messages read for one page, beyond its limit. The page is then cut short.
 const MOST_SKIPPED: usize = 2000;
+const READ_AHEAD: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -139,7 +141,7 @@ impl Session {
             let is_read = only.is_none_or(|only| only == *source);
             heads.push(if is_read { server.before(stream, subject, place).await? } else { None });
         }
-        let (mut page, mut given) = (Page::default(), Given::new());
+        let (mut page, mut given, mut read_ahead) = (Page::default(), Given::new(), Vec::new());
         for _ in 0..filter.limit + MOST_SKIPPED {
             let newest = heads.iter().zip(0..).filter_map(|(head, at)| Some((head.as_ref()?.time, at, head.as_ref()?)));
             let Some((_, at, head)) = newest.max_by_key(|&(time, ..)| time) else { break };
@@ -150,13 +152,31 @@ impl Session {
                 Some(job) if page.jobs.iter().all(|other| other.id != job.id) => page.jobs.push(job),
                 _ => {}
             }
-            heads[at] = server.before(stream, subject, head.sequence).await?;
+            let end = head.sequence;
+            if *source == Source::Failed && read_ahead.is_empty() {
+                read_ahead = self.failed_just_before(subject, end).await?;
+            }
+            heads[at] = match (*source == Source::Failed).then(|| read_ahead.pop()).flatten() {
+                None => server.before(stream, subject, end).await?,
+                next => next,
+            };
         }
         let places = heads.iter().map(|head| head.as_ref().map_or(0, |head| head.sequence + 1).to_string());
         page.next = heads.iter().any(Option::is_some).then(|| places.collect::<Vec<_>>().join("-"));
         self.add_retries(&mut page.jobs).await?;
         page.jobs.sort_by_key(|job| std::cmp::Reverse(job.accepted.or(job.ended)));
         Ok(page)
+    }
+
+    /// All that the few places below `end` hold on `subject`, oldest first, for the time of one round trip.
+    async fn failed_just_before(&self, subject: &str, end: u64) -> Result<Vec<Stored>, Failure> {
+        let places = end.saturating_sub(READ_AHEAD).max(1)..end;
+        let reads = places.map(|from| self.server.next(&self.names.failed, subject, from));
+        let mut found: Vec<Stored> = try_join_all(reads).await?.into_iter().flatten().collect();
+        found.retain(|message| message.sequence < end);
+        found.sort_by_key(|message| message.sequence);
+        found.dedup_by_key(|message| message.sequence);
+        Ok(found)
     }
 
     /// `None` for a message that cannot be read, or whose job is listed from another stream.
