@@ -25,6 +25,8 @@ pub(crate) struct Work {
     pub reads: Vec<(Register, Reply<Stored>)>,
     /// Whether the host may have room that the writer has not seen.
     pub has_room: bool,
+    /// Whether the log has been written to.
+    pub has_rung: bool,
 }
 
 impl Work {
@@ -50,6 +52,7 @@ impl Work {
         self.watches.append(&mut other.watches);
         self.unwatches.append(&mut other.unwatches);
         self.reads.append(&mut other.reads);
+        self.has_rung |= std::mem::take(&mut other.has_rung);
         self.has_room |= std::mem::take(&mut other.has_room);
     }
 }

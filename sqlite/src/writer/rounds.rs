@@ -8,11 +8,14 @@ use rootmesh_core::store::End;
 use super::commit::Sequel;
 use super::state::Writer;
 use crate::error::SqliteError;
+use crate::file::Bell;
 
 /// How often it asks whether another connection has committed, and how often while one has lately.
 const POLL: Duration = Duration::from_millis(12);
 const BUSY_POLL: Duration = Duration::from_millis(2);
 const LATELY: Duration = Duration::from_millis(50);
+/// After this long with no write, it relies on its bell, and wakes only for its checks.
+const WATCHFUL: Duration = Duration::from_millis(200);
 const MEMBER_CHECK: Duration = Duration::from_millis(50);
 const FILE_CHECK: Duration = Duration::from_millis(250);
 /// A commit's quick jobs soon end, and those who hear of its outcomes often submit again. The next commit waits for them
@@ -33,6 +36,7 @@ struct Timing {
     members: Instant,
     file: Instant,
     busy_until: Instant,
+    last_ring: Instant,
     /// Whether anyone has committed since the members were read.
     has_changed: bool,
     /// The time in commits that no time outside them has made up for.
@@ -52,8 +56,18 @@ impl Writer {
     pub fn run(mut self) {
         let now = Instant::now();
         let (has_changed, stint) = (true, Duration::ZERO);
-        let mut timing =
-            Timing { poll: now, members: now, file: now, busy_until: now, has_changed, stint, last_commit: now };
+        let mut timing = Timing {
+            poll: now,
+            members: now,
+            file: now,
+            busy_until: now,
+            last_ring: now,
+            has_changed,
+            stint,
+            last_commit: now,
+        };
+        let counter = self.counter();
+        let bell = Bell::new(self.location.beside("-wal"), move || counter.post(|work| work.has_rung = true)).ok();
         loop {
             let wait = self.time_to_wait(&timing);
             if self.counter.take(&mut self.work, wait) {
@@ -61,7 +75,7 @@ impl Writer {
             }
             self.drop_watches();
             self.answer_reads();
-            if let Err(error) = self.look_around(&mut timing) {
+            if let Err(error) = self.look_around(&mut timing, bell.as_ref()) {
                 self.health.handle_error(&error, Instant::now());
                 self.publish();
             }
@@ -95,11 +109,32 @@ impl Writer {
         self.time_to_commit().map_or(poll, |commit| commit.min(poll))
     }
 
-    fn look_around(&mut self, timing: &mut Timing) -> Result<(), SqliteError> {
+    /// It arms the bell, so call it before asking for news.
+    fn time_to_next_poll(&self, timing: &Timing, bell: Option<&Bell>, now: Instant) -> Duration {
+        if now < timing.busy_until {
+            BUSY_POLL
+        } else if now < timing.busy_until.max(timing.last_ring).max(timing.last_commit) + WATCHFUL
+            || !bell.is_some_and(Bell::arm)
+        {
+            POLL
+        } else if self.company.is_alone() {
+            FILE_CHECK
+        } else {
+            MEMBER_CHECK
+        }
+    }
+
+    fn look_around(&mut self, timing: &mut Timing, bell: Option<&Bell>) -> Result<(), SqliteError> {
         let now = Instant::now();
         // A commit looks at the room anyway.
         let mut must_read = take(&mut self.work.has_room) && !self.work.has_writes();
-        let is_polling = is_due(&mut timing.poll, if now < timing.busy_until { BUSY_POLL } else { POLL }, now);
+        if take(&mut self.work.has_rung) {
+            (timing.last_ring, timing.poll) = (now, timing.poll.min(now + BUSY_POLL));
+        }
+        let is_polling = timing.poll <= now;
+        if is_polling {
+            timing.poll = now + self.time_to_next_poll(timing, bell, now);
+        }
         if self.health.ruin.is_some() {
             return Ok(());
         }
