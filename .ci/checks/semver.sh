@@ -27,4 +27,6 @@ if ! command -v cargo-semver-checks >/dev/null; then
     # Its own debug profile optimises its dependencies, which takes several times as long as it saves.
     cargo install --quiet --debug --locked --root "$tools" --config 'profile.dev.package."*".opt-level=0' cargo-semver-checks
 fi
+# Each crate and version would otherwise compile its dependencies anew.
+export CARGO_BUILD_BUILD_DIR=$tools/build-semver
 cargo semver-checks --baseline-rev "$release" --release-type minor --default-features "${changed[@]}"

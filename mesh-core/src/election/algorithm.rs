@@ -27,7 +27,10 @@ pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
     fn time_bound_on(&self, network: &Network) -> Option<u64>;
 
     /// `network`, with its ids placed so that a run with the initiators of `options` costs the most messages.
-    fn worst_case(&self, network: Network, options: &Options) -> Result<Network, ElectionError>;
+    fn worst_case(&self, network: Network, options: &Options) -> Result<Network, ElectionError> {
+        _ = (network, options);
+        Err(ElectionError::NoWorstOrder { algorithm: self.declaration().name.into() })
+    }
 
     /// Runs one whole election and judges it.
     fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError>;

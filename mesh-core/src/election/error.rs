@@ -60,12 +60,12 @@ pub enum Fault {
     MessageTooLarge { bytes: usize },
     #[error("decided twice, for {first} and then for {second}")]
     DecidedTwice { first: u64, second: u64 },
-    #[error("both took the lead and gave itself up as lost")]
-    LedAndLost,
     #[error("has a state or message that serde cannot encode and decode: {cause}")]
     Encoding { cause: String },
     #[error("{reason}")]
     Failed { reason: String },
+    #[error("both took the lead and gave itself up as lost")]
+    LedAndLost,
 }
 
 /// What is wrong with the spanning tree that an algorithm reports. Nodes go by their names.

@@ -154,6 +154,8 @@ impl World {
             }
         }
         self.alarms.extend(std::iter::from_fn(|| self.shared.timer.take_due(Moment(u64::MAX))));
+        // The mesh cannot see the simulator's workers, so a node leaves only by `Step::Drain`.
+        self.alarms.retain(|alarm, _| !matches!(alarm, Alarm::Depart(_)));
         self.check_leadership(&step);
         self.check_flights();
     }
