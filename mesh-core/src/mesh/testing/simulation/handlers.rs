@@ -21,7 +21,7 @@ pub fn parts(stage: &Arc<parking_lot::Mutex<Stage>>) -> Parts {
         let (stage, mut polls) = (Arc::clone(&of_fly), [Poll::Pending, Poll::Ready(())].into_iter());
         async move {
             poll_fn(|_| polls.next().unwrap()).await;
-            assert!(!job.is_cancelled(), "a future goes on after its attempt has been stopped");
+            stage.lock().ran_unwanted = job.is_cancelled();
             let report = (job.id(), job.attempt(), stage.lock().node.unwrap());
             if job.attempt() <= failures { Err(TaskError::new(CAUSE)) } else { Ok(report) }
         }

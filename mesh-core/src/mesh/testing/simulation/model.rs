@@ -34,6 +34,8 @@ pub struct Stage {
     pub node: Option<NodeId>,
     pub spawned: Option<Spawned>,
     pub inputs: Option<Vec<Report>>,
+    /// A future cannot assert this itself, since its panic would be caught.
+    pub ran_unwanted: bool,
 }
 
 pub struct Flight {

@@ -76,6 +76,7 @@ impl World {
         self.reach_if(attempt.overran, "a future overruns");
         self.stage.lock().node = Some(attempt.node.id);
         assert!(flight.poll(), "the future of job {} never ends", attempt.job.id());
+        assert!(!self.stage.lock().ran_unwanted, "job {} goes on after its attempt was stopped", attempt.job.id());
     }
 
     /// A runtime polls, and so drops, only a future that has been woken.
