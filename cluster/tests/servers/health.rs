@@ -60,8 +60,10 @@ fn the_loss_of_the_majority_is_a_problem_until_it_is_back() {
 #[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
 fn delivered_results_make_room_and_one_that_nobody_has_seen_is_kept() {
     let nats = Nats::start();
-    let cluster = with_room_for_five_results(&nats);
+    // With no member yet, so that its result cannot come before its ticket has gone.
+    drop(with_room_for_five_results(&nats));
     let unseen = client(&nats).submit("echo", RESULT.to_vec()).unwrap().id();
+    let cluster = with_room_for_five_results(&nats);
     let tickets = cluster.submit_batch("echo", vec![RESULT.to_vec(); 12]).unwrap();
     let first = tickets[0].as_ref().unwrap().id();
     tickets.into_iter().for_each(|ticket| assert_eq!(outcome(ticket.unwrap()).unwrap(), RESULT));
