@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use once_cell::sync::Lazy;
-use rootmesh_core::election::{Algorithm, ElectionError, Network};
+use rootmesh_core::election::{Algorithm, ElectionError, MAX_TICKS, Network};
 
 use crate::traversal::{Complete, DepthFirst, Hypercube, Ring, Tarry, Torus};
 use crate::{
-    ChangRoberts, Echo, Extinction, Franklin, Ghs, HirschbergSinclair, Kkm, LeLann, Peterson, SingleWave, TourWave,
-    Tree, TreeLean,
+    Bully, ChangRoberts, Echo, Extinction, FloodMax, Franklin, Ghs, HirschbergSinclair, ItaiRodeh, Kkm, LeLann,
+    Peterson, Raft, SingleWave, TourWave, Tree, TreeLean,
 };
 
 static BUILT_IN: Lazy<Catalogue> = Lazy::new(|| Catalogue {
@@ -24,6 +24,10 @@ static BUILT_IN: Lazy<Catalogue> = Lazy::new(|| Catalogue {
         Arc::new(Ghs),
         Arc::new(Kkm::new()),
         Arc::new(SingleWave::<Echo>::new()),
+        Arc::new(ItaiRodeh),
+        Arc::new(FloodMax),
+        Arc::new(Bully),
+        Arc::new(Raft::new()),
     ],
 });
 
@@ -66,6 +70,11 @@ pub enum CatalogueError {
     Taken { name: String },
     #[error("{objection}; try {}", either(fitting))]
     Unfit { objection: Box<ElectionError>, fitting: Vec<String> },
+    #[error(
+        "cannot read the time-outs in {name:?}; write raft:MIN-MAX or raft:MIN-MAX/SLOTS, such as raft:300-600, \
+         with 2 <= MIN <= MAX <= {MAX_TICKS} ticks and at least one slot"
+    )]
+    BadTimeouts { name: String },
 }
 
 fn either(names: &[String]) -> String {
@@ -88,6 +97,16 @@ fn spelled_out(name: &str) -> String {
     }
 }
 
+/// Raft with the time-outs `MIN-MAX` or `MIN-MAX/SLOTS`.
+fn raft_with(timeouts: &str) -> Option<Raft> {
+    let (ticks, slots) = match timeouts.split_once('/') {
+        Some((ticks, slots)) => (ticks, slots.parse().ok()?),
+        None => (timeouts, u32::MAX),
+    };
+    let (shortest, longest) = ticks.split_once('-')?;
+    Raft::timeouts(shortest.parse().ok()?..=longest.parse().ok()?, slots)
+}
+
 impl Catalogue {
     /// The algorithms of this crate.
     pub fn built_in() -> &'static Catalogue {
@@ -99,11 +118,16 @@ impl Catalogue {
     /// - the tours `ring`, `hypercube`, `complete`, `tarry` and `dfs`, each as a wave from one initiator, like `echo`;
     /// - `extinction:WAVE` or `WAVE-extinction`, for each of those waves;
     /// - `kkm:TRAVERSAL`, for each of those tours and `torus`;
+    /// - `raft:MIN-MAX` and `raft:MIN-MAX/SLOTS`, for [`Raft::timeouts`] at every tick or in that many slots;
     /// - `dolev-klawe-rodeh`, which is `peterson`.
     pub fn get(&self, name: &str) -> Result<Arc<dyn Algorithm>, CatalogueError> {
         let all = || self.iter().chain(&*VARIANTS);
         let find = |name: &str| all().find(|known| name_of(known).eq_ignore_ascii_case(name));
         let full_name = spelled_out(&name.to_ascii_lowercase());
+        if let Some(timeouts) = full_name.strip_prefix("raft:").filter(|_| find(name).is_none()) {
+            let raft = raft_with(timeouts).ok_or_else(|| CatalogueError::BadTimeouts { name: name.to_owned() })?;
+            return Ok(Arc::new(raft));
+        }
         find(name).or_else(|| find(&full_name)).cloned().ok_or_else(|| {
             let known = match ["kkm:", "-extinction"].into_iter().find(|family| full_name.contains(family)) {
                 Some(family) => all().map(name_of).filter(|known| known.contains(family)).collect(),

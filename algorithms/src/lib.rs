@@ -11,18 +11,22 @@
 //! ```
 
 pub mod announce;
+mod bully;
 mod catalogue;
 mod chang_roberts;
 mod echo;
 mod extinction;
+mod floodmax;
 mod franklin;
 mod ghs;
 mod held;
 mod hirschberg_sinclair;
+mod itai_rodeh;
 mod kkm;
 mod lelann;
 mod logarithm;
 mod peterson;
+mod raft;
 mod single_wave;
 mod tour_wave;
 pub mod traversal;
@@ -31,16 +35,20 @@ mod tree_lean;
 mod wave;
 mod worst;
 
+pub use bully::Bully;
 pub use catalogue::{Catalogue, CatalogueError};
 pub use chang_roberts::ChangRoberts;
 pub use echo::Echo;
 pub use extinction::Extinction;
+pub use floodmax::FloodMax;
 pub use franklin::Franklin;
 pub use ghs::Ghs;
 pub use hirschberg_sinclair::HirschbergSinclair;
+pub use itai_rodeh::ItaiRodeh;
 pub use kkm::Kkm;
 pub use lelann::LeLann;
 pub use peterson::Peterson;
+pub use raft::Raft;
 pub use single_wave::SingleWave;
 pub use tour_wave::TourWave;
 pub use tree::Tree;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod faults;
 mod job_views;
 mod mesh_options;
 mod output;

@@ -89,7 +89,7 @@ fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
     folder.write("t", "earlier");
     for (line, expected) in [
         ("bully --topology ring:3", "no algorithm named \"bully\""),
-        ("peterson --topology cities.csv", "\"Denver\" has 3 links; try echo-extinction, ghs or kkm"),
+        ("peterson --topology cities.csv", "\"Denver\" has 3 links; try echo-extinction, ghs, kkm or floodmax"),
         ("kkm --topology ring:5 --traversal torus", "needs a torus"),
         ("kkm --topology ring:5 --traversal bfs", "no traversal named \"bfs\""),
         ("ghs --topology ring:5 --traversal dfs", "--traversal is for kkm"),

@@ -80,7 +80,7 @@ fn view_writes_a_page_and_refuses_a_trace_that_it_cannot_read() {
     folder.run(0, "view run.jsonl");
     let (trace, page) = (folder.read("run.jsonl"), folder.read("run.html"));
     assert!(page.starts_with("<!doctype html>") && page.contains(r#""algorithm":"ghs""#));
-    folder.write("new.jsonl", &trace.replacen(r#""version":1"#, r#""version":99"#, 1));
+    folder.write("new.jsonl", &trace.replacen(r#""version":2"#, r#""version":99"#, 1));
     folder.write("half.jsonl", &trace[..trace.len() / 2]);
     std::fs::File::create(folder.path("huge.jsonl")).unwrap().set_len(1 << 30).unwrap();
     for (line, cause) in [

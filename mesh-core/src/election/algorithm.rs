@@ -4,16 +4,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::error::{ElectionError, Fault};
+use super::history::Outcome;
 use super::judge::Election;
 use super::network::Network;
 use super::options::{Options, Plan, Runner};
 use super::profile::{Profile, Scale};
 use super::protocol::Protocol;
 use super::recorder::Recorder;
-use super::running::Rules;
 use super::site::Site;
 use super::stepper::Stepper;
-use super::{simulator, threads};
+use super::{eventful, simulator, threads};
 
 /// An election algorithm, usually held as `Arc<dyn Algorithm>`. To write one, implement [`Protocol`].
 pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
@@ -33,7 +33,12 @@ pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
     }
 
     /// Runs one whole election and judges it.
-    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError>;
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
+        self.run(network, options).result
+    }
+
+    /// As [`elect`](Self::elect), and tells who led when, even in a run that went wrong.
+    fn run(&self, network: &Network, options: &Options) -> Outcome;
 
     /// A fresh processor for `site`, for a host that delivers the messages itself.
     fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault>;
@@ -70,27 +75,31 @@ impl<P: Protocol> Algorithm for P {
         starting.sort_unstable();
         // Ranks that are not 1 to k, each once, make no network, and so are no order.
         let id_of = |rank: u64| starting.get(usize::try_from(rank).ok()?.checked_sub(1)?).copied();
-        let ranks = self.worst_order(Scale::of(&network, &initiators));
+        let ranks = self.worst_order(profile.scale(&network, &initiators));
         let first: Option<Vec<u64>> = ranks.and_then(|ranks| ranks.into_iter().map(id_of).collect());
         let placed = first.and_then(|first| network.with_ids(first.into_iter().chain(others)).ok());
         placed.ok_or_else(|| ElectionError::NoWorstOrder { algorithm: profile.name.into() })
     }
 
-    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
-        let plan = Plan::new(self, network, options)?;
-        let run = |recorder: Option<&Recorder<'_>>| match plan.runner {
-            Runner::Threads => threads::run(self, &plan, recorder),
-            Runner::Simulator => simulator::run(self, &plan, recorder),
+    fn run(&self, network: &Network, options: &Options) -> Outcome {
+        let begun = || {
+            let plan = Plan::new(self, network, options)?;
+            let run = |recorder: Option<&Recorder<'_>>| match (plan.runner, plan.is_eventful()) {
+                (Runner::Threads, false) => threads::run(self, &plan, recorder).into(),
+                (Runner::Simulator, false) => simulator::run(self, &plan, recorder).into(),
+                (Runner::Threads, true) => eventful::threads::run(self, &plan, recorder),
+                (Runner::Simulator, true) => eventful::simulator::run(self, &plan, recorder),
+            };
+            let Some(out) = options.trace.clone() else { return Ok(run(None)) };
+            let recorder = Recorder::begin(&plan, out)?;
+            let Outcome { result, history } = run(Some(&recorder));
+            Ok(Outcome { result: recorder.end(result), history })
         };
-        let Some(out) = options.trace.clone() else { return run(None) };
-        let recorder = Recorder::begin(&plan, out)?;
-        let result = run(Some(&recorder));
-        recorder.end(result)
+        begun().unwrap_or_else(|refusal| Err(refusal).into())
     }
 
     fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault> {
-        let rules = Rules::of(&self.profile());
-        Stepper::new(rules, || self.processor(&rules.site(site)))
+        Stepper::new(&self.profile(), site, |site| self.processor(site))
     }
 }
 
@@ -113,8 +122,8 @@ impl Algorithm for Arc<dyn Algorithm> {
         (**self).worst_case(network, options)
     }
 
-    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
-        (**self).elect(network, options)
+    fn run(&self, network: &Network, options: &Options) -> Outcome {
+        (**self).run(network, options)
     }
 
     fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault> {

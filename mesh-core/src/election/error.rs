@@ -66,6 +66,8 @@ pub enum Fault {
     Failed { reason: String },
     #[error("both took the lead and gave itself up as lost")]
     LedAndLost,
+    #[error("{what}; declare `{declaration}` in its profile")]
+    Undeclared { what: &'static str, declaration: &'static str },
 }
 
 /// What is wrong with the spanning tree that an algorithm reports. Nodes go by their names.
@@ -134,6 +136,18 @@ pub enum ElectionError {
     SeveralInitiators { algorithm: String, initiators: usize },
     #[error("no worst order of the ids is known for {algorithm} on this network; pick another order")]
     NoWorstOrder { algorithm: String },
+    #[error("{cause}")]
+    BadFaults { cause: String },
+    #[error("there are two leaders in term {term}, {first:?} and {second:?}")]
+    TwoLeadersInTerm { term: u64, first: String, second: String },
+    #[error("no live node leads")]
+    NoLiveLeader,
+    #[error("node {node:?} does not know who leads now")]
+    Unaware { node: String },
+    #[error("the run had not settled by its time limit, at tick {ticks}: {why}")]
+    Unsettled { ticks: u64, why: String },
+    #[error("timers were still ending after {timeouts} time-outs; if the run does end, raise `max_messages`")]
+    EndlessTimers { timeouts: u64 },
 }
 
 pub(super) fn disagreement(node: &str, named: impl Display, leader: impl Display) -> String {
@@ -153,6 +167,7 @@ impl ElectionError {
             WrongNetwork { .. }
                 | UnknownInitiator { .. }
                 | NoInitiator
+                | BadFaults { .. }
                 | SeveralInitiators { .. }
                 | NoWorstOrder { .. }
                 | TooManyThreads { .. }

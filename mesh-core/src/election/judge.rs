@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::error::{ElectionError, TreeFlaw, disagreement, wrong_winner};
+use super::needs::Winner;
 use super::network::Network;
 use super::options::Plan;
-use super::profile::{Profile, Winner};
+use super::profile::Profile;
 use super::protocol::Processor;
 use super::running::Running;
 use super::site::Port;
@@ -28,10 +29,12 @@ pub struct Ending {
     pub put_aside: usize,
     /// See [`Processor::tree_ports`].
     pub tree_ports: Option<Vec<Port>>,
+    /// The term that it is in, or 0.
+    pub term: u64,
 }
 
 impl Ending {
-    pub(super) fn of<P: Processor>(running: &Running<P>) -> Ending {
+    pub(super) fn of<P: Processor>(running: &Running<P>, term: u64) -> Ending {
         let Running { state, standing } = running;
         Ending {
             leader: standing.leader(),
@@ -39,6 +42,7 @@ impl Ending {
             announced_undecided: standing.announced_undecided,
             put_aside: state.put_aside(),
             tree_ports: state.tree_ports(),
+            term,
         }
     }
 }
@@ -137,7 +141,7 @@ impl Profile {
     }
 }
 
-/// A correct run: it fell silent, with one leader, as its algorithm promises. It may have broken its bound.
+/// A correct run: it fell silent or settled, with one leader, as its algorithm promises. It may have broken its bound.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Election {
@@ -153,9 +157,10 @@ pub struct Election {
     pub messages_by_kind: BTreeMap<String, u64>,
     /// The size of the largest message. That of a Rust algorithm is measured in its canonical bytes, kind included.
     pub largest_message_bytes: u64,
-    /// The declared bound on `messages`.
+    /// The declared bound on `messages`, unless the run has faults.
     pub bound: Option<u64>,
-    /// In the simulator, when the last message arrived, in units of the longest link delay.
+    /// In the simulator, when the last message arrived, in units of the longest link delay. For an algorithm that
+    /// [reelects](Profile::reelects()), when the last processor changed its mind.
     pub time: Option<f64>,
     /// The spanning tree, if the algorithm builds one.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -176,11 +181,21 @@ impl Election {
         time: Option<f64>,
     ) -> Result<Election, ElectionError> {
         let (position, tree) = plan.profile.judge(plan.network, &plan.initiators, plan.bound, endings)?;
+        Ok(Election::won_by(position, plan, tree, tally, time))
+    }
+
+    pub(super) fn won_by(
+        position: usize,
+        plan: &Plan<'_>,
+        tree: Option<SpanningTree>,
+        tally: &Tally,
+        time: Option<f64>,
+    ) -> Election {
         let messages_by_kind = tally.by_kind();
         let total = |announcing: bool| {
             messages_by_kind.iter().filter(|(kind, _)| is_announcement(kind) == announcing).map(|(_, n)| n).sum()
         };
-        Ok(Election {
+        Election {
             leader: plan.network.ids()[position],
             leader_name: plan.network.name(position),
             messages: total(false),
@@ -190,6 +205,6 @@ impl Election {
             tree,
             largest_message_bytes: tally.largest as u64,
             messages_by_kind,
-        })
+        }
     }
 }

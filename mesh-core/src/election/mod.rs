@@ -52,46 +52,63 @@
 mod algorithm;
 mod context;
 mod error;
+mod eventful;
+mod faults;
 mod generator;
+mod history;
 mod judge;
+mod links;
+mod needs;
 mod network;
 mod options;
 mod poll;
+mod powers;
 mod prefetch;
 mod profile;
 mod protocol;
 mod recorder;
 mod running;
+mod safety;
+mod services;
 mod simulator;
 mod site;
 mod sketch;
 mod spanning_tree;
 mod standing;
 mod stepper;
+mod stimulus;
 mod tally;
 mod threads;
 mod trace;
 mod wheel;
 
 pub use algorithm::Algorithm;
-pub use context::{Context, MAX_MESSAGE_BYTES};
+pub use context::{Context, MAX_COINS, MAX_MESSAGE_BYTES};
 pub use error::{ElectionError, Fault, NetworkError, TreeFlaw};
+pub use faults::Faults;
 pub use generator::{Generator, Order};
+pub use history::{History, Outcome, Reign, Vacancy};
 pub use judge::{Election, Ending, judge};
+pub use needs::{Needs, Winner};
 pub use network::{Link, MAX_LINKS, MAX_PROCESSORS, Network};
 pub use options::{Delays, MAX_THREADS, Options, Runner};
 pub(crate) use poll::{Poll, Turn};
-pub use profile::{Needs, Profile, Scale, Winner};
+pub use profile::{Profile, Scale};
 pub use protocol::{Processor, Protocol};
 #[doc(hidden)]
 pub use running::{Rules, Running};
+pub use safety::Safety;
+#[doc(hidden)]
+pub use services::Services;
 pub use site::{LinkKey, LinkKeys, Port, Shape, Site};
 pub use sketch::{PortMark, Sketch};
 pub use spanning_tree::SpanningTree;
-pub use stepper::{Sent, Stepper};
+pub use stepper::{Effects, Sent, Stepper};
+pub use stimulus::{Coin, MAX_TICKS, Stimulus, TICKS_PER_DELAY, TimerChange};
 pub use tally::is_announcement;
 #[doc(hidden)]
 pub use trace::Milestones;
 pub use trace::{
-    TRACE_VERSION, Trace, TraceEnd, TraceError, TraceHeader, TraceLink, TraceNode, TraceSend, TraceStep, TraceWriter,
+    LossCause, TRACE_VERSION, Trace, TraceEnd, TraceError, TraceEvent, TraceHeader, TraceLink, TraceNode, TraceSend,
+    TraceStep, TraceTimer, TraceWriter,
 };

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::error::{ElectionError, Fault};
+use super::faults::{Agenda, Faults};
 use super::network::Network;
 use super::profile::{Profile, Scale};
 use super::protocol::Protocol;
@@ -66,7 +68,7 @@ impl fmt::Debug for TraceSink {
     }
 }
 
-/// How to run an election. By default it runs on threads, and every processor starts.
+/// How to run an election. By default every processor starts, and nothing goes wrong.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     initiators: Option<BTreeSet<u64>>,
@@ -75,6 +77,9 @@ pub struct Options {
     delays: Option<Delays>,
     seed: u64,
     unordered: bool,
+    faults: Faults,
+    until: Option<u64>,
+    tick: Option<Duration>,
     pub(super) trace: Option<TraceSink>,
 }
 
@@ -84,8 +89,9 @@ impl Options {
         Options::default()
     }
 
-    /// Picks the runner. Unless this is called, [`delays`](Self::delays) and [`unordered`](Self::unordered) pick the
-    /// simulator. On threads they have no effect.
+    /// Picks the runner. The default is threads, but the simulator for a run with timers, [`faults`](Self::faults),
+    /// [`until`](Self::until), [`delays`](Self::delays) or [`unordered`](Self::unordered). On threads the last two have
+    /// no effect.
     pub fn runner(mut self, runner: Runner) -> Options {
         self.runner = Some(runner);
         self
@@ -97,7 +103,7 @@ impl Options {
         self
     }
 
-    /// Seeds the simulator's random delays. The default is 0.
+    /// Seeds the simulator's random delays, and the coins and faults of either runner. The default is 0.
     pub fn seed(mut self, seed: u64) -> Options {
         self.seed = seed;
         self
@@ -116,6 +122,22 @@ impl Options {
         self
     }
 
+    /// Lets these faults strike, whether or not the algorithm claims to survive them.
+    pub fn faults(self, faults: Faults) -> Options {
+        Options { faults, ..self }
+    }
+
+    /// Runs until this tick, unless the run falls silent, and judges it there. Otherwise a run with timers ends once it
+    /// has settled, and has at least 20,000 ticks after its last fault to do so.
+    pub fn until(self, tick: u64) -> Options {
+        Options { until: Some(tick), ..self }
+    }
+
+    /// Sets the length of a tick on threads, of at least a nanosecond. The default is a millisecond.
+    pub fn tick(self, length: Duration) -> Options {
+        Options { tick: Some(length.max(Duration::from_nanos(1))), ..self }
+    }
+
     /// Only the processors with these ids start.
     pub fn initiators(mut self, ids: impl IntoIterator<Item = u64>) -> Options {
         self.initiators = Some(ids.into_iter().collect());
@@ -123,10 +145,35 @@ impl Options {
     }
 
     /// Takes a run to be endless after this many messages. The default is 100,000 + 4(B + 2E + N), where B is the
-    /// declared bound, or else 2NE.
+    /// declared bound, or else 2NE. An algorithm with timers gets the default afresh every 20,000 ticks.
     pub fn max_messages(mut self, messages: u64) -> Options {
         self.max_messages = Some(messages);
         self
+    }
+
+    /// What runs an algorithm with that profile.
+    pub fn runner_for(&self, profile: &Profile) -> Runner {
+        let simulated = self.delays.is_some() || self.unordered || self.is_timed(profile);
+        self.runner.unwrap_or(if simulated { Runner::Simulator } else { Runner::Threads })
+    }
+
+    /// Says why a run with these options would be refused, if it would.
+    pub fn fit(&self, profile: &Profile, network: &Network) -> Result<(), ElectionError> {
+        self.fitted(profile, network).map(drop)
+    }
+
+    /// The initiators and the faults of a run that is fit to begin.
+    fn fitted(&self, profile: &Profile, network: &Network) -> Result<(Vec<bool>, Agenda), ElectionError> {
+        profile.fits(network)?;
+        let initiators = self.initiators_of(profile, network)?;
+        if self.runner_for(profile) == Runner::Threads && network.nodes() > MAX_THREADS {
+            return Err(ElectionError::TooManyThreads { nodes: network.nodes() });
+        }
+        Ok((initiators, Agenda::new(&self.faults, network, self.seed, self.until)?))
+    }
+
+    fn is_timed(&self, profile: &Profile) -> bool {
+        profile.timers || !self.faults.is_empty() || self.until.is_some()
     }
 
     /// For each position of `network`, whether its processor starts.
@@ -165,25 +212,31 @@ pub(super) struct Plan<'a> {
     pub delays: Delays,
     pub seed: u64,
     pub fifo: bool,
+    pub max_messages_given: bool,
+    pub agenda: Agenda,
+    pub until: Option<u64>,
+    pub tick: Duration,
+    /// Whether anything in it happens at a set time.
+    pub is_timed: bool,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(protocol: &impl Protocol, network: &'a Network, options: &Options) -> Result<Self, ElectionError> {
         let profile = protocol.profile();
-        profile.fits(network)?;
-        let initiators = options.initiators_of(&profile, network)?;
-        let scale = Scale::of(network, &initiators);
+        let (initiators, agenda) = options.fitted(&profile, network)?;
+        let scale = profile.scale(network, &initiators);
         let bound = protocol.bound(scale);
         let max_messages = options.max_messages.unwrap_or_else(|| message_budget(scale, bound));
-        let simulated = options.delays.is_some() || options.unordered;
-        let runner = options.runner.unwrap_or(if simulated { Runner::Simulator } else { Runner::Threads });
-        if runner == Runner::Threads && network.nodes() > MAX_THREADS {
-            return Err(ElectionError::TooManyThreads { nodes: network.nodes() });
-        }
+        let (runner, bound) = (options.runner_for(&profile), bound.filter(|_| options.faults.is_empty()));
         let (delays, seed, fifo) = (options.delays.unwrap_or_default(), options.seed, !options.unordered);
         Ok(Plan {
             network,
             rules: Rules::of(&profile),
+            is_timed: options.is_timed(&profile),
+            max_messages_given: options.max_messages.is_some(),
+            agenda,
+            until: options.until,
+            tick: options.tick.unwrap_or(Duration::from_millis(1)),
             profile,
             initiators,
             bound,
@@ -193,6 +246,11 @@ impl<'a> Plan<'a> {
             seed,
             fifo,
         })
+    }
+
+    /// Whether it needs more than messages.
+    pub fn is_eventful(&self) -> bool {
+        self.is_timed || !self.profile.is_classic()
     }
 
     #[cold]

@@ -9,9 +9,10 @@ use super::algorithm::Algorithm;
 use super::error::{ElectionError, Fault, NetworkError};
 use super::generator::Generator;
 use super::judge::Ending;
+use super::needs::Needs;
 use super::network::{Link, Network};
 use super::options::{Options, message_budget};
-use super::profile::{Needs, Profile, Scale};
+use super::profile::{Profile, Scale};
 use super::site::Port;
 use super::stepper::{Sent, Stepper};
 
@@ -39,9 +40,18 @@ pub(crate) enum Turn {
 }
 
 impl Poll {
-    /// Whether there is a network of that kind for any number of processors.
-    pub fn can_meet(needs: Needs) -> bool {
-        !matches!(needs, Needs::Torus | Needs::Hypercube)
+    /// Why a poll cannot run the algorithm, if it cannot.
+    pub fn objection(profile: &Profile) -> Option<String> {
+        let Profile { name, needs, .. } = profile;
+        if matches!(needs, Needs::Torus | Needs::Hypercube) {
+            return Some(format!("{name} needs {needs}, which not every number of roots can form"));
+        }
+        (profile.timers || profile.reelects).then(|| {
+            format!(
+                "{name} has timers or elects again by itself, but the mesh detects crashes and calls each election; \
+                 pick an algorithm without timers, such as chang-roberts"
+            )
+        })
     }
 
     pub fn new(algorithm: Arc<dyn Algorithm>, profile: Profile, ids: Vec<u64>) -> Result<Poll, NetworkError> {

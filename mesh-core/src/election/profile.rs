@@ -1,116 +1,13 @@
 //! What an algorithm declares about itself.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use serde::Serialize;
 
 use super::error::ElectionError;
+use super::needs::{Needs, Winner};
 use super::network::Network;
 use super::site::Shape;
-
-/// The network that an algorithm needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Needs {
-    /// A ring, on which it sends only on [`Port::NEXT`](super::Port::NEXT).
-    OneWayRing,
-    /// A ring, on which it sends both ways.
-    Ring,
-    /// A tree.
-    Tree,
-    /// A [`Shape::Torus`].
-    Torus,
-    /// A [`Shape::Hypercube`].
-    Hypercube,
-    /// A link between every two processors.
-    Complete,
-    /// Any connected network.
-    Any,
-}
-
-impl Needs {
-    /// Why `network` will not do, if it will not.
-    fn objection(self, network: &Network) -> Option<String> {
-        let degree_other_than = |wanted: usize| {
-            let odd = (0..network.nodes()).find(|&position| network.degree(position) as usize != wanted)?;
-            let degree = network.degree(odd);
-            Some(format!("node {:?} has {degree} link{}", network.name(odd), if degree == 1 { "" } else { "s" }))
-        };
-        let not_laid_out = |generator: &str| format!("this network's ports are not laid out as in {generator}");
-        match self {
-            Needs::OneWayRing | Needs::Ring if network.shape() != Shape::Ring => {
-                Some(degree_other_than(2).unwrap_or_else(|| not_laid_out(&format!("ring:{}", network.nodes()))))
-            }
-            Needs::Torus if !matches!(network.shape(), Shape::Torus { .. }) => Some(not_laid_out("torus:RxC")),
-            Needs::Hypercube if network.shape() != Shape::Hypercube => Some(not_laid_out("hypercube:D")),
-            Needs::Complete => degree_other_than(network.nodes() - 1),
-            Needs::Tree if network.links() >= network.nodes() => {
-                Some(format!("{} links among {} nodes make a cycle", network.links(), network.nodes()))
-            }
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Needs {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Needs::OneWayRing => "a one-way ring",
-            Needs::Ring => "a ring",
-            Needs::Tree => "a tree",
-            Needs::Torus => "a torus",
-            Needs::Hypercube => "a hypercube",
-            Needs::Complete => "a complete network",
-            Needs::Any => "any network",
-        })
-    }
-}
-
-/// Who wins. Hosts hold a run to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Winner {
-    /// The smallest id of all.
-    Smallest,
-    /// The smallest id among the initiators.
-    SmallestInitiator,
-    /// The largest id of all.
-    Largest,
-    /// The largest id among the initiators.
-    LargestInitiator,
-    /// Any one processor.
-    Any,
-}
-
-impl Winner {
-    /// The id that must win, if one is promised. `initiators` says for each position whether it starts.
-    pub fn among(self, network: &Network, initiators: &[bool]) -> Option<u64> {
-        let all = network.ids().iter().copied();
-        let starting = all.clone().zip(initiators).filter_map(|(id, &starts)| starts.then_some(id));
-        match self {
-            Winner::Smallest => all.min(),
-            Winner::SmallestInitiator => starting.min(),
-            Winner::Largest => all.max(),
-            Winner::LargestInitiator => starting.max(),
-            Winner::Any => None,
-        }
-    }
-}
-
-impl fmt::Display for Winner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Winner::Smallest => "smallest of all",
-            Winner::SmallestInitiator => "smallest initiator",
-            Winner::Largest => "largest of all",
-            Winner::LargestInitiator => "largest initiator",
-            Winner::Any => "any one node",
-        })
-    }
-}
 
 /// An algorithm's name, needs and promises.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -144,6 +41,26 @@ pub struct Profile {
     /// Whether its states can be copied and compared, as the checker needs. Only a plugin in C may lack that.
     #[serde(skip)]
     pub checkable: bool,
+    /// Whether it sets timers.
+    pub timers: bool,
+    /// Whether it makes random choices.
+    pub chance: bool,
+    /// Whether it saves state that outlives a crash.
+    pub stable_state: bool,
+    /// Whether it knows N.
+    pub knows_size: bool,
+    /// Whether it knows the diameter.
+    pub knows_diameter: bool,
+    /// Whether a processor cannot read its id.
+    pub anonymous: bool,
+    /// Whether a processor may decide again. Such a run need not fall silent.
+    pub reelects: bool,
+    /// Whether leaders are elected for numbered terms.
+    pub terms: bool,
+    /// Whether it claims to survive crashes and restarts.
+    pub survives_crashes: bool,
+    /// Whether it claims to survive lost messages, partitions and false time-outs.
+    pub survives_loss: bool,
 }
 
 impl Profile {
@@ -161,6 +78,16 @@ impl Profile {
             centralized: false,
             predates_declarations: false,
             checkable: true,
+            timers: false,
+            chance: false,
+            stable_state: false,
+            knows_size: false,
+            knows_diameter: false,
+            anonymous: false,
+            reelects: false,
+            terms: false,
+            survives_crashes: false,
+            survives_loss: false,
         }
     }
 
@@ -191,6 +118,59 @@ impl Profile {
         Profile { centralized: true, ..self }
     }
 
+    /// Declares that it [sets timers](super::Context::set_timer).
+    pub fn timers(self) -> Profile {
+        Profile { timers: true, ..self }
+    }
+
+    /// Declares that it makes [random choices](super::Context::choose).
+    pub fn chance(self) -> Profile {
+        Profile { chance: true, ..self }
+    }
+
+    /// Declares that it [saves](super::Context::save) state that outlives a crash.
+    pub fn stable_state(self) -> Profile {
+        Profile { stable_state: true, ..self }
+    }
+
+    /// Declares that it reads [`Site::nodes`](super::Site::nodes).
+    pub fn knows_size(self) -> Profile {
+        Profile { knows_size: true, ..self }
+    }
+
+    /// Declares that it reads [`Site::diameter`](super::Site::diameter).
+    pub fn knows_diameter(self) -> Profile {
+        Profile { knows_diameter: true, ..self }
+    }
+
+    /// Declares that a processor does not read its id. So the winner calls [`lead`](super::Context::lead), and the others
+    /// [`lose`](super::Context::lose).
+    pub fn anonymous(self) -> Profile {
+        Profile { anonymous: true, may_lose: true, ..self }
+    }
+
+    /// Declares that a processor may [withdraw](super::Context::withdraw) and decide again. Its runs need not fall silent,
+    /// but no two live processors may lead at once.
+    pub fn reelects(self) -> Profile {
+        Profile { reelects: true, ..self }
+    }
+
+    /// Declares that it [reelects](Self::reelects()) in [terms](super::Context::enter_term). Two processors may lead at once,
+    /// but no term may ever have two leaders.
+    pub fn terms(self) -> Profile {
+        Profile { terms: true, reelects: true, ..self }
+    }
+
+    /// Claims that it survives crashes and restarts. Any algorithm may be given them; this is for its users to read.
+    pub fn survives_crashes(self) -> Profile {
+        Profile { survives_crashes: true, ..self }
+    }
+
+    /// Claims that it survives lost messages, partitions and false time-outs.
+    pub fn survives_loss(self) -> Profile {
+        Profile { survives_loss: true, ..self }
+    }
+
     /// Declares who wins.
     pub fn winner(mut self, winner: Winner) -> Profile {
         self.winner = winner;
@@ -203,10 +183,26 @@ impl Profile {
         self
     }
 
+    /// Whether it has no timers, chance or stable state, and decides once.
+    pub fn is_classic(&self) -> bool {
+        !(self.timers || self.chance || self.stable_state || self.reelects || self.terms)
+    }
+
+    /// As [`Scale::of`], with the diameter if the algorithm knows that.
+    pub fn scale(&self, network: &Network, initiators: &[bool]) -> Scale {
+        Scale { diameter: self.knows_diameter.then(|| network.diameter()), ..Scale::of(network, initiators) }
+    }
+
     /// Says why the algorithm cannot run on `network`, if it cannot.
     pub fn fits(&self, network: &Network) -> Result<(), ElectionError> {
-        let Some(reason) = self.needs.objection(network) else { return Ok(()) };
-        Err(ElectionError::WrongNetwork { algorithm: self.name.to_string(), needs: self.needs.to_string(), reason })
+        let (needs, reason) = match (self.needs.objection(network), self.knows_diameter) {
+            (Some(reason), _) => (self.needs.to_string(), Some(reason)),
+            (None, true) => ("the diameter".to_owned(), network.objection_to_diameter()),
+            (None, false) => return Ok(()),
+        };
+        reason.map_or(Ok(()), |reason| {
+            Err(ElectionError::WrongNetwork { algorithm: self.name.to_string(), needs, reason })
+        })
     }
 }
 
@@ -222,12 +218,14 @@ pub struct Scale {
     pub initiators: u64,
     /// The kind of the network.
     pub shape: Shape,
+    /// D, for an algorithm that [knows](Profile::knows_diameter()) it.
+    pub diameter: Option<u64>,
 }
 
 impl Scale {
     /// A scale from its parts.
     pub fn new(nodes: u64, links: u64, initiators: u64, shape: Shape) -> Scale {
-        Scale { nodes, links, initiators, shape }
+        Scale { nodes, links, initiators, shape, diameter: None }
     }
 
     /// The scale of a run on `network`. `initiators` says for each position whether it starts.

@@ -37,7 +37,7 @@ pub trait Protocol: Send + Sync + 'static {
     }
 }
 
-/// One processor's state and rules. It is pure: the same state and event always give the same step.
+/// One processor's state and rules. It is pure: the same state, event and coins always give the same step.
 ///
 /// Hosts compare states by their serde form, so equal states must serialize alike: use `BTreeMap`, not `HashMap`.
 pub trait Processor: Clone + Serialize + Send + 'static {
@@ -49,6 +49,17 @@ pub trait Processor: Clone + Serialize + Send + 'static {
 
     /// Called for each message, with the port that it came in on.
     fn receive(&mut self, from: Port, message: Self::Message, node: &mut Context<Self::Message>);
+
+    /// Called when a timer that it [set](Context::set_timer) ends.
+    fn timeout(&mut self, timer: &'static str, node: &mut Context<Self::Message>) {
+        node.fail(format!("set the timer {timer:?}, but has no `timeout` to handle it"));
+    }
+
+    /// Called when it restarts after a crash, on a fresh state: only what it [saved](Context::save) is left. By default
+    /// it starts.
+    fn recover(&mut self, node: &mut Context<Self::Message>) {
+        self.start(node);
+    }
 
     /// What a message is counted as: by default, the name of its variant. Hosts show it in lower case, and count the
     /// kind `announce` apart from the algorithm's own messages, up to one for each of the sender's ports.

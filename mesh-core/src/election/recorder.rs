@@ -26,7 +26,7 @@ impl<'a> Recorder<'a> {
         if plan.runner == Runner::Simulator {
             (header.seed, header.fifo) = (Some(plan.seed), plan.fifo);
         }
-        header.may_lose = plan.profile.may_lose;
+        header.declare(&plan.profile);
         let writer = TraceWriter::new(out, &header).map_err(unwritten)?;
         Ok(Recorder { plan, written: Mutex::new((writer, Milestones::new(&header, plan.bound))) })
     }
@@ -48,9 +48,19 @@ impl<'a> Recorder<'a> {
         step.sent = outbox.iter().map(send).collect();
         (step.state, step.sketch) = (shown(&running.state), running.sketch(site));
         (step.leader, step.lost) = (standing.leader(), standing.has_lost());
+        self.write(step)
+    }
+
+    /// Writes a step as it is. Returns the number of its first message.
+    pub fn write(&self, step: TraceStep) -> Result<u64, ElectionError> {
         let (writer, milestones) = &mut *self.written.lock();
         milestones.note(&step);
         writer.step(step).map(|numbers| numbers.start).map_err(unwritten)
+    }
+
+    /// Makes the step last written the violation, unless an earlier one is.
+    pub fn blame_last_step(&self) {
+        self.written.lock().1.note_fault();
     }
 
     /// Writes a step that broke the rules. If that fails, the fault is still the better error to report.

@@ -4,30 +4,44 @@ use serde::Serialize;
 
 use super::context::{Context, MAX_MESSAGE_BYTES};
 use super::error::Fault;
-use super::profile::{Needs, Profile};
+use super::needs::Needs;
+use super::powers::Powers;
+use super::profile::Profile;
 use super::protocol::Processor;
+use super::services::Services;
 use super::site::{Port, Site};
 use super::sketch::Sketch;
 use super::standing::Standing;
+use super::stimulus::Stimulus;
 
 /// What an algorithm's profile allows each of its steps.
 #[derive(Clone, Copy)]
 pub struct Rules {
     one_way: bool,
-    may_read_keys: bool,
+    powers: Powers,
 }
 
 impl Rules {
     /// The rules of an algorithm with that profile.
     pub fn of(profile: &Profile) -> Rules {
-        let may_read_keys = profile.knows_neighbours || profile.predates_declarations;
-        Rules { one_way: profile.needs == Needs::OneWayRing, may_read_keys }
+        let powers = Powers::granted([
+            (Powers::ID, !profile.anonymous),
+            (Powers::KEYS, profile.knows_neighbours || profile.predates_declarations),
+            (Powers::SIZE, profile.knows_size),
+            (Powers::DIAMETER, profile.knows_diameter),
+            (Powers::TIMERS, profile.timers),
+            (Powers::CHANCE, profile.chance),
+            (Powers::STABLE_STATE, profile.stable_state),
+            (Powers::REELECTION, profile.reelects),
+            (Powers::TERMS, profile.terms),
+        ]);
+        Rules { one_way: profile.needs == Needs::OneWayRing, powers }
     }
 
     /// What the algorithm may know of `site`.
     #[inline(always)]
     pub fn site(self, site: Site<'_>) -> Site<'_> {
-        if self.may_read_keys { site } else { site.without_keys() }
+        site.limited_to(self.powers)
     }
 }
 
@@ -54,8 +68,8 @@ impl<P: Processor> Running<P> {
         sketch
     }
 
-    /// Takes one step: the start if `arrival` is `None`. Its sends go to `outbox`, which must be empty.
-    /// The caller catches panics.
+    /// Takes one step of a classic algorithm: the start if `arrival` is `None`.
+    /// Its sends go to `outbox`, which must be empty. The caller catches panics.
     #[inline(always)]
     pub fn step(
         &mut self,
@@ -64,10 +78,38 @@ impl<P: Processor> Running<P> {
         arrival: Option<(Port, P::Message)>,
         outbox: &mut Vec<(Port, P::Message)>,
     ) -> Result<(), Box<Fault>> {
-        let mut node = Context::new(rules.site(site), &mut self.standing, outbox);
-        match arrival {
-            Some((from, message)) => self.state.receive(from, message, &mut node),
-            None => self.state.start(&mut node),
+        let stimulus = arrival.map_or(Stimulus::Start, |(from, message)| Stimulus::Message(from, message));
+        self.take(site, rules, stimulus, outbox, None)
+    }
+
+    /// As [`Running::step`], for any algorithm.
+    #[inline(always)]
+    pub fn step_with(
+        &mut self,
+        site: Site<'_>,
+        rules: Rules,
+        stimulus: Stimulus<P::Message>,
+        outbox: &mut Vec<(Port, P::Message)>,
+        services: &mut dyn Services,
+    ) -> Result<(), Box<Fault>> {
+        self.take(site, rules, stimulus, outbox, Some(services))
+    }
+
+    #[inline(always)]
+    pub(super) fn take(
+        &mut self,
+        site: Site<'_>,
+        rules: Rules,
+        stimulus: Stimulus<P::Message>,
+        outbox: &mut Vec<(Port, P::Message)>,
+        services: Option<&mut dyn Services>,
+    ) -> Result<(), Box<Fault>> {
+        let mut node = Context::new(rules.site(site), &mut self.standing, outbox, services);
+        match stimulus {
+            Stimulus::Message(from, message) => self.state.receive(from, message, &mut node),
+            Stimulus::Start => self.state.start(&mut node),
+            Stimulus::Timer(timer) => self.state.timeout(timer, &mut node),
+            Stimulus::Recover => self.state.recover(&mut node),
         }
         if let Some(fault) = node.fault {
             return Err(fault);

@@ -2,11 +2,10 @@
 //!
 //! Every initiator starts at time 0, and a step takes no time. A run depends on nothing but its network and options.
 
-use fastrand::Rng;
-
 use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
-use super::options::{Delays, Plan};
+use super::links::Links;
+use super::options::Plan;
 use super::prefetch::{prefetch, prefetch_remote};
 use super::protocol::{Processor, Protocol};
 use super::recorder::Recorder;
@@ -29,31 +28,6 @@ struct Delivery<M, const TRACED: usize> {
     port: Port,
     message: M,
     number: [u64; TRACED],
-}
-
-/// Picks each message's delay.
-struct Links {
-    delays: Delays,
-    rng: Rng,
-    /// For each port, the low bits of the tick at which its latest message arrives. Empty unless order needs keeping.
-    latest: Vec<u16>,
-}
-
-impl Links {
-    #[inline(always)]
-    fn delay(&mut self, slot: usize, now: u64) -> u64 {
-        if self.delays == Delays::Unit {
-            return LONGEST_DELAY;
-        }
-        let drawn = self.rng.u64(..) % LONGEST_DELAY + 1;
-        let Some(latest) = self.latest.get_mut(slot) else { return drawn };
-        // A message waits for the one before it. A tick long past can look like one to come, as only its low bits
-        // are kept; that lengthens a delay within its range, and harms nothing.
-        let ahead = u64::from(latest.wrapping_sub(now as u16));
-        let delay = drawn.max(if ahead <= LONGEST_DELAY { ahead } else { 0 });
-        *latest = (now + delay) as u16;
-        delay
-    }
 }
 
 struct Simulation<'a, P: Processor, const TRACED: usize> {
@@ -102,13 +76,12 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             culprit.position = position;
             Running::new(protocol.processor(&plan.rules.site(plan.network.site(position))))
         };
-        let ordered_ports = if plan.fifo && plan.delays == Delays::Random { 2 * plan.network.links() } else { 0 };
         Simulation {
             plan,
             recorder,
             processors: (0..plan.network.nodes()).map(processor).collect(),
             wheel: Wheel::new(),
-            links: Links { delays: plan.delays, rng: Rng::with_seed(!plan.seed), latest: vec![0; ordered_ports] },
+            links: Links::new(plan),
             outbox: Vec::new(),
             tally: Tally::default(),
             sent: 0,
@@ -137,7 +110,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
         drop((due, self.wheel, self.links));
         let ending = |(position, running)| {
             culprit.position = position;
-            Ending::of(&running)
+            Ending::of(&running, 0)
         };
         let endings: Vec<Ending> = self.processors.into_iter().enumerate().map(ending).collect();
         Election::judged(plan, &endings, &self.tally, Some(time))

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::powers::Powers;
+
 /// One end of a link, numbered from 0 at its processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Port(pub u32);
@@ -90,21 +92,24 @@ impl PartialEq for LinkKey {
 
 impl Eq for LinkKey {}
 
-/// Where a [`Site`] looks up its links' keys. Only a host that has no [`Network`](super::Network) implements it.
+/// Where a [`Site`] looks up its links' keys, and what it knows of the whole network. Only a host that has no [`Network`](super::Network)
+/// implements it.
 pub trait LinkKeys {
     /// The key of the link on `port` of the processor at `position`.
     fn link_key(&self, position: usize, port: Port) -> LinkKey;
-}
 
-struct Undeclared;
+    /// The number of processors, if this host knows it.
+    fn nodes(&self) -> Option<u64> {
+        None
+    }
 
-impl LinkKeys for Undeclared {
-    fn link_key(&self, _position: usize, _port: Port) -> LinkKey {
-        panic!("read a link's key, which holds its neighbour's id; declare `knows_neighbours` in its profile")
+    /// The network's diameter, if this host knows it.
+    fn diameter(&self) -> Option<u64> {
+        None
     }
 }
 
-/// A processor's id and ports. It does not know the network's size.
+/// A processor's id and ports. It knows more only if its algorithm's [`Profile`](super::Profile) declares so.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     id: u64,
@@ -112,19 +117,51 @@ pub struct Site<'a> {
     shape: Shape,
     position: usize,
     keys: &'a dyn LinkKeys,
+    powers: Powers,
 }
 
 impl<'a> Site<'a> {
     /// The site whose links `keys` knows under `position`. Most hosts call [`Network::site`](super::Network::site).
     #[inline]
     pub fn new(id: u64, degree: u32, shape: Shape, keys: &'a dyn LinkKeys, position: usize) -> Self {
-        Site { id, degree, shape, position, keys }
+        Site { id, degree, shape, position, keys, powers: Powers::ALL }
     }
 
     /// The processor's own id.
+    ///
+    /// # Panics
+    /// If its algorithm is [`anonymous`](super::Profile::anonymous()).
     #[inline]
     pub fn id(&self) -> u64 {
+        assert!(self.may(Powers::ID), "read its id, but its profile declares it `anonymous`");
         self.id
+    }
+
+    /// N, the number of processors.
+    ///
+    /// # Panics
+    /// If its algorithm does not declare [`knows_size`](super::Profile::knows_size()).
+    pub fn nodes(&self) -> u64 {
+        assert!(self.may(Powers::SIZE), "read the number of nodes; declare `knows_size` in its profile");
+        self.keys.nodes().expect("this host does not know the number of nodes")
+    }
+
+    /// The most links that lie between two processors.
+    ///
+    /// # Panics
+    /// If its algorithm does not declare [`knows_diameter`](super::Profile::knows_diameter()).
+    pub fn diameter(&self) -> u64 {
+        assert!(self.may(Powers::DIAMETER), "read the diameter; declare `knows_diameter` in its profile");
+        self.keys.diameter().expect("this host does not know the diameter")
+    }
+
+    /// The id at the far end of `port`.
+    ///
+    /// # Panics
+    /// As [`link_key`](Self::link_key) does.
+    pub fn neighbour(&self, port: Port) -> u64 {
+        let LinkKey { smaller, larger, .. } = self.link_key(port);
+        if smaller == self.id { larger } else { smaller }
     }
 
     /// The number of its ports.
@@ -145,10 +182,21 @@ impl<'a> Site<'a> {
         self.shape
     }
 
-    /// The same site, but asking for a link's key is a fault.
+    /// The same site, for an algorithm that has only those powers.
     #[inline(always)]
-    pub(super) fn without_keys(self) -> Self {
-        Site { keys: &Undeclared, ..self }
+    pub(super) fn limited_to(self, powers: Powers) -> Self {
+        Site { powers: self.powers.within(powers), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn may(&self, power: Powers) -> bool {
+        self.powers.has(power)
+    }
+
+    /// The id, which hosts know even of an anonymous processor.
+    #[inline(always)]
+    pub(super) fn true_id(&self) -> u64 {
+        self.id
     }
 
     /// The key of the link on `port`.
@@ -158,6 +206,10 @@ impl<'a> Site<'a> {
     /// [`knows_neighbours`](super::Profile::knows_neighbours()).
     pub fn link_key(&self, port: Port) -> LinkKey {
         assert!(port.0 < self.degree, "asked for the key of port {port}, but has {} ports", self.degree);
+        assert!(
+            self.may(Powers::KEYS),
+            "read a link's key, which holds its neighbour's id; declare `knows_neighbours` in its profile"
+        );
         self.keys.link_key(self.position, port)
     }
 }

@@ -66,6 +66,11 @@ impl Standing {
         }
     }
 
+    /// Takes back the decision.
+    pub(super) fn reopen(&mut self) {
+        (self.decision, self.named) = (Decision::Open, 0);
+    }
+
     /// The kind under which a message counts. Hosts call it after a step, once for each message, in order.
     #[inline(always)]
     pub(super) fn count(&mut self, kind: &'static str, ports: u32) -> &'static str {

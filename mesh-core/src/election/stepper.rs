@@ -1,16 +1,20 @@
 //! The face of an algorithm that takes single steps, with state and messages as canonical bytes.
 
 use std::fmt::Display;
+use std::mem::take;
 
 use serde_json::Value;
 
 use super::error::Fault;
 use super::judge::Ending;
+use super::profile::Profile;
 use super::protocol::Processor;
 use super::recorder::shown;
 use super::running::{Rules, Running};
+use super::services::Kit;
 use super::site::{Port, Site};
 use super::sketch::Sketch;
+use super::stimulus::{Coin, Stimulus, TimerChange};
 use crate::panics;
 
 /// A message that a step sent.
@@ -27,22 +31,56 @@ pub struct Sent {
     pub size: usize,
 }
 
+/// All that a step asks of its host.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Effects {
+    /// Its messages, in the order of sending.
+    pub sent: Vec<Sent>,
+    /// The last that it did to each timer, by name.
+    pub timers: Vec<TimerChange>,
+    /// Its random choices, in order.
+    pub coins: Vec<Coin>,
+}
+
 /// One processor of any algorithm. A panic in the algorithm comes back as a [`Fault`].
 pub struct Stepper(Box<dyn Erased>);
 
 impl Stepper {
-    pub(super) fn new<P: Processor>(rules: Rules, make: impl FnOnce() -> P) -> Result<Stepper, Fault> {
-        guarded(|| Ok(Stepper(Box::new(Typed { running: Running::new(make()), rules }))))
+    pub(super) fn new<P: Processor>(
+        profile: &Profile,
+        site: Site<'_>,
+        make: impl FnOnce(&Site) -> P,
+    ) -> Result<Stepper, Fault> {
+        let (rules, kit) = (Rules::of(profile), (!profile.is_classic()).then(|| Box::new(Kit::new(0, site.true_id()))));
+        guarded(|| Ok(Stepper(Box::new(Typed { running: Running::new(make(&rules.site(site))), rules, kit }))))
     }
 
-    /// Starts the processor as an initiator.
+    /// Starts the processor as an initiator. Its coins come from a stream of its own; for its timers, use
+    /// [`step`](Self::step).
     pub fn start(&mut self, site: Site<'_>) -> Result<Vec<Sent>, Fault> {
-        guarded(|| self.0.step(site, None))
+        guarded(|| Ok(self.0.step(site, Stimulus::Start, None)?.sent))
     }
 
-    /// Hands it the message that came in on `from`.
+    /// Hands it the message that came in on `from`. Coins and timers are as for [`start`](Self::start).
     pub fn receive(&mut self, site: Site<'_>, from: Port, message: &[u8]) -> Result<Vec<Sent>, Fault> {
-        guarded(|| self.0.step(site, Some((from, message))))
+        guarded(|| Ok(self.0.step(site, Stimulus::Message(from, message), None)?.sent))
+    }
+
+    /// Takes any step. Its random choices fall as `coins` says, and past the end of those as 0. The host keeps the
+    /// timers.
+    pub fn step(&mut self, site: Site<'_>, stimulus: Stimulus<&[u8]>, coins: &[u32]) -> Result<Effects, Fault> {
+        guarded(|| self.0.step(site, stimulus, Some(coins)))
+    }
+
+    /// Its stable state, which is all that a crash leaves.
+    pub fn saved(&self) -> Option<&[u8]> {
+        self.0.saved()
+    }
+
+    /// Gives a fresh processor what an earlier one [`saved`](Self::saved), before its [`Stimulus::Recover`].
+    pub fn restore(&mut self, saved: &[u8]) {
+        self.0.restore(saved);
     }
 
     /// The leader that it has decided for.
@@ -60,7 +98,7 @@ impl Stepper {
         guarded(|| Ok(Stepper(self.0.duplicate())))
     }
 
-    /// Its state and its decision as canonical bytes: equal bytes at one site mean equal futures.
+    /// Its state, decision, term and stable state as canonical bytes: equal bytes at one site mean equal futures.
     pub fn state_bytes(&self) -> Result<Vec<u8>, Fault> {
         guarded(|| self.0.state_bytes())
     }
@@ -82,7 +120,9 @@ impl Stepper {
 }
 
 trait Erased: Send {
-    fn step(&mut self, site: Site<'_>, arrival: Option<(Port, &[u8])>) -> Result<Vec<Sent>, Fault>;
+    fn step(&mut self, site: Site<'_>, stimulus: Stimulus<&[u8]>, coins: Option<&[u32]>) -> Result<Effects, Fault>;
+    fn saved(&self) -> Option<&[u8]>;
+    fn restore(&mut self, saved: &[u8]);
     fn leader(&self) -> Option<u64>;
     fn ending(&self) -> Ending;
     fn sketch(&self, site: Site<'_>) -> Sketch;
@@ -96,18 +136,42 @@ trait Erased: Send {
 struct Typed<P> {
     running: Running<P>,
     rules: Rules,
+    /// `None` for a classic algorithm.
+    kit: Option<Box<Kit>>,
 }
 
 impl<P: Processor> Erased for Typed<P> {
-    fn step(&mut self, site: Site<'_>, arrival: Option<(Port, &[u8])>) -> Result<Vec<Sent>, Fault> {
-        let arrival = arrival.map(|(from, bytes)| postcard::from_bytes(bytes).map(|message| (from, message)));
-        let mut outbox = Vec::new();
-        self.running.step(site, self.rules, arrival.transpose().map_err(encoding)?, &mut outbox).map_err(|e| *e)?;
+    fn step(&mut self, site: Site<'_>, stimulus: Stimulus<&[u8]>, coins: Option<&[u32]>) -> Result<Effects, Fault> {
+        let stimulus = match stimulus {
+            Stimulus::Message(from, bytes) => Stimulus::Message(from, postcard::from_bytes(bytes).map_err(encoding)?),
+            Stimulus::Start => Stimulus::Start,
+            Stimulus::Timer(timer) => Stimulus::Timer(timer),
+            Stimulus::Recover => Stimulus::Recover,
+        };
+        let (mut outbox, mut effects) = (Vec::new(), Effects::default());
+        if let Some(kit) = &mut self.kit {
+            kit.begin_step(coins);
+            self.running.step_with(site, self.rules, stimulus, &mut outbox, &mut **kit).map_err(|e| *e)?;
+            (effects.timers, effects.coins, kit.script) = (take(&mut kit.timers), take(&mut kit.coins), None);
+        } else {
+            self.running.take(site, self.rules, stimulus, &mut outbox, None).map_err(|e| *e)?;
+        }
         let encode = |(port, message): (Port, P::Message)| {
             let kind = self.running.standing.count(P::kind(&message), site.degree());
             Ok(Sent { port, kind, bytes: postcard::to_stdvec(&message).map_err(encoding)?, size: P::size(&message) })
         };
-        outbox.into_iter().map(encode).collect()
+        effects.sent = outbox.into_iter().map(encode).collect::<Result<_, _>>()?;
+        Ok(effects)
+    }
+
+    fn saved(&self) -> Option<&[u8]> {
+        self.kit.as_ref()?.saved.as_deref()
+    }
+
+    fn restore(&mut self, saved: &[u8]) {
+        if let Some(kit) = &mut self.kit {
+            kit.saved = Some(saved.to_vec());
+        }
     }
 
     fn leader(&self) -> Option<u64> {
@@ -115,7 +179,7 @@ impl<P: Processor> Erased for Typed<P> {
     }
 
     fn ending(&self) -> Ending {
-        Ending::of(&self.running)
+        Ending::of(&self.running, self.kit.as_ref().map_or(0, |kit| kit.term))
     }
 
     fn sketch(&self, site: Site<'_>) -> Sketch {
@@ -127,7 +191,10 @@ impl<P: Processor> Erased for Typed<P> {
     }
 
     fn state_bytes(&self) -> Result<Vec<u8>, Fault> {
-        postcard::to_stdvec(&self.running).map_err(encoding)
+        match &self.kit {
+            Some(kit) => postcard::to_stdvec(&(&self.running, kit.term, &kit.saved)).map_err(encoding),
+            None => postcard::to_stdvec(&self.running).map_err(encoding),
+        }
     }
 
     fn describe_state(&self) -> Result<Value, Fault> {

@@ -57,14 +57,10 @@ pub(super) fn run<P: Protocol>(
                 let served = guarded(|| run.serve(protocol, position, &inbox));
                 served.map_err(|fault| run.fail(plan.blame(position, fault))).ok()
             };
-            let builder = thread::Builder::new().name(format!("processor-{position}")).stack_size(STACK_BYTES);
-            match builder.spawn_scoped(scope, body) {
+            match spawn(scope, plan, position, body) {
                 Ok(thread) => threads.push(thread),
-                Err(cause) => {
-                    run.fail(ElectionError::ThreadRefused {
-                        node: plan.network.name(position),
-                        cause: cause.to_string(),
-                    });
+                Err(refusal) => {
+                    run.fail(refusal);
                     break;
                 }
             }
@@ -79,6 +75,19 @@ pub(super) fn run<P: Protocol>(
         None if tally.total() > plan.max_messages => Err(ElectionError::Endless { messages: tally.total() }),
         None => Election::judged(plan, &endings, &tally, None),
     }
+}
+
+/// Starts the thread of the processor at `position`.
+pub(super) fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    plan: &Plan<'_>,
+    position: usize,
+    body: impl FnOnce() -> T + Send + 'scope,
+) -> Result<thread::ScopedJoinHandle<'scope, T>, ElectionError> {
+    let builder = thread::Builder::new().name(format!("processor-{position}")).stack_size(STACK_BYTES);
+    let spawned = builder.spawn_scoped(scope, body);
+    spawned
+        .map_err(|cause| ElectionError::ThreadRefused { node: plan.network.name(position), cause: cause.to_string() })
 }
 
 impl<M> Run<'_, M> {
@@ -125,7 +134,7 @@ impl<M> Run<'_, M> {
                 self.report_sends(std::mem::take(&mut unreported));
             }
         }
-        Ok((Ending::of(&running), tally))
+        Ok((Ending::of(&running, 0), tally))
     }
 
     fn count_step(&self, sends: usize) {

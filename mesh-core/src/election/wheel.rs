@@ -4,7 +4,8 @@
 //! says which buckets are occupied. Adding an event and finding the next cost the same however many are waiting.
 
 /// The longest link delay, in ticks.
-pub(super) const LONGEST_DELAY: u64 = u64::BITS as u64;
+pub(super) const LONGEST_DELAY: u64 = super::stimulus::TICKS_PER_DELAY;
+const _: () = assert!(LONGEST_DELAY == u64::BITS as u64);
 
 pub(super) struct Wheel<T> {
     now: u64,
@@ -38,11 +39,26 @@ impl<T> Wheel<T> {
         if self.occupied == 0 {
             return false;
         }
-        let ahead = self.occupied.rotate_right(((self.now + 1) % LONGEST_DELAY) as u32);
-        self.now += 1 + u64::from(ahead.trailing_zeros());
+        self.now = self.next();
         let bucket = self.now % LONGEST_DELAY;
         self.occupied &= !(1 << bucket);
         std::mem::swap(due, &mut self.buckets[bucket as usize]);
         true
+    }
+
+    /// As [`Wheel::advance`], but moves on to the tick `limit`, and takes nothing, if that comes first.
+    pub fn advance_until(&mut self, limit: u64, due: &mut Vec<T>) {
+        if self.occupied == 0 || limit < self.next() {
+            self.now = self.now.max(limit);
+        } else {
+            self.advance(due);
+        }
+    }
+
+    /// The next tick that has events, of which there must be some.
+    #[inline(always)]
+    fn next(&self) -> u64 {
+        let ahead = self.occupied.rotate_right(((self.now + 1) % LONGEST_DELAY) as u32);
+        self.now + 1 + u64::from(ahead.trailing_zeros())
     }
 }

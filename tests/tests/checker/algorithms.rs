@@ -9,8 +9,8 @@ use crate::support::{check, thorough, violation};
 
 #[test]
 fn all_are_right_for_every_order_and_set_of_initiators() {
-    assert_eq!(Catalogue::built_in().iter().count(), 11);
-    for algorithm in Catalogue::built_in().iter() {
+    assert_eq!(Catalogue::built_in().iter().count(), 15);
+    for algorithm in Catalogue::built_in().iter().filter(|algorithm| algorithm.declaration().is_classic()) {
         let networks = ["ring:1", "ring:2", "ring:3", "path:1", "path:2", "path:3"].map(ascending);
         let fitting = networks.iter().filter(|network| algorithm.declaration().fits(network).is_ok());
         let reports = Vec::from_iter(fitting.map(|network| check(thorough(), algorithm, network)));

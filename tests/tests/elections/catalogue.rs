@@ -13,9 +13,9 @@ fn objection(name: &str, network: &Network) -> String {
 #[test]
 fn an_unknown_name_gets_the_known_ones() {
     assert_eq!(
-        Catalogue::built_in().get("bully").unwrap_err().to_string(),
-        "there is no algorithm named \"bully\"; pick one of tree, tree-lean, lelann, chang-roberts, \
-         hirschberg-sinclair, franklin, peterson, echo-extinction, ghs, kkm, echo"
+        Catalogue::built_in().get("paxos").unwrap_err().to_string(),
+        "there is no algorithm named \"paxos\"; pick one of tree, tree-lean, lelann, chang-roberts, \
+         hirschberg-sinclair, franklin, peterson, echo-extinction, ghs, kkm, echo, itai-rodeh, floodmax, bully, raft"
     );
     assert!(Catalogue::built_in().get("kkm:bfs").unwrap_err().to_string().ends_with("kkm:tarry, kkm:dfs"));
 }
@@ -27,7 +27,7 @@ fn an_algorithm_on_the_wrong_network_says_why_and_which_ones_fit() {
     let cities = Network::from_links(1..=4, &links).unwrap().with_names(names).unwrap();
     assert_eq!(
         objection("peterson", &cities),
-        r#"peterson needs a one-way ring, but node "Denver" has 3 links; try echo-extinction, ghs or kkm"#
+        r#"peterson needs a one-way ring, but node "Denver" has 3 links; try echo-extinction, ghs, kkm or floodmax"#
     );
     assert!(objection("tree", &ascending("ring:4")).contains("make a cycle; try lelann, chang-roberts,"));
     assert!(objection("franklin", &ascending("star:4")).contains("try tree, tree-lean, echo-extinction"));

@@ -14,7 +14,7 @@ fn refusal(text: &str) -> String {
 
 #[test]
 fn every_trace_replays_step_by_step_to_the_same_states() {
-    for algorithm in Catalogue::built_in().iter() {
+    for algorithm in Catalogue::built_in().iter().filter(|algorithm| algorithm.declaration().is_classic()) {
         let networks = ["random:7,12", "tree:7", "ring:7"].map(|text| generate(text, Order::Random, 2));
         let network = networks.iter().find(|network| algorithm.declaration().fits(network).is_ok()).unwrap();
         for runner in RUNNERS {
@@ -63,11 +63,14 @@ fn the_header_gives_back_the_network() {
 }
 
 #[test]
-fn the_sample_of_version_1_is_read_rewritten_and_made_again_byte_for_byte() {
+fn the_sample_of_version_1_is_read_rewritten_and_made_again_but_for_its_version() {
     let mut written = Vec::new();
     Trace::read(VERSION_1.as_bytes()).unwrap().write(&mut written).unwrap();
     assert_eq!(String::from_utf8(written).unwrap(), VERSION_1);
-    assert_eq!(traced(&algorithm("chang-roberts"), &Network::ring([5, 2, 9]).unwrap(), simulated(1)).1, VERSION_1);
+    assert_eq!(
+        traced(&algorithm("chang-roberts"), &Network::ring([5, 2, 9]).unwrap(), simulated(1)).1,
+        VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1)
+    );
 }
 
 #[test]
@@ -86,7 +89,9 @@ fn a_trace_cut_anywhere_says_so() {
 
 #[test]
 fn another_version_or_another_file_says_so() {
-    assert!(refusal(r#"{"type":"header","version":2,"nodes":7}"#).contains("has version 2, but this Rootmesh reads 1"));
+    assert!(
+        refusal(r#"{"type":"header","version":3,"nodes":7}"#).contains("has version 3, but this Rootmesh reads 1 to 2")
+    );
     for text in ["", "a,b\n1,2\n", "{}", VERSION_1.split_once('\n').unwrap().1] {
         assert!(refusal(text).starts_with("this is not a Rootmesh trace"), "{text}");
     }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 #[test]
 fn over_all_orders_of_eight_ids_chang_roberts_meets_the_lower_bound_and_no_one_way_algorithm_is_below_it() {
     let one_way = Catalogue::built_in().iter().filter(|algorithm| algorithm.declaration().needs == Needs::OneWayRing);
-    let algorithms: Vec<&dyn Algorithm> = one_way.map(|algorithm| &**algorithm).collect();
+    let with_ids = one_way.filter(|algorithm| !algorithm.declaration().anonymous);
+    let algorithms: Vec<&dyn Algorithm> = with_ids.map(|algorithm| &**algorithm).collect();
     let report = Sweep::new(Family::Ring, [8]).every_order().run(&algorithms).unwrap();
     let eight_h_eight = 8.0 * 761.0 / 280.0;
     let row = |name: &str| report.rows.iter().find(|row| row.algorithm == name).unwrap();

@@ -14,7 +14,7 @@ fn three_roots() -> Builder {
 
 #[test]
 fn every_algorithm_elects_the_next_leader_by_messages_between_roots() {
-    for algorithm in Catalogue::built_in().iter() {
+    for algorithm in Catalogue::built_in().iter().filter(|algorithm| !algorithm.declaration().timers) {
         let mesh = shaped(10, 5, 8).elect_with(Arc::clone(algorithm)).start().unwrap();
         let first = mesh.wait_for_leader(PATIENCE).unwrap();
         let before = mesh.snapshot().counters;

@@ -1,5 +1,7 @@
 //! Builds networks, and refuses those that are outside the model.
 
+use std::sync::OnceLock;
+
 use super::{End, Link, MAX_LINKS, MAX_PROCESSORS, Network};
 use crate::election::error::NetworkError;
 use crate::election::site::{Port, Shape};
@@ -71,7 +73,7 @@ impl Network {
             ends.extend(far_ends.map(|(position, port)| End { position, port: port.0 }));
         }
         let first_port = (0..=ids.len() as u32).map(|at| degree * at).collect();
-        Ok(Network { ids, names: vec![], first_port, ends, weights: vec![], shape })
+        Ok(Network { ids, names: vec![], first_port, ends, weights: vec![], shape, diameter: OnceLock::new() })
     }
 
     /// As [`Network::from_links`], for links that are within the limit and need not be stored.
@@ -151,7 +153,15 @@ impl Network {
         }
         let ports = first_port[ids.len()] as usize;
         let weights = vec![1.0; if weighted { ports } else { 0 }];
-        Ok(Network { ids, names: vec![], first_port, ends: vec![End::default(); ports], weights, shape })
+        Ok(Network {
+            ids,
+            names: vec![],
+            first_port,
+            ends: vec![End::default(); ports],
+            weights,
+            shape,
+            diameter: OnceLock::new(),
+        })
     }
 
     fn join(&mut self, Link { from, to, weight }: Link, [from_port, to_port]: [Port; 2]) {

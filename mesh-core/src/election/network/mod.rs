@@ -1,8 +1,10 @@
 //! Connected networks of processors.
 
 mod build;
+mod diameter;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::prefetch::prefetch;
 use super::site::{LinkKey, LinkKeys, Port, Shape, Site};
@@ -58,6 +60,7 @@ pub struct Network {
     /// Empty if every weight is 1.
     weights: Vec<f64>,
     shape: Shape,
+    diameter: OnceLock<u64>,
 }
 
 impl Network {
@@ -156,5 +159,13 @@ impl LinkKeys for Network {
     fn link_key(&self, position: usize, port: Port) -> LinkKey {
         let (near, far) = (self.ids[position], self.ids[self.far_end(position, port).0]);
         LinkKey { weight: self.weight(position, port), smaller: near.min(far), larger: near.max(far) }
+    }
+
+    fn nodes(&self) -> Option<u64> {
+        Some(self.ids.len() as u64)
+    }
+
+    fn diameter(&self) -> Option<u64> {
+        Some(Network::diameter(self))
     }
 }

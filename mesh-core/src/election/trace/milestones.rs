@@ -10,6 +10,7 @@ use crate::election::tally::is_announcement;
 pub struct Milestones {
     ids: Vec<u64>,
     bound: Option<u64>,
+    reelects: bool,
     steps: usize,
     own: u64,
     past_bound: Option<usize>,
@@ -25,7 +26,17 @@ impl Milestones {
     pub fn new(header: &TraceHeader, bound: Option<u64>) -> Milestones {
         let ids = header.nodes.iter().map(|node| node.id).collect();
         let (leads, namings) = (Vec::new(), BTreeMap::new());
-        Milestones { ids, bound, steps: 0, own: 0, past_bound: None, fault: None, leads, namings }
+        Milestones {
+            ids,
+            bound,
+            reelects: header.reelects,
+            steps: 0,
+            own: 0,
+            past_bound: None,
+            fault: None,
+            leads,
+            namings,
+        }
     }
 
     /// Takes in the next step.
@@ -42,7 +53,7 @@ impl Milestones {
         }
     }
 
-    /// Says that the step last noted broke the rules.
+    /// Says that the step last noted broke the rules, or safety.
     pub fn note_fault(&mut self) {
         self.fault = self.fault.or(self.last());
     }
@@ -51,6 +62,7 @@ impl Milestones {
     pub fn step_of(&self, error: &ElectionError) -> Option<usize> {
         match error {
             ElectionError::Fault { .. } => self.fault,
+            _ if self.fault.is_some() || self.reelects => self.fault.or(self.last()),
             ElectionError::TwoLeaders { .. } | ElectionError::WrongWinner { .. } => {
                 self.leads.last().map(|lead| lead.1)
             }

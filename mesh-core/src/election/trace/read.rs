@@ -5,9 +5,9 @@ use std::io::{self, BufRead, Write};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::follow::Follower;
 use super::records::{Line, TRACE_VERSION, TraceEnd, TraceHeader, TraceStep};
 use super::write::TraceWriter;
-use crate::election::network::Network;
 
 /// Why a trace cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +18,9 @@ pub enum TraceError {
     Io(#[from] io::Error),
     #[error("this is not a Rootmesh trace: it does not begin with a header; make one with `--trace`")]
     NotATrace,
-    #[error("the trace has version {version}, but this Rootmesh reads {TRACE_VERSION}; use the release that wrote it")]
+    #[error(
+        "the trace has version {version}, but this Rootmesh reads 1 to {TRACE_VERSION}; use the release that wrote it"
+    )]
     UnknownVersion { version: String },
     #[error("the trace is cut short at line {line}, before its end record; run it again, and let it finish")]
     CutShort { line: usize },
@@ -26,8 +28,8 @@ pub enum TraceError {
     Damaged { line: usize, cause: String },
 }
 
-/// A whole trace. In one that was read, every position and port exists, and each message is received at most once,
-/// after its send and where it was sent to.
+/// A whole trace. In one that was read, every position and port exists, and each message is received or lost at most
+/// once, after its send and where it was sent to. No processor acts while it is down, and only a timer that is set ends.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trace {
@@ -50,12 +52,12 @@ impl Trace {
         let mut lines = Lines { input, text: Vec::new(), number: 0 };
         let header = lines.header()?;
         let network = header.network().map_err(|cause| lines.damaged(cause))?;
-        let (mut steps, mut destinations) = (Vec::new(), Vec::new());
+        let (mut steps, mut follower) = (Vec::new(), Follower::new(network));
         loop {
             match lines.record()? {
                 Line::Header(_) => return Err(lines.damaged("a second header; keep one trace in each file")),
                 Line::Step(step) => {
-                    follow(&step, &network, &mut destinations).map_err(|cause| lines.damaged(cause))?;
+                    follower.follow(&step).map_err(|cause| lines.damaged(cause))?;
                     steps.push(step);
                 }
                 Line::End(TraceEnd { violation_step: Some(step), .. }) if !(1..=steps.len()).contains(&step) => {
@@ -75,33 +77,6 @@ impl Trace {
         self.steps.iter().try_for_each(|step| writer.step(step.clone()).map(drop))?;
         writer.end(&self.end)
     }
-}
-
-/// Checks a step. `destinations` holds, for each message so far, where it is going if it is still on its way.
-fn follow(step: &TraceStep, network: &Network, destinations: &mut Vec<Option<usize>>) -> Result<(), String> {
-    let node = step.node;
-    if node >= network.nodes() {
-        return Err(format!("the header has no node at position {node}"));
-    }
-    if let Some(message) = step.received {
-        let destination = usize::try_from(message).ok().and_then(|index| destinations.get_mut(index)?.take());
-        if destination != Some(node) {
-            return Err(format!("message {message} is not on its way to position {node}"));
-        }
-    }
-    if let Some(mark) = step.sketch.marks.iter().find(|mark| mark.port.0 >= network.degree(node)) {
-        return Err(format!("position {node} has no port {} to mark", mark.port));
-    }
-    for send in &step.sent {
-        if send.message != destinations.len() as u64 {
-            return Err(format!("message {} should be number {}", send.message, destinations.len()));
-        }
-        if send.port.0 >= network.degree(node) || network.far_end(node, send.port).0 != send.to {
-            return Err(format!("port {} of position {node} does not lead to position {}", send.port, send.to));
-        }
-        destinations.push(Some(send.to));
-    }
-    Ok(())
 }
 
 struct Lines<R> {
@@ -138,7 +113,7 @@ impl<R: BufRead> Lines<R> {
         }
         match serde_json::from_slice::<Opening>(&self.text) {
             Ok(opening) if opening.r#type != "header" => Err(TraceError::NotATrace),
-            Ok(Opening { version, .. }) if version != TRACE_VERSION => {
+            Ok(Opening { version, .. }) if !(1..=TRACE_VERSION).any(|known| version == known) => {
                 Err(TraceError::UnknownVersion { version: version.to_string() })
             }
             Err(_) if !self.text.starts_with(br#"{"type":"header""#) => Err(TraceError::NotATrace),

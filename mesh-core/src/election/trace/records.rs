@@ -3,14 +3,17 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::events::{TraceEvent, TraceTimer};
 use crate::election::error::NetworkError;
 use crate::election::network::{Link, Network};
+use crate::election::profile::Profile;
 use crate::election::site::{Port, Shape};
 use crate::election::sketch::Sketch;
 use crate::election::spanning_tree::SpanningTree;
+use crate::election::stimulus::Coin;
 
-/// The version of the trace format that this library writes and reads.
-pub const TRACE_VERSION: u32 = 1;
+/// The version of the trace format that this library writes. It reads the earlier ones too.
+pub const TRACE_VERSION: u32 = 2;
 
 /// The first line: what ran, and on which network.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +38,15 @@ pub struct TraceHeader {
     pub nodes: Vec<TraceNode>,
     /// Every link, once.
     pub links: Vec<TraceLink>,
+    /// See [`Profile::anonymous()`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub anonymous: bool,
+    /// See [`Profile::reelects()`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reelects: bool,
+    /// See [`Profile::terms()`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub terms: bool,
 }
 
 /// A processor.
@@ -83,10 +95,24 @@ impl TraceHeader {
             seed: None,
             fifo: true,
             may_lose: false,
+            anonymous: false,
+            reelects: false,
+            terms: false,
             shape: network.shape(),
             nodes: network.ids().iter().zip(initiators).enumerate().map(node).collect(),
             links: network.each_link_with_ports().map(link).collect(),
         }
+    }
+
+    /// Takes over what a reader needs to know of the algorithm's declarations.
+    pub fn declare(&mut self, profile: &Profile) {
+        Profile {
+            may_lose: self.may_lose,
+            anonymous: self.anonymous,
+            reelects: self.reelects,
+            terms: self.terms,
+            ..
+        } = *profile;
     }
 
     /// The network again, with the same ports, names and shape.
@@ -97,16 +123,16 @@ impl TraceHeader {
     }
 }
 
-/// One processor's start, or its handling of one message.
+/// One processor's start, its handling of one message, or a [`TraceEvent`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TraceStep {
     /// The processor's position.
     pub node: usize,
-    /// The virtual time, in units of the longest link delay. Only the simulator has one.
+    /// The time, in units of the longest link delay. On threads, only a run with timers or faults has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<f64>,
-    /// The number of the message that it received, or `None` at its start.
+    /// The number of the message that it received or lost, if any.
     pub received: Option<u64>,
     /// What it sent.
     pub sent: Vec<TraceSend>,
@@ -120,13 +146,53 @@ pub struct TraceStep {
     /// How to draw it after the step.
     #[serde(default, skip_serializing_if = "Sketch::is_empty")]
     pub sketch: Sketch,
+    /// What happened, unless it is a start or a receipt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub event: Option<TraceEvent>,
+    /// The timers that it set or cancelled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timers: Vec<TraceTimer>,
+    /// Its random choices.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coins: Vec<Coin>,
+    /// The term that it is in after the step, if its algorithm has terms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub term: Option<u64>,
 }
 
 impl TraceStep {
     /// A step with no time, sends, state or leader yet.
     pub fn new(node: usize, received: Option<u64>) -> TraceStep {
         let (sent, sketch) = (Vec::new(), Sketch::default());
-        TraceStep { node, time: None, received, sent, state: Value::Null, leader: None, lost: false, sketch }
+        TraceStep {
+            node,
+            time: None,
+            received,
+            sent,
+            state: Value::Null,
+            leader: None,
+            lost: false,
+            sketch,
+            event: None,
+            timers: Vec::new(),
+            coins: Vec::new(),
+            term: None,
+        }
+    }
+
+    /// As [`TraceStep::new`], for an event.
+    pub fn of(node: usize, event: TraceEvent) -> TraceStep {
+        TraceStep { event: Some(event), ..TraceStep::new(node, None) }
+    }
+
+    /// Whether it is its processor's start.
+    pub fn is_start(&self) -> bool {
+        self.event.is_none() && self.received.is_none()
+    }
+
+    /// Whether it says how its processor stands. A loss, a partition and a healing leave that as it was.
+    pub fn acts(&self) -> bool {
+        !matches!(self.event, Some(TraceEvent::Loss { .. } | TraceEvent::Partition { .. } | TraceEvent::Heal { .. }))
     }
 }
 

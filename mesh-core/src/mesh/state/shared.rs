@@ -97,12 +97,8 @@ impl Shared {
     pub fn new(parts: Parts) -> Result<Arc<Shared>, Error> {
         let Parts { settings, handlers, algorithm, leader_tasks, mandate, on_failure, spawner, trace } = parts;
         let layout = settings.layout()?;
-        match algorithm.as_ref().map(|algorithm| algorithm.declaration()) {
-            Some(profile) if !Poll::can_meet(profile.needs) => {
-                let problem =
-                    format!("{} needs {}, which not every number of roots can form", profile.name, profile.needs);
-                return Err(Error::setting("algorithm", problem));
-            }
+        match algorithm.as_ref().map(|algorithm| Poll::objection(&algorithm.declaration())) {
+            Some(Some(problem)) => return Err(Error::setting("algorithm", problem)),
             None if !leader_tasks.is_empty() && mandate.is_none() => {
                 return Err(Error::setting("algorithm", "leader tasks need a leader; call `elect_with`, or `store`"));
             }

@@ -1,5 +1,7 @@
 //! `rootmesh elect`.
 
+mod report;
+
 use std::collections::HashMap;
 use std::fs::File;
 use std::io;
@@ -9,12 +11,14 @@ use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 use rootmesh_algorithms::Catalogue;
 use rootmesh_algorithms::traversal::Best;
-use rootmesh_core::election::{Delays, Election, ElectionError, MAX_THREADS, Network, Options, Runner};
-use serde::Serialize;
+use rootmesh_core::election::{
+    Delays, Election, ElectionError, History, MAX_THREADS, Network, Options, Outcome, Profile, Runner,
+};
 
+use self::report::Report;
 use crate::exit::Exit;
-use crate::output::{self, say};
-use crate::topology;
+use crate::output::say;
+use crate::{faults, topology};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,7 +29,7 @@ pub struct Arguments {
     /// The nodes that start, by id or by name; a plain wave takes one, by default the smallest id
     #[arg(long, value_name = "all|ID,…", value_delimiter = ',', default_value = "all")]
     initiators: Vec<String>,
-    /// What runs it [default: threads, or sim with --delays or --unordered]
+    /// What runs it [default: threads, or sim with timers, faults, --delays or --unordered]
     #[arg(long)]
     runner: Option<RunnerName>,
     /// How long messages take in the simulator [default: random]
@@ -47,6 +51,8 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    faults: faults::Arguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -66,36 +72,20 @@ enum DelaysName {
     Random,
 }
 
-#[derive(Serialize)]
-struct Report<'a> {
-    algorithm: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    traversal: Option<&'a str>,
-    runner: &'a str,
-    seed: u64,
-    nodes: usize,
-    links: usize,
-    #[serde(flatten)]
-    election: Option<&'a Election>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tree_weight: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    violation: Option<String>,
-}
-
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
     let name = arguments.algorithm_name(catalogue)?;
     let network = arguments.network.network(arguments.trace.as_deref())?;
     let algorithm = catalogue.get_for(&name, &network)?;
-    let runner = arguments.runner();
-    let mut options = arguments.options(runner, &network)?;
+    let profile = algorithm.declaration();
+    let mut options = arguments.options(&profile, &network)?;
     let network = if arguments.network.wants_worst_case() { algorithm.worst_case(network, &options)? } else { network };
     // Every refusal comes before the trace is opened, so that a mistyped command leaves an earlier trace whole.
-    options.initiators_of(&algorithm.declaration(), &network)?;
+    options.fit(&profile, &network)?;
     if let Some(path) = &arguments.trace {
         options = options.trace(File::create(path).with_context(|| format!("cannot write {}", path.display()))?);
     }
-    let result = match algorithm.elect(&network, &options) {
+    let Outcome { result, history, .. } = algorithm.run(&network, &options);
+    let result = match result {
         Err(ElectionError::TraceUnwritten { kind: io::ErrorKind::BrokenPipe, .. }) => return Ok(Exit::Success),
         Err(error) if error.is_refusal() => return Err(error.into()),
         result => result,
@@ -109,11 +99,13 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     let report = Report {
         algorithm,
         traversal,
-        runner: runner.name(),
+        runner: options.runner_for(&profile).name(),
         seed: arguments.network.seed,
         nodes: network.nodes(),
         links: network.links(),
         election,
+        history: history.as_ref(),
+        is_timed: profile.timers || !arguments.faults.is_empty(),
         tree_weight: election.and_then(|election| Some(election.tree.as_ref()?.weight)),
         violation: result
             .as_ref()
@@ -122,13 +114,30 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     };
     if let Some(violation) = &report.violation {
         say(format_args!("error: {name} failed: {violation}"));
+        if let Some(faults) = history.as_ref().and_then(|history| unclaimed(&profile, history)) {
+            say(format_args!("note: {name} does not claim to survive {faults}"));
+        }
     }
-    match election {
-        _ if arguments.json => output::json(&report)?,
-        Some(election) => print(&report, election)?,
-        None => {}
+    if arguments.json {
+        report.print_json()?;
+    } else {
+        report.print(&network)?;
     }
     Ok(if report.violation.is_none() { Exit::Success } else { Exit::Failed })
+}
+
+/// The kinds of fault that struck, if the algorithm does not claim to survive them.
+fn unclaimed(profile: &Profile, history: &History) -> Option<&'static str> {
+    let struck = |kind: &str| history.faults.iter().any(|fault| fault.starts_with(kind));
+    match (
+        struck("crash") && !profile.survives_crashes,
+        (struck("partition") || struck("loss")) && !profile.survives_loss,
+    ) {
+        (true, true) => Some("crashes, partitions or lost messages"),
+        (true, false) => Some("crashes"),
+        (false, true) => Some("partitions or lost messages"),
+        (false, false) => None,
+    }
 }
 
 impl Arguments {
@@ -146,24 +155,27 @@ impl Arguments {
         Ok(held.declaration().name.into_owned())
     }
 
-    fn runner(&self) -> Runner {
-        match (self.runner, self.delays.is_some() || self.unordered) {
-            (Some(RunnerName::Sim), _) | (None, true) => Runner::Simulator,
-            (Some(RunnerName::Threads), true) => {
+    fn options(&self, profile: &Profile, network: &Network) -> anyhow::Result<Options> {
+        let mut options = self.faults.apply(Options::new().seed(self.network.seed).unordered(self.unordered))?;
+        options = match self.delays {
+            Some(DelaysName::Unit) => options.delays(Delays::Unit),
+            Some(DelaysName::Random) => options.delays(Delays::Random),
+            None => options,
+        };
+        options = match self.runner {
+            Some(RunnerName::Sim) => options.runner(Runner::Simulator),
+            Some(RunnerName::Threads) => options.runner(Runner::Threads),
+            None => options,
+        };
+        if options.runner_for(profile) == Runner::Threads {
+            if self.delays.is_some() || self.unordered {
                 say("note: --delays and --unordered have no effect on threads; they are for --runner sim");
-                Runner::Threads
             }
-            (_, false) => Runner::Threads,
-        }
-    }
-
-    fn options(&self, runner: Runner, network: &Network) -> anyhow::Result<Options> {
-        let nodes = network.nodes();
-        let has_room = runner != Runner::Threads || nodes <= MAX_THREADS;
-        ensure!(has_room, "{nodes} nodes is past the limit of {MAX_THREADS} on threads; add --runner sim");
-        let mut options = Options::new().runner(runner).seed(self.network.seed).unordered(self.unordered);
-        if let Some(DelaysName::Unit) = self.delays {
-            options = options.delays(Delays::Unit);
+            let nodes = network.nodes();
+            ensure!(
+                nodes <= MAX_THREADS,
+                "{nodes} nodes is past the limit of {MAX_THREADS} on threads; add --runner sim"
+            );
         }
         if let Some(messages) = self.max_messages {
             options = options.max_messages(messages);
@@ -187,30 +199,4 @@ pub(super) fn ids_of(initiators: &[String], network: &Network) -> anyhow::Result
     let unknown =
         |word: &str| format!("the initiator {word:?} is not in the network; give a node's id or name, or all");
     initiators.iter().map(|word| found[word.trim()].with_context(|| unknown(word))).collect()
-}
-
-fn print(report: &Report<'_>, election: &Election) -> io::Result<()> {
-    let Election { leader, leader_name, messages, largest_message_bytes: largest, .. } = election;
-    let traversal = report.traversal.map(|name| format!(", with the {name} traversal")).unwrap_or_default();
-    let id = if *leader_name == leader.to_string() { String::new() } else { format!(" (id {leader})") };
-    let bound = match election.bound {
-        Some(bound) if *messages > bound => format!(", over the bound of {bound}"),
-        Some(bound) => format!(", of at most {bound}"),
-        None => String::new(),
-    };
-    let kinds: Vec<String> = election.messages_by_kind.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
-    let rows = [
-        ("leader", Some(format!("{}{id}", leader_name.replace(char::is_control, " ")))),
-        ("algorithm", Some(format!("{}{traversal}", report.algorithm))),
-        ("runner", Some(format!("{}, seed {}", report.runner, report.seed))),
-        ("nodes", Some(report.nodes.to_string())),
-        ("links", Some(report.links.to_string())),
-        ("messages", Some(format!("{messages}{bound}"))),
-        ("announcements", Some(election.announcements.to_string())),
-        ("by kind", (!kinds.is_empty()).then(|| kinds.join(", "))),
-        ("largest", (!kinds.is_empty()).then(|| format!("{largest} byte{}", if *largest == 1 { "" } else { "s" }))),
-        ("time", election.time.map(|time| format!("{time:.2} link delays"))),
-        ("tree weight", report.tree_weight.map(|weight| weight.to_string())),
-    ];
-    output::table(&Vec::from_iter(rows.into_iter().filter_map(|(label, value)| Some([label.to_owned(), value?]))))
 }
