@@ -21,7 +21,7 @@ fn folder_with_cities() -> Folder {
 fn every_listed_algorithm_elects_on_both_runners() {
     let folder = Folder::new();
     let listed = folder.json("algorithms")["algorithms"].as_array().unwrap().clone();
-    assert_eq!(listed.len(), 11);
+    assert_eq!(listed.len(), 15);
     for algorithm in listed {
         let name = algorithm["name"].as_str().unwrap();
         assert!(folder.run(0, "algorithms").0.contains(name));
@@ -88,7 +88,7 @@ fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
     let folder = folder_with_cities();
     folder.write("t", "earlier");
     for (line, expected) in [
-        ("bully --topology ring:3", "no algorithm named \"bully\""),
+        ("paxos --topology ring:3", "no algorithm named \"paxos\""),
         ("peterson --topology cities.csv", "\"Denver\" has 3 links; try echo-extinction, ghs, kkm or floodmax"),
         ("kkm --topology ring:5 --traversal torus", "needs a torus"),
         ("kkm --topology ring:5 --traversal bfs", "no traversal named \"bfs\""),

@@ -239,7 +239,7 @@ fn bad_usage_is_refused_by_name_before_any_job() {
         ("", "no-such-command", "\"no-such-command\""),
         ("--workers 0", "true", "`workers`"),
         ("--nodes 2 --min-roots 2", "true", "no leaf"),
-        ("--algorithm bully", "true", "\"bully\""),
+        ("--algorithm paxos", "true", "\"paxos\""),
         ("--config typo.toml", "true", "wrokers"),
         ("--config absent.toml", "true", "absent.toml"),
         ("--stats absent/stats.json", "true", "absent/stats.json"),

@@ -58,7 +58,7 @@ TEST(ghs_gives_the_lightest_tree) {
     CHECK(rootmesh_network_nodes(network) == 4 && rootmesh_network_links(network) == 4);
     CHECK(rootmesh_network_ids(network)[0] == 30);
     REFUSED(rootmesh_elect("peterson", network, NULL, &election), ROOTMESH_INVALID, "ghs");
-    REFUSED(rootmesh_elect("bully", network, NULL, &election), ROOTMESH_NOT_FOUND, "bully");
+    REFUSED(rootmesh_elect("paxos", network, NULL, &election), ROOTMESH_NOT_FOUND, "paxos");
     OK(rootmesh_elect("ghs", network, NULL, &election));
     rootmesh_network_free(network);
     OK(rootmesh_election_tree(election, &tree, &size, &weight));
