@@ -4,12 +4,14 @@
  * library. `rootmesh plugin new DIR --lang c` writes a working example.
  *
  * Threads    The host calls an algorithm from many threads at once, but uses each state on one thread at a time.
- * Purity     The same state and event must always give the same step: use no globals, clocks or random numbers.
+ * Purity     The same state and event must always give the same step: use no globals, clocks or random numbers,
+ *            but the host's timers and `choose`.
  * Ownership  A pointer that the host passes in is valid until that call returns. The host copies what you pass to its
  *            functions. Your tables, and all that they point to, must last as long as the process.
  * Unwinding  No exception or longjmp may leave one of your functions.
  * Growth     Each table begins with its size and only ever grows at its end. The host takes entries past the end of
- *            yours to be null. Before calling `lose` or a later entry, compare its offset with the host's `size`.
+ *            yours to be null. Before calling `lose`, compare its offset with the host's `size`. Each entry from
+ *            `set_timer` on needs a declaration, and ROOTMESH_PLUGIN_EXPORT refuses a host that is too old for it.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0 */
 #ifndef ROOTMESH_PLUGIN_H
@@ -27,10 +29,14 @@ extern "C" {
 #define ROOTMESH_PLUGIN_ABI 1
 /* The most bytes in a message: 4 KiB, less room for what the host adds. */
 #define ROOTMESH_PLUGIN_MAX_MESSAGE 4088
-/* The most kinds of message in one algorithm. */
+/* The most kinds of message in one algorithm, and the most timers. */
 #define ROOTMESH_PLUGIN_MAX_KINDS 256
 /* What `bound` returns if it promises nothing at that scale. */
 #define ROOTMESH_PLUGIN_NO_BOUND UINT64_MAX
+/* Timers count ticks. This many are the longest that a message takes on a link. */
+#define ROOTMESH_PLUGIN_TICKS_PER_DELAY 64
+/* What `saved` returns to a processor that has never saved. */
+#define ROOTMESH_PLUGIN_NOTHING_SAVED SIZE_MAX
 
 /* The two ports of a processor on a ring. */
 enum { ROOTMESH_PLUGIN_NEXT = 0, ROOTMESH_PLUGIN_PREV = 1 };
@@ -57,10 +63,20 @@ enum {
 
 /* What else an algorithm declares. Join them with `|`. */
 enum {
-    ROOTMESH_PLUGIN_MAY_LOSE = 1,         /* A processor may end as lost. Otherwise each must name the leader. */
-    ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS = 2, /* It calls `link_key`, and so learns its neighbours' ids. */
-    ROOTMESH_PLUGIN_MINIMUM_TREE = 4,     /* Its `tree_ports` make a minimum spanning tree. */
-    ROOTMESH_PLUGIN_CENTRALIZED = 8       /* It takes exactly one initiator. */
+    ROOTMESH_PLUGIN_MAY_LOSE = 1,            /* A processor may end as lost. Otherwise each must name the leader. */
+    ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS = 2,    /* It calls `link_key`, and so learns its neighbours' ids. */
+    ROOTMESH_PLUGIN_MINIMUM_TREE = 4,        /* Its `tree_ports` make a minimum spanning tree. */
+    ROOTMESH_PLUGIN_CENTRALIZED = 8,         /* It takes exactly one initiator. */
+    ROOTMESH_PLUGIN_TIMERS = 16,             /* It calls `set_timer`, and has `timers` and `timeout`. */
+    ROOTMESH_PLUGIN_CHANCE = 32,             /* It calls `choose`. */
+    ROOTMESH_PLUGIN_STABLE_STATE = 64,       /* It calls `save` and `saved`. */
+    ROOTMESH_PLUGIN_KNOWS_SIZE = 128,        /* It calls `nodes`. */
+    ROOTMESH_PLUGIN_KNOWS_DIAMETER = 256,    /* It calls `diameter`. */
+    ROOTMESH_PLUGIN_ANONYMOUS = 512,         /* Every `id` is 0. The winner decides for that, and the others lose. */
+    ROOTMESH_PLUGIN_REELECTS = 1024,         /* It calls `withdraw`, and need never fall silent. */
+    ROOTMESH_PLUGIN_TERMS = 2048,            /* It calls `enter_term`, and so re-elects too. */
+    ROOTMESH_PLUGIN_SURVIVES_CRASHES = 4096, /* It claims to survive crashes and restarts. */
+    ROOTMESH_PLUGIN_SURVIVES_LOSS = 8192     /* It claims to survive lost messages, partitions and false time-outs. */
 };
 
 /* The family of a network. Take one that you do not know for a graph. */
@@ -99,6 +115,7 @@ typedef struct rootmesh_plugin_scale {
     size_t size;
     uint64_t nodes, links, initiators;
     rootmesh_plugin_shape shape;
+    uint64_t diameter; /* Only for an algorithm that declares ROOTMESH_PLUGIN_KNOWS_DIAMETER. */
 } rootmesh_plugin_scale;
 
 typedef struct rootmesh_plugin_host rootmesh_plugin_host;
@@ -125,7 +142,7 @@ struct rootmesh_plugin_host {
     size_t size;
     /* Sends `length` bytes, which must hold no padding or pointers. Returns false once the step has failed. */
     bool (*send)(rootmesh_plugin_node *node, uint32_t port, uint32_t kind, const void *message, size_t length);
-    /* Records who leads, and returns whether that is news here. Naming another leader later is a fault. */
+    /* Records who leads, and returns whether that is news here. To name another, withdraw first. */
     bool (*decide)(rootmesh_plugin_node *node, uint64_t leader);
     /* Returns whether this processor has decided, and if so stores for whom, unless `leader` is null. */
     bool (*leader)(rootmesh_plugin_node *node, uint64_t *leader);
@@ -147,7 +164,32 @@ struct rootmesh_plugin_host {
     void (*label)(rootmesh_plugin_node *node, const char *text);
     void (*group)(rootmesh_plugin_node *node, const char *name);
     void (*mark)(rootmesh_plugin_node *node, uint32_t port, const char *mark);
+    /* Has `timeout` called in 1 to 1,000,000,000 ticks. `timer` is an index of `timers`. Setting one again replaces it. */
+    void (*set_timer)(rootmesh_plugin_node *node, uint32_t timer, uint64_t ticks);
+    void (*cancel_timer)(rootmesh_plugin_node *node, uint32_t timer);
+    /* One of 0 to n - 1, by chance. The checker tries each. A step may draw 1,024 times. */
+    uint32_t (*choose)(rootmesh_plugin_node *node, uint32_t n);
+    /* Replaces the stable state, which is all that a crash leaves, with up to 4,096 bytes. They must hold no padding or
+     * pointers, and are safe before the step's messages leave. */
+    void (*save)(rootmesh_plugin_node *node, const void *bytes, size_t length);
+    /* Copies up to `room` bytes of the stable state, and returns its length or ROOTMESH_PLUGIN_NOTHING_SAVED. */
+    size_t (*saved)(rootmesh_plugin_node *node, void *bytes, size_t room);
+    /* Names no leader any more, and so stops leading or being lost. It may then decide again. */
+    void (*withdraw)(rootmesh_plugin_node *node);
+    /* Enters a later term, and withdraws. The same term changes nothing, and an earlier one is a fault. */
+    void (*enter_term)(rootmesh_plugin_node *node, uint64_t term);
+    /* The term that it is in: 0 at first, and after a restart. */
+    uint64_t (*term)(rootmesh_plugin_node *node);
+    /* The number of processors, and the most links between two of them. `create` may ask too. */
+    uint64_t (*nodes)(rootmesh_plugin_node *node);
+    uint64_t (*diameter)(rootmesh_plugin_node *node);
 };
+
+/* The id at the far end of `port`. The algorithm must declare ROOTMESH_PLUGIN_KNOWS_NEIGHBOURS. */
+static inline uint64_t rootmesh_plugin_neighbour(rootmesh_plugin_node *node, uint32_t port) {
+    const rootmesh_plugin_link_key key = node->host->link_key(node, port);
+    return key.smaller == node->id ? key.larger : key.smaller;
+}
 
 /* One algorithm. */
 typedef struct rootmesh_plugin_algorithm {
@@ -178,7 +220,7 @@ typedef struct rootmesh_plugin_algorithm {
     /* An independent copy, or null if there is no memory. */
     void *(*copy)(const void *state, rootmesh_plugin_reply *reply);
     /* Writes all that the processor's future depends on, field by field: a struct's padding would make equal states
-     * differ. The host itself keeps the id and the leader. */
+     * differ. The host itself keeps the id, the leader, the term, the timers and the stable state. */
     void (*write_state)(const void *state, rootmesh_plugin_reply *reply);
     /* The most messages of its own that it sends, or ROOTMESH_PLUGIN_NO_BOUND. */
     uint64_t (*bound)(const rootmesh_plugin_scale *scale, rootmesh_plugin_reply *reply);
@@ -198,6 +240,14 @@ typedef struct rootmesh_plugin_algorithm {
     /* Writes the order of ids that costs the most messages and returns true, or returns false if none is known. That is
      * 1 to k, each a uint64_t, for the initiators from the smallest id to the largest. They take the first positions. */
     bool (*worst_order)(const rootmesh_plugin_scale *scale, rootmesh_plugin_reply *reply);
+    uint32_t timer_count;
+    const char *const *timers; /* The name of each timer, read when it is first used. No two may be the same. */
+    /* Called when a timer's ticks have passed. It is then no longer set. */
+    void (*timeout)(void *state, rootmesh_plugin_node *node, uint32_t timer);
+    /* Called after a restart, on a new state from `create`. If it is null, `start` is called. */
+    void (*recover)(void *state, rootmesh_plugin_node *node);
+    /* Leave it null. Through it, a plugin in Rust takes a whole run in its own copy of the simulator. */
+    bool (*simulate)(const void *request, size_t length, rootmesh_plugin_reply *reply);
 } rootmesh_plugin_algorithm;
 
 /* What one library holds. */
@@ -212,6 +262,21 @@ typedef struct rootmesh_plugin_table {
 /* The one symbol that a plugin exports. It is called at each load, and `host` lasts as long as the process. */
 __attribute__((visibility("default"))) const rootmesh_plugin_table *rootmesh_plugin_v1(const rootmesh_plugin_host *host);
 
+/* `table`, or a refusal if one of its algorithms declares what `host` has no entries for. */
+static inline const rootmesh_plugin_table *rootmesh_plugin_offer(const rootmesh_plugin_host *host,
+                                                                 const rootmesh_plugin_table *table) {
+    static const rootmesh_plugin_table refusal = {
+        sizeof refusal, ROOTMESH_PLUGIN_ABI, 0, NULL,
+        "it needs timers, chance, terms or knowledge of the network, which this host is too old to give; "
+        "upgrade the host"};
+    if (host->size > offsetof(rootmesh_plugin_host, diameter)) return table;
+    for (uint32_t i = 0; i < table->algorithm_count; i++) {
+        const rootmesh_plugin_algorithm *algorithm = table->algorithms[i];
+        if (algorithm && algorithm->declares >= (uint32_t)ROOTMESH_PLUGIN_TIMERS) return &refusal;
+    }
+    return table;
+}
+
 /* Defines that symbol, from the addresses of one or more algorithms. No semicolon follows it. */
 #define ROOTMESH_PLUGIN_EXPORT(...)                                                                                    \
     const rootmesh_plugin_table *rootmesh_plugin_v1(const rootmesh_plugin_host *rootmesh_host_) {                      \
@@ -219,8 +284,7 @@ __attribute__((visibility("default"))) const rootmesh_plugin_table *rootmesh_plu
         static const rootmesh_plugin_table rootmesh_table_ = {sizeof rootmesh_table_, ROOTMESH_PLUGIN_ABI,             \
                                                               sizeof rootmesh_all_ / sizeof *rootmesh_all_,            \
                                                               rootmesh_all_, NULL};                                    \
-        (void)rootmesh_host_;                                                                                          \
-        return &rootmesh_table_;                                                                                       \
+        return rootmesh_plugin_offer(rootmesh_host_, &rootmesh_table_);                                                \
     }
 
 #ifdef __cplusplus

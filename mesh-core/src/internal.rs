@@ -1,6 +1,6 @@
 //! What the plugins and lab crates build on. It is no part of the public API.
 
-pub use crate::election::{Milestones, Rules, Running, Services};
+pub use crate::election::{Milestones, Rules, Running, Services, simulate_for_host};
 pub use crate::panics::catch;
 
 /// The source of [`crate::election`].

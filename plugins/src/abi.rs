@@ -1,6 +1,7 @@
 //! `rootmesh_plugin.h` in Rust. The header documents each item, and a test holds the two to one layout.
 
 use std::ffi::{c_char, c_void};
+use std::mem::offset_of;
 
 use rootmesh_core::election::{self, Needs, Profile, Winner};
 
@@ -8,6 +9,11 @@ pub const ABI: u32 = 1;
 pub const MAX_MESSAGE: usize = election::MAX_MESSAGE_BYTES - 8;
 pub const MAX_KINDS: usize = 256;
 pub const NO_BOUND: u64 = u64::MAX;
+pub const NOTHING_SAVED: usize = usize::MAX;
+/// The least of the declarations that need the host's entries from `set_timer` on.
+pub const TIMERS: u32 = 16;
+/// Stands for a diameter that the algorithm does not know.
+const NO_DIAMETER: u64 = u64::MAX;
 
 /// A value's number in the header is its index here.
 pub const NEEDS: [Needs; 7] =
@@ -17,8 +23,23 @@ pub const WINNERS: [Winner; 5] =
     [Winner::Any, Winner::Smallest, Winner::SmallestInitiator, Winner::Largest, Winner::LargestInitiator];
 
 /// The parts of a profile that `declares` holds. A part's bit in the header is its index here.
-pub fn declarations(profile: &mut Profile) -> [&mut bool; 4] {
-    [&mut profile.may_lose, &mut profile.knows_neighbours, &mut profile.minimum_tree, &mut profile.centralized]
+pub fn declarations(profile: &mut Profile) -> [&mut bool; 14] {
+    [
+        &mut profile.may_lose,
+        &mut profile.knows_neighbours,
+        &mut profile.minimum_tree,
+        &mut profile.centralized,
+        &mut profile.timers,
+        &mut profile.chance,
+        &mut profile.stable_state,
+        &mut profile.knows_size,
+        &mut profile.knows_diameter,
+        &mut profile.anonymous,
+        &mut profile.reelects,
+        &mut profile.terms,
+        &mut profile.survives_crashes,
+        &mut profile.survives_loss,
+    ]
 }
 
 #[repr(C)]
@@ -75,17 +96,29 @@ pub struct Scale {
     pub links: u64,
     pub initiators: u64,
     pub shape: Shape,
+    pub diameter: u64,
 }
 
 impl From<election::Scale> for Scale {
-    fn from(election::Scale { nodes, links, initiators, shape, .. }: election::Scale) -> Scale {
-        Scale { size: size_of::<Scale>(), nodes, links, initiators, shape: shape.into() }
+    fn from(election::Scale { nodes, links, initiators, shape, diameter, .. }: election::Scale) -> Scale {
+        let diameter = diameter.unwrap_or(NO_DIAMETER);
+        Scale { size: size_of::<Scale>(), nodes, links, initiators, shape: shape.into(), diameter }
     }
 }
 
-impl From<&Scale> for election::Scale {
-    fn from(scale: &Scale) -> election::Scale {
-        election::Scale::new(scale.nodes, scale.links, scale.initiators, scale.shape.into())
+impl Scale {
+    /// # Safety
+    /// `scale` points to a host's scale, which in an older host is shorter.
+    pub(crate) unsafe fn read(scale: *const Scale) -> election::Scale {
+        // SAFETY: the caller's promise, and the diameter is read only if the scale reaches it.
+        unsafe {
+            let mut read =
+                election::Scale::new((*scale).nodes, (*scale).links, (*scale).initiators, (*scale).shape.into());
+            if (*scale).size > offset_of!(Scale, diameter) && (*scale).diameter != NO_DIAMETER {
+                read.diameter = Some((*scale).diameter);
+            }
+            read
+        }
     }
 }
 
@@ -123,6 +156,27 @@ pub struct Host {
     pub label: unsafe extern "C" fn(*mut Node, *const c_char),
     pub group: unsafe extern "C" fn(*mut Node, *const c_char),
     pub mark: unsafe extern "C" fn(*mut Node, u32, *const c_char),
+    pub set_timer: unsafe extern "C" fn(*mut Node, u32, u64),
+    pub cancel_timer: unsafe extern "C" fn(*mut Node, u32),
+    pub choose: unsafe extern "C" fn(*mut Node, u32) -> u32,
+    pub save: unsafe extern "C" fn(*mut Node, *const u8, usize),
+    pub saved: unsafe extern "C" fn(*mut Node, *mut u8, usize) -> usize,
+    pub withdraw: unsafe extern "C" fn(*mut Node),
+    pub enter_term: unsafe extern "C" fn(*mut Node, u64),
+    pub term: unsafe extern "C" fn(*mut Node) -> u64,
+    pub nodes: unsafe extern "C" fn(*mut Node) -> u64,
+    pub diameter: unsafe extern "C" fn(*mut Node) -> u64,
+}
+
+impl Host {
+    /// Whether the table has the entries from `set_timer` on.
+    ///
+    /// # Safety
+    /// `host` points to a host's table, of this release or another.
+    pub(crate) unsafe fn has_timers(host: *const Host) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*host).size > offset_of!(Host, diameter) }
+    }
 }
 
 pub type Entry = unsafe extern "C" fn(*const Host) -> *const Table;
@@ -158,6 +212,11 @@ pub struct Algorithm {
     pub declares: u32,
     pub sketch: Option<unsafe extern "C" fn(*const c_void, *mut Node)>,
     pub worst_order: Option<unsafe extern "C" fn(*const Scale, *mut Reply) -> bool>,
+    pub timer_count: u32,
+    pub timers: *const *const c_char,
+    pub timeout: Option<unsafe extern "C" fn(*mut c_void, *mut Node, u32)>,
+    pub recover: Option<Start>,
+    pub simulate: Option<unsafe extern "C" fn(*const u8, usize, *mut Reply) -> bool>,
 }
 
 // SAFETY: the header requires that a table lasts for good and can be used from many threads at once.

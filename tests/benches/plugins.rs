@@ -45,6 +45,7 @@ fn main() {
 
     let exported = rootmesh_plugins::load(rust_plugin("exported")).unwrap();
     for (name, topology, order) in [
+        ("chang-roberts", "ring:100000", Order::Random),
         ("chang-roberts", "ring:2000", Order::Ascending),
         ("hirschberg-sinclair", "ring:20000", Order::Random),
         ("ghs", "random:20000,80000", Order::Random),
@@ -54,4 +55,13 @@ fn main() {
         let network = topology.parse::<Generator>().unwrap().build(order, 1).unwrap();
         compare(&format!("{name} in Rust on {topology}"), (plugin, &network), (&built_in, &network));
     }
+
+    // A plugin takes the runs above whole. With timers or faults, each step crosses the ABI.
+    let plugin = exported.iter().find(|algorithm| algorithm.declaration().name == "raft").unwrap();
+    let (built_in, options) = (Catalogue::built_in().get("raft").unwrap(), Options::new().until(5_000_000));
+    let network = "complete:5".parse::<Generator>().unwrap().build(Order::Random, 1).unwrap();
+    Comparison::new("raft in Rust on complete:5", "ns/msg")
+        .with("plugin", || cost(plugin, &network, &options))
+        .with("built in", || cost(&built_in, &network, &options))
+        .run(5);
 }

@@ -13,7 +13,7 @@ use super::protocol::Protocol;
 use super::recorder::Recorder;
 use super::site::Site;
 use super::stepper::Stepper;
-use super::{eventful, simulator, threads};
+use super::{delegate, eventful, simulator, threads};
 
 /// An election algorithm, usually held as `Arc<dyn Algorithm>`. To write one, implement [`Protocol`].
 pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
@@ -86,6 +86,7 @@ impl<P: Protocol> Algorithm for P {
             let plan = Plan::new(self, network, options)?;
             let run = |recorder: Option<&Recorder<'_>>| match (plan.runner, plan.is_eventful()) {
                 (Runner::Threads, false) => threads::run(self, &plan, recorder).into(),
+                (Runner::Simulator, false) if recorder.is_none() => delegate::run(self, &plan).into(),
                 (Runner::Simulator, false) => simulator::run(self, &plan, recorder).into(),
                 (Runner::Threads, true) => eventful::threads::run(self, &plan, recorder),
                 (Runner::Simulator, true) => eventful::simulator::run(self, &plan, recorder),

@@ -191,20 +191,25 @@ impl Election {
         tally: &Tally,
         time: Option<f64>,
     ) -> Election {
-        let messages_by_kind = tally.by_kind();
-        let total = |announcing: bool| {
-            messages_by_kind.iter().filter(|(kind, _)| is_announcement(kind) == announcing).map(|(_, n)| n).sum()
-        };
-        Election {
+        let uncounted = Election {
             leader: plan.network.ids()[position],
             leader_name: plan.network.name(position),
-            messages: total(false),
-            announcements: total(true),
+            messages: 0,
+            announcements: 0,
             bound: plan.bound,
             time,
             tree,
-            largest_message_bytes: tally.largest as u64,
-            messages_by_kind,
-        }
+            largest_message_bytes: 0,
+            messages_by_kind: BTreeMap::new(),
+        };
+        uncounted.with_counts(tally.by_kind(), tally.largest)
+    }
+
+    pub(super) fn with_counts(self, messages_by_kind: BTreeMap<String, u64>, largest: usize) -> Election {
+        let total = |announcing: bool| {
+            messages_by_kind.iter().filter(|(kind, _)| is_announcement(kind) == announcing).map(|(_, n)| n).sum()
+        };
+        let (messages, announcements) = (total(false), total(true));
+        Election { messages, announcements, largest_message_bytes: largest as u64, messages_by_kind, ..self }
     }
 }

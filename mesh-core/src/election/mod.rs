@@ -51,6 +51,7 @@
 
 mod algorithm;
 mod context;
+mod delegate;
 mod error;
 mod eventful;
 mod faults;
@@ -84,6 +85,8 @@ mod wheel;
 
 pub use algorithm::Algorithm;
 pub use context::{Context, MAX_COINS, MAX_MESSAGE_BYTES};
+#[doc(hidden)]
+pub use delegate::simulate_for_host;
 pub use error::{ElectionError, Fault, NetworkError, TreeFlaw};
 pub use faults::Faults;
 pub use generator::{Generator, Order};

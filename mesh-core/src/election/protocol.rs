@@ -35,6 +35,12 @@ pub trait Protocol: Send + Sync + 'static {
     fn worst_order(&self, _scale: Scale) -> Option<Vec<u64>> {
         None
     }
+
+    /// Hands a whole run to a plugin, and gives its answer if it takes the run.
+    #[doc(hidden)]
+    fn simulate(&self, _request: &dyn Fn() -> Vec<u8>) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// One processor's state and rules. It is pure: the same state, event and coins always give the same step.

@@ -49,16 +49,33 @@ struct Culprit {
     step: Option<TraceStep>,
 }
 
+/// A run that has fallen silent, and is still to be judged.
+pub(super) struct Silence {
+    pub endings: Vec<Ending>,
+    pub tally: Tally,
+    pub time: f64,
+}
+
 pub(super) fn run<P: Protocol>(
     protocol: &P,
     plan: &Plan<'_>,
     recorder: Option<&Recorder<'_>>,
 ) -> Result<Election, ElectionError> {
+    let Silence { endings, tally, time } = match recorder {
+        None => until_silent::<P, 0>(protocol, plan, None),
+        Some(_) => until_silent::<P, 1>(protocol, plan, recorder),
+    }?;
+    Election::judged(plan, &endings, &tally, Some(time))
+}
+
+pub(super) fn until_silent<P: Protocol, const TRACED: usize>(
+    protocol: &P,
+    plan: &Plan<'_>,
+    recorder: Option<&Recorder<'_>>,
+) -> Result<Silence, ElectionError> {
     let mut culprit = Culprit::default();
-    let result = panics::catch(|| match recorder {
-        None => Simulation::<_, 0>::new(protocol, plan, None, &mut culprit).run(&mut culprit),
-        Some(_) => Simulation::<_, 1>::new(protocol, plan, recorder, &mut culprit).run(&mut culprit),
-    });
+    let result =
+        panics::catch(|| Simulation::<_, TRACED>::new(protocol, plan, recorder, &mut culprit).run(&mut culprit));
     if let (Some(recorder), Some(step)) = (recorder, culprit.step) {
         recorder.faulty_step(step);
     }
@@ -88,7 +105,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
         }
     }
 
-    fn run(mut self, culprit: &mut Culprit) -> Result<Election, ElectionError> {
+    fn run(mut self, culprit: &mut Culprit) -> Result<Silence, ElectionError> {
         let plan = self.plan;
         for position in (0..plan.network.nodes()).filter(|&position| plan.initiators[position]) {
             self.step(position, None, None, culprit)?;
@@ -113,7 +130,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             Ending::of(&running, 0)
         };
         let endings: Vec<Ending> = self.processors.into_iter().enumerate().map(ending).collect();
-        Election::judged(plan, &endings, &self.tally, Some(time))
+        Ok(Silence { endings, tally: self.tally, time })
     }
 
     /// On a large network each step would wait for several cache misses in turn. So its memory is asked for while

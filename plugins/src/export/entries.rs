@@ -4,27 +4,19 @@
 //! returned, and a node or reply is live and carries that table's `data`.
 
 use std::ffi::c_void;
-use std::mem::offset_of;
 use std::ptr;
 
-use rootmesh_core::election::{Fault, LinkKey, LinkKeys, Port, Processor, Protocol, Site, Sketch};
-use rootmesh_core::internal::{Rules, Running, catch};
+use rootmesh_core::election::{Fault, Processor, Protocol, Sketch};
+use rootmesh_core::internal::{Rules, Running, catch, simulate_for_host};
 
-use super::kinds::Kinds;
-use super::outbox::{with_encoded, with_outbox};
+use super::names::Names;
+use super::node::{Exported, Node, State, encoding, guarded};
+use super::shielded::Shielded;
+use super::steps::{receive, recover, start, timeout};
 use super::text::{c_text, lasting};
 use crate::abi;
 
 type MessageOf<P> = <<P as Protocol>::Processor as Processor>::Message;
-
-/// The table's `data`.
-struct Exported<P> {
-    protocol: P,
-    rules: Rules,
-    kinds: Kinds,
-}
-
-type State<P> = Running<<P as Protocol>::Processor>;
 
 /// The table of `protocol`, which lasts as long as the process.
 pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
@@ -34,8 +26,12 @@ pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
     let mut profile = protocol.profile();
     let declares =
         abi::declarations(&mut profile).into_iter().rfold(0, |bits, declared| bits << 1 | u32::from(*declared));
-    let exported: &Exported<P> =
-        Box::leak(Box::new(Exported { protocol, rules: Rules::of(&profile), kinds: Kinds::new() }));
+    let exported: &Exported<P> = Box::leak(Box::new(Exported {
+        protocol,
+        rules: Rules::of(&profile),
+        kinds: Names::new(),
+        timers: Names::new(),
+    }));
     Box::leak(Box::new(abi::Algorithm {
         size: size_of::<abi::Algorithm>(),
         name: lasting(&profile.name),
@@ -60,68 +56,12 @@ pub fn table_of<P: Protocol>(protocol: P) -> &'static abi::Algorithm {
         declares,
         sketch: Some(sketch::<P>),
         worst_order: Some(worst_order::<P>),
+        timer_count: abi::MAX_KINDS as u32,
+        timers: exported.timers.c_names.as_ptr().cast(),
+        timeout: Some(timeout::<P>),
+        recover: Some(recover::<P>),
+        simulate: Some(simulate::<P>),
     }))
-}
-
-/// A live node.
-struct Node(*mut abi::Node);
-
-impl LinkKeys for Node {
-    fn link_key(&self, _position: usize, port: Port) -> LinkKey {
-        // SAFETY: the node is live.
-        let abi::LinkKey { weight, smaller, larger } = unsafe { ((*self.host()).link_key)(self.0, port.0) };
-        LinkKey { weight, smaller, larger }
-    }
-}
-
-fn encoding(cause: impl ToString) -> Box<Fault> {
-    Box::new(Fault::Encoding { cause: cause.to_string() })
-}
-
-/// Runs `body`. If it fails or panics, tells `fail` why and returns `None`.
-#[inline(always)]
-fn guarded<T>(body: impl FnOnce() -> Result<T, Box<Fault>>, fail: impl FnOnce(*const std::ffi::c_char)) -> Option<T> {
-    let outcome = catch(body).unwrap_or_else(|message| Err(Box::new(Fault::Panicked { message })));
-    outcome.map_err(|fault| fail(c_text(&fault.to_string()).as_ptr())).ok()
-}
-
-impl Node {
-    /// # Safety
-    /// The node's `data` is an `Exported<P>`.
-    #[inline(always)]
-    unsafe fn exported<P>(&self) -> &Exported<P> {
-        // SAFETY: the node is live, and the caller's promise.
-        unsafe { &*(*self.0).data.cast() }
-    }
-
-    #[inline(always)]
-    fn host(&self) -> *const abi::Host {
-        // SAFETY: the node is live.
-        unsafe { (*self.0).host }
-    }
-
-    #[inline(always)]
-    fn site(&self) -> Site<'_> {
-        // SAFETY: the node is live.
-        let abi::Node { id, degree, shape, .. } = unsafe { self.0.read() };
-        Site::new(id, degree, shape.into(), self, 0)
-    }
-
-    /// An older host knows of no losing, and will find that the processor never learned the leader.
-    fn lose(&self) {
-        // SAFETY: the node is live, and the entry is read only if the host's table reaches it.
-        unsafe {
-            if (*self.host()).size > offset_of!(abi::Host, lose) {
-                ((*self.host()).lose)(self.0);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn guard<T>(&self, body: impl FnOnce() -> Result<T, Box<Fault>>) -> Option<T> {
-        // SAFETY: the node is live, and the reason outlives the call.
-        guarded(body, |reason| unsafe { ((*self.host()).fail)(self.0, reason) })
-    }
 }
 
 /// Runs `body`, and writes the bytes that it gives.
@@ -170,59 +110,6 @@ unsafe extern "C" fn destroy<P: Protocol>(state: *mut c_void) {
     let _ = catch(|| drop(state));
 }
 
-/// # Safety
-/// `state` is a `State<P>`, and the node's `data` is an `Exported<P>`.
-#[inline(always)]
-unsafe fn step<P: Protocol>(state: *mut c_void, node: Node, arrival: Option<(Port, &[u8])>) {
-    // SAFETY: the caller's promise.
-    let (running, exported) = unsafe { (&mut *state.cast::<State<P>>(), node.exported::<P>()) };
-    node.guard(|| {
-        with_outbox(|outbox| {
-            let arrival = match arrival {
-                Some((from, bytes)) => Some((from, postcard::from_bytes(bytes).map_err(encoding)?)),
-                None => None,
-            };
-            let before = running.standing;
-            running.step(node.site(), exported.rules, arrival, outbox)?;
-            if running.standing.has_lost() && !before.has_lost() {
-                node.lose();
-            }
-            if let (None, Some(leader)) = (before.leader(), running.standing.leader()) {
-                // SAFETY: the node is live.
-                unsafe { ((*node.host()).decide)(node.0, leader) };
-            }
-            for (port, message) in outbox.iter() {
-                let too_many =
-                    || Fault::Failed { reason: format!("has more than {} kinds of message", abi::MAX_KINDS) };
-                let kind = exported.kinds.number(P::Processor::kind(message)).ok_or_else(too_many)?;
-                with_encoded(message, |bytes| {
-                    // SAFETY: the node is live, and the bytes outlive the call.
-                    unsafe { ((*node.host()).send)(node.0, port.0, kind as u32, bytes.as_ptr(), bytes.len()) };
-                })
-                .map_err(encoding)?;
-            }
-            Ok(())
-        })
-    });
-}
-
-unsafe extern "C" fn start<P: Protocol>(state: *mut c_void, node: *mut abi::Node) {
-    // SAFETY: the host's promise.
-    unsafe { step::<P>(state, Node(node), None) }
-}
-
-unsafe extern "C" fn receive<P: Protocol>(
-    state: *mut c_void,
-    node: *mut abi::Node,
-    from: u32,
-    _kind: u32,
-    message: *const u8,
-    length: usize,
-) {
-    // SAFETY: the host's promise, which covers the message's bytes.
-    unsafe { step::<P>(state, Node(node), Some((Port(from), abi::bytes(message, length)))) }
-}
-
 unsafe extern "C" fn copy<P: Protocol>(state: *const c_void, reply: *mut abi::Reply) -> *mut c_void {
     // SAFETY: the host's promise.
     boxed::<P>(unsafe { query::<P, _>(state, reply, |running, _| Ok(running.clone())) })
@@ -237,16 +124,16 @@ unsafe extern "C" fn write_state<P: Protocol>(state: *const c_void, reply: *mut 
 
 unsafe extern "C" fn bound<P: Protocol>(scale: *const abi::Scale, reply: *mut abi::Reply) -> u64 {
     // SAFETY: the host's promise, which covers the scale.
-    let (scale, exported) = unsafe { (&*scale, &*(*reply).data.cast::<Exported<P>>()) };
+    let (scale, exported) = unsafe { (abi::Scale::read(scale), &*(*reply).data.cast::<Exported<P>>()) };
     // SAFETY: the host's promise.
-    unsafe { answer(reply, |_| Ok(exported.protocol.bound(scale.into()))) }.flatten().unwrap_or(abi::NO_BOUND)
+    unsafe { answer(reply, |_| Ok(exported.protocol.bound(scale))) }.flatten().unwrap_or(abi::NO_BOUND)
 }
 
 unsafe extern "C" fn worst_order<P: Protocol>(scale: *const abi::Scale, reply: *mut abi::Reply) -> bool {
     // SAFETY: the host's promise, which covers the scale.
-    let (scale, exported) = unsafe { (&*scale, &*(*reply).data.cast::<Exported<P>>()) };
+    let (scale, exported) = unsafe { (abi::Scale::read(scale), &*(*reply).data.cast::<Exported<P>>()) };
     let write = |bytes: &mut Vec<u8>| {
-        let ranks = exported.protocol.worst_order(scale.into());
+        let ranks = exported.protocol.worst_order(scale);
         bytes.extend(ranks.iter().flatten().flat_map(|rank| rank.to_ne_bytes()));
         Ok(ranks.is_some())
     };
@@ -254,14 +141,27 @@ unsafe extern "C" fn worst_order<P: Protocol>(scale: *const abi::Scale, reply: *
     unsafe { answer(reply, write) }.unwrap_or(false)
 }
 
+unsafe extern "C" fn simulate<P: Protocol>(request: *const u8, length: usize, reply: *mut abi::Reply) -> bool {
+    // SAFETY: the host's promise, which covers the request's bytes, and a table's `data` is never freed.
+    let (request, exported) = unsafe { (abi::bytes(request, length), &*(*reply).data.cast::<Exported<P>>()) };
+    let run = |bytes: &mut Vec<u8>| {
+        let answer = simulate_for_host(&Shielded(&exported.protocol), request, abi::MAX_KINDS, abi::MAX_MESSAGE);
+        Ok(answer.map(|answer| *bytes = answer).is_some())
+    };
+    // SAFETY: the host's promise.
+    unsafe { answer(reply, run) }.unwrap_or(false)
+}
+
 unsafe extern "C" fn sketch<P: Protocol>(state: *const c_void, node: *mut abi::Node) {
     let node = Node(node);
-    // SAFETY: the host's promise. One that calls this entry has the whole of the table that we know.
-    let (running, host) = unsafe { (&*state.cast::<State<P>>(), &*node.host()) };
+    let host = node.host();
+    // SAFETY: the host's promise. One that calls this entry has these three.
+    let (running, label, group, mark_port) =
+        unsafe { (&*state.cast::<State<P>>(), (*host).label, (*host).group, (*host).mark) };
     node.guard(|| {
         let mut sketch = Sketch::default();
         running.state.sketch(&node.site(), &mut sketch);
-        for (entry, text) in [(host.label, sketch.label), (host.group, sketch.group)] {
+        for (entry, text) in [(label, sketch.label), (group, sketch.group)] {
             if let Some(text) = text {
                 // SAFETY: the node is live, and the text outlives the call.
                 unsafe { entry(node.0, c_text(&text).as_ptr()) };
@@ -269,7 +169,7 @@ unsafe extern "C" fn sketch<P: Protocol>(state: *const c_void, node: *mut abi::N
         }
         for mark in sketch.marks {
             // SAFETY: the node is live, and the text outlives the call.
-            unsafe { (host.mark)(node.0, mark.port.0, c_text(&mark.mark).as_ptr()) };
+            unsafe { mark_port(node.0, mark.port.0, c_text(&mark.mark).as_ptr()) };
         }
         Ok(())
     });

@@ -1,9 +1,12 @@
 //! The plugin's side of the ABI, for Rust. Only [`export!`](crate::export!) uses it.
 
 mod entries;
-mod kinds;
 mod logger;
+mod names;
+mod node;
 mod outbox;
+mod shielded;
+mod steps;
 mod text;
 
 use std::ptr;
@@ -46,7 +49,24 @@ macro_rules! export {
     };
 }
 
-struct Library(abi::Table);
+struct Library {
+    table: abi::Table,
+    /// Whether an algorithm declares what only the host's entries from `set_timer` on can give.
+    needs_timers: bool,
+}
+
+static TOO_OLD: Library = Library {
+    table: abi::Table {
+        size: size_of::<abi::Table>(),
+        abi: abi::ABI,
+        algorithm_count: 0,
+        algorithms: ptr::null(),
+        refusal: c"it needs timers, chance, terms or knowledge of the network, which this host is too old to give; \
+                   upgrade the host"
+            .as_ptr(),
+    },
+    needs_timers: false,
+};
 
 // SAFETY: the table, and all that it points to, is never freed, and changes only through atomics.
 unsafe impl Send for Library {}
@@ -66,13 +86,16 @@ pub unsafe fn enter(host: *const abi::Host, algorithms: fn() -> Vec<&'static abi
             Ok(algorithms) => (algorithms.leak(), ptr::null()),
             Err(message) => (Default::default(), lasting(&format!("it panicked while loading: {message}"))),
         };
-        Library(abi::Table {
+        let table = abi::Table {
             size: size_of::<abi::Table>(),
             abi: abi::ABI,
             algorithm_count: algorithms.len() as u32,
             algorithms: algorithms.as_ptr().cast(),
             refusal,
-        })
+        };
+        Library { table, needs_timers: algorithms.iter().any(|algorithm| algorithm.declares >= abi::TIMERS) }
     });
-    &library.0
+    // SAFETY: the caller's promise.
+    let is_too_old = library.needs_timers && !unsafe { abi::Host::has_timers(host) };
+    if is_too_old { &TOO_OLD.table } else { &library.table }
 }

@@ -4,13 +4,14 @@ use std::ffi::c_char;
 use std::sync::atomic::Ordering::Relaxed;
 
 use log::Level;
-use rootmesh_core::election::{Context, Fault, Port, Site, Sketch};
+use rootmesh_core::election::{Fault, Port, Sketch};
 use rootmesh_core::internal::catch;
 
 use super::message::Message;
+use super::node::{ANONYMOUS_ID, Node, Reach};
 use super::payload::Payload;
 use super::plugin::Plugin;
-use super::reply;
+use super::{reply, timed};
 use crate::abi;
 
 pub static HOST: abi::Host = abi::Host {
@@ -28,77 +29,17 @@ pub static HOST: abi::Host = abi::Host {
     label,
     group,
     mark,
+    set_timer: timed::set_timer,
+    cancel_timer: timed::cancel_timer,
+    choose: timed::choose,
+    save: timed::save,
+    saved: timed::saved,
+    withdraw: timed::withdraw,
+    enter_term: timed::enter_term,
+    term: timed::term,
+    nodes: timed::nodes,
+    diameter: timed::diameter,
 };
-
-/// What a processor can reach during one call.
-pub enum Reach<'a, 'b> {
-    /// It is being created.
-    Site(&'a Site<'b>),
-    /// It takes a step.
-    Context(&'a mut Context<'b, Message>),
-    /// It is being drawn.
-    Sketch(&'a Site<'b>, &'a mut Sketch),
-}
-
-/// What the pointer that a plugin gets really points to.
-#[repr(C)]
-pub struct Node<'a, 'b> {
-    shared: abi::Node,
-    plugin: &'static Plugin,
-    reach: Reach<'a, 'b>,
-    failure: Option<String>,
-}
-
-impl<'b> Reach<'_, 'b> {
-    #[inline]
-    fn site(&self) -> &Site<'b> {
-        match self {
-            Reach::Site(site) | Reach::Sketch(site, _) => site,
-            Reach::Context(context) => context,
-        }
-    }
-}
-
-impl<'a, 'b> Node<'a, 'b> {
-    /// Makes `call` with a node that lives until it returns. Gives why it failed, if it did.
-    #[inline(always)]
-    pub fn lend(plugin: &'static Plugin, reach: Reach<'a, 'b>, call: impl FnOnce(*mut abi::Node)) -> Option<String> {
-        let site = reach.site();
-        let shared = abi::Node {
-            size: size_of::<abi::Node>(),
-            host: plugin.host,
-            data: plugin.entries.data,
-            id: site.id(),
-            degree: site.degree(),
-            shape: site.shape().into(),
-        };
-        let mut node = Node { shared, plugin, reach, failure: None };
-        call((&raw mut node).cast());
-        node.failure
-    }
-
-    /// # Safety
-    /// `node` is the pointer that [`Node::lend`] made for the call in progress.
-    #[inline]
-    unsafe fn behind(node: *mut abi::Node) -> &'a mut Node<'a, 'b> {
-        // SAFETY: the caller's promise, and `shared` is the first field.
-        unsafe { &mut *node.cast() }
-    }
-
-    /// Refuses what only a step may do. `deed` says what was done, and `remedy` what to do instead.
-    #[cold]
-    fn refuse_outside_step(&mut self, deed: &str, remedy: &str) -> bool {
-        let entry = if let Reach::Sketch(..) = self.reach { "sketch" } else { "create" };
-        self.refuse(|| format!("{deed} `{entry}`; {remedy} `start`"))
-    }
-
-    /// Notes the first failure, and returns false.
-    #[cold]
-    fn refuse(&mut self, reason: impl FnOnce() -> String) -> bool {
-        self.failure.get_or_insert_with(reason);
-        false
-    }
-}
 
 unsafe extern "C" fn send(node: *mut abi::Node, port: u32, kind: u32, bytes: *const u8, length: usize) -> bool {
     // SAFETY: the header requires the pointer that the host gave.
@@ -131,7 +72,11 @@ unsafe extern "C" fn decide(node: *mut abi::Node, leader: u64) -> bool {
     // SAFETY: the header requires the pointer that the host gave.
     let node = unsafe { Node::behind(node) };
     match &mut node.reach {
-        Reach::Context(context) => context.decide(leader),
+        Reach::Context(context) if !node.plugin.profile.anonymous => context.decide(leader),
+        Reach::Context(context) if leader == ANONYMOUS_ID => context.lead(),
+        Reach::Context(_) => {
+            node.refuse(|| format!("is anonymous, but decided for {leader}; decide for `node->id`, or lose"))
+        }
         _ => node.refuse_outside_step("decided in", "decide in"),
     }
 }

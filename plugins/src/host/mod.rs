@@ -4,10 +4,12 @@ mod calls;
 mod error;
 mod loader;
 mod message;
+mod node;
 mod payload;
 mod plugin;
 mod processor;
 mod reply;
+mod timed;
 
 pub use error::{LoadError, LoadProblem};
 pub use loader::load;

@@ -30,6 +30,7 @@ pub struct Plugin {
     pub has_read_keys: AtomicBool,
     address: usize,
     kinds: Box<[OnceLock<Kind>]>,
+    timers: Box<[OnceLock<String>]>,
 }
 
 /// One kind of message of one algorithm.
@@ -61,6 +62,7 @@ impl Plugin {
         if entries.kinds.is_null() {
             return Err(missing("`kinds`"));
         }
+        let timer_count = timer_count(&entries, &profile)?;
         let plugin = Box::leak(Box::new(Plugin {
             number: plugins.len() as u32,
             host,
@@ -73,6 +75,7 @@ impl Plugin {
             has_read_keys: AtomicBool::new(false),
             address: address.addr(),
             kinds: (0..entries.kind_count).map(|_| OnceLock::new()).collect(),
+            timers: (0..timer_count).map(|_| OnceLock::new()).collect(),
             entries,
         }));
         plugins.push(plugin);
@@ -94,6 +97,40 @@ impl Plugin {
         // SAFETY: `number` is below `kind_count`, and the header requires that many names, each null or text.
         let name = unsafe { abi::text(*self.entries.kinds.add(number as usize)) }?;
         Some(self.kinds[number as usize].get_or_init(|| Kind { plugin: self, number, name }))
+    }
+
+    /// The name of the timer with this number, or why it has none.
+    pub fn timer(&'static self, number: u32) -> Result<&'static str, String> {
+        let nameless = || format!("used timer {number}, which has no name in `timers`");
+        let known = self.timers.get(number as usize).ok_or_else(nameless)?;
+        if let Some(name) = known.get() {
+            return Ok(name);
+        }
+        // SAFETY: `number` is below `timer_count`, and the header requires that many names, each null or text.
+        let name_of = |number: u32| unsafe { abi::text(*self.entries.timers.add(number as usize)) };
+        let name = name_of(number).ok_or_else(nameless)?;
+        // Hosts tell timers apart by their names.
+        match (0..number).find(|&earlier| name_of(earlier).as_ref() == Some(&name)) {
+            Some(earlier) => Err(format!("has the name {name:?} for timers {earlier} and {number}; give each its own")),
+            None => Ok(known.get_or_init(|| name)),
+        }
+    }
+
+    /// The number of the timer that [`Plugin::timer`] gave this name.
+    pub fn timer_number(&self, name: &str) -> Option<u32> {
+        (0..).zip(&self.timers).find_map(|(number, known)| (known.get()? == name).then_some(number))
+    }
+}
+
+fn timer_count(entries: &abi::Algorithm, profile: &Profile) -> Result<u32, LoadProblem> {
+    let (algorithm, timers) = (profile.name.to_string(), entries.timer_count);
+    let needed =
+        [("timeout", entries.timeout.is_some()), ("timers", !entries.timers.is_null()), ("timer_count", timers > 0)];
+    match needed.into_iter().find(|(_, is_given)| !is_given) {
+        _ if !profile.timers => Ok(0),
+        Some((entry, _)) => Err(LoadProblem::UnmetTimers { algorithm, entry }),
+        None if timers as usize > abi::MAX_KINDS => Err(LoadProblem::TooManyTimers { algorithm, timers }),
+        None => Ok(timers),
     }
 }
 
@@ -118,6 +155,8 @@ unsafe fn profile_of(entries: &abi::Algorithm) -> Result<Profile, LoadProblem> {
     for (bit, declared) in declarations.into_iter().enumerate() {
         *declared = entries.declares >> bit & 1 != 0;
     }
+    profile.may_lose |= profile.anonymous;
+    profile.reelects |= profile.terms;
     profile.predates_declarations = entries.size <= offset_of!(abi::Algorithm, declares);
     profile.fifo = entries.fifo != 0;
     profile.formula = formula.map(Into::into);

@@ -8,8 +8,8 @@ use rootmesh_core::election::{Context, Port, Processor, Profile, Protocol, Scale
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::json;
 
-use super::calls::{Node, Reach};
 use super::message::Message;
+use super::node::{Node, Reach};
 use super::plugin::Plugin;
 use super::reply::{Reply, serialize_json};
 use crate::abi;
@@ -25,10 +25,13 @@ pub struct State {
 // SAFETY: the header lets the host use a state on any one thread at a time.
 unsafe impl Send for State {}
 
+/// How a Rust plugin's reason begins when it has caught a panic.
+const PANICKED: &str = "panicked: ";
+
 /// Fails where the traits have no error to return. Every host turns the unwinding into the run's error, as it does a
 /// built-in algorithm's panic. No panic hook runs: the plugin's own has already, if it panicked.
 fn give_up(reason: String) -> ! {
-    let message = reason.strip_prefix("panicked: ").unwrap_or(&reason);
+    let message = reason.strip_prefix(PANICKED).unwrap_or(&reason);
     std::panic::resume_unwind(Box::new(message.to_owned()))
 }
 
@@ -71,6 +74,15 @@ impl Protocol for Loaded {
         let (is_known, ranks) = Reply::to(self.0, |reply| unsafe { worst_order(&scale, reply) }).ok()?;
         is_known.then(|| ranks.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect())
     }
+
+    fn simulate(&self, request: &dyn Fn() -> Vec<u8>) -> Option<Vec<u8>> {
+        let simulate = self.0.entries.simulate.filter(|_| self.0.failure.get().is_none())?;
+        let request = request();
+        // SAFETY: the request and the reply outlive the call.
+        let (is_taken, answer) =
+            Reply::to(self.0, |reply| unsafe { simulate(request.as_ptr(), request.len(), reply) }).ok()?;
+        is_taken.then_some(answer)
+    }
 }
 
 impl State {
@@ -85,7 +97,7 @@ impl State {
     fn step(&mut self, context: &mut Context<Message>, call: impl FnOnce(*mut c_void, *mut abi::Node)) {
         if let Some(reason) = Node::lend(self.plugin, Reach::Context(context), |node| call(self.address.as_ptr(), node))
         {
-            context.fail(reason);
+            if reason.starts_with(PANICKED) { give_up(reason) } else { context.fail(reason) }
         }
     }
 
@@ -113,6 +125,20 @@ impl Processor for State {
         let (receive, message, length) = (self.plugin.receive, payload.bytes().as_ptr(), payload.bytes().len());
         // SAFETY: the plugin made the state, and the node and the bytes outlive the call.
         self.step(context, |state, node| unsafe { receive(state, node, from.0, kind.number, message, length) });
+    }
+
+    fn timeout(&mut self, timer: &'static str, context: &mut Context<Message>) {
+        let Some((timeout, timer)) = self.plugin.entries.timeout.zip(self.plugin.timer_number(timer)) else {
+            return context.fail(format!("was handed the timer {timer:?}, which it never set"));
+        };
+        // SAFETY: the plugin made the state, and the node outlives the call.
+        self.step(context, |state, node| unsafe { timeout(state, node, timer) });
+    }
+
+    fn recover(&mut self, context: &mut Context<Message>) {
+        let recover = self.plugin.entries.recover.unwrap_or(self.plugin.start);
+        // SAFETY: the plugin made the state, and the node outlives the call.
+        self.step(context, |state, node| unsafe { recover(state, node) });
     }
 
     #[inline]

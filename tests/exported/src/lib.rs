@@ -1,14 +1,18 @@
 //! One library with several algorithms.
 
-use rootmesh_algorithms::{ChangRoberts, Echo, Ghs, HirschbergSinclair, SingleWave};
+use rootmesh_algorithms::{Bully, ChangRoberts, Echo, FloodMax, Ghs, HirschbergSinclair, ItaiRodeh, Raft, SingleWave};
 use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Scale, Site};
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 rootmesh_plugins::export!(
     Ghs,
     ChangRoberts,
     HirschbergSinclair,
     SingleWave::<Echo>::new(),
+    Raft::new(),
+    Bully,
+    ItaiRodeh,
+    FloodMax,
     Wrong("panics-in-create"),
     Wrong("panics-in-start"),
     Wrong("panics-in-receive"),
@@ -19,11 +23,25 @@ rootmesh_plugins::export!(
     Wrong("bad-port"),
     Wrong("oversized"),
     Wrong("largest-message"),
+    Wrong("just-oversized"),
+    Wrong("undecodable"),
 );
 
 /// Elects the id 1 on a ring, but for the mistake that it is named after.
 #[derive(Serialize)]
 struct Wrong(&'static str);
+
+/// It cannot be decoded if it has exactly one byte.
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Bytes(Vec<u8>);
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
+        let bytes = Vec::deserialize(deserializer)?;
+        if bytes.len() == 1 { Err(de::Error::custom("planted")) } else { Ok(Bytes(bytes)) }
+    }
+}
 
 impl Wrong {
     fn pass(&self, place: &str) {
@@ -63,21 +81,23 @@ impl Protocol for Wrong {
 }
 
 impl Processor for Wrong {
-    type Message = Vec<u8>;
+    type Message = Bytes;
 
-    fn start(&mut self, node: &mut Context<Vec<u8>>) {
+    fn start(&mut self, node: &mut Context<Bytes>) {
         self.pass("start");
         log::warn!("{} starts at {}", self.0, node.id());
-        match self.0 {
-            "bad-port" => node.send(Port(7), vec![]),
-            "oversized" => node.send(Port::NEXT, vec![0; 5000]),
+        let length = match self.0 {
+            "oversized" => 5000,
             // Two more bytes give the length.
-            "largest-message" => node.send(Port::NEXT, vec![0; 4086]),
-            _ => node.send(Port::NEXT, vec![]),
-        }
+            "largest-message" => 4086,
+            "just-oversized" => 4087,
+            "undecodable" => 1,
+            _ => 0,
+        };
+        node.send(if self.0 == "bad-port" { Port(7) } else { Port::NEXT }, Bytes(vec![0; length]));
     }
 
-    fn receive(&mut self, _from: Port, _message: Vec<u8>, node: &mut Context<Vec<u8>>) {
+    fn receive(&mut self, _from: Port, _message: Bytes, node: &mut Context<Bytes>) {
         self.pass("receive");
         node.decide(1);
     }

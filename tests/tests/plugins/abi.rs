@@ -4,7 +4,7 @@ use std::io::Write;
 use std::mem::offset_of;
 use std::process::{Command, Stdio};
 
-use rootmesh_core::election::{Needs, Network, Profile, Shape, Trace, Winner};
+use rootmesh_core::election::{Needs, Network, Profile, Shape, TICKS_PER_DELAY, Trace, Winner};
 use rootmesh_lab::check::Checker;
 use rootmesh_plugins::abi;
 use rootmesh_tests::plugins::in_repository;
@@ -33,8 +33,11 @@ fn size_of_field<T, Field>(_: fn(&T) -> &Field) -> usize {
 /// What the header has gained since it was frozen.
 fn later_facts() -> Vec<String> {
     let mut facts = layout! {
-        Host "host" "==" { lose label group mark }
-        Algorithm "algorithm" "==" { declares sketch worst_order }
+        Host "host" "==" {
+            lose label group mark set_timer cancel_timer choose save saved withdraw enter_term term nodes diameter
+        }
+        Algorithm "algorithm" "==" { declares sketch worst_order timer_count timers timeout recover simulate }
+        Scale "scale" "==" { diameter }
     };
     let plain = || Profile::new("plain", Needs::Any);
     for (name, mut profile) in [
@@ -42,10 +45,24 @@ fn later_facts() -> Vec<String> {
         ("KNOWS_NEIGHBOURS", plain().knows_neighbours()),
         ("MINIMUM_TREE", plain().minimum_tree()),
         ("CENTRALIZED", plain().centralized()),
+        ("TIMERS", plain().timers()),
+        ("CHANCE", plain().chance()),
+        ("STABLE_STATE", plain().stable_state()),
+        ("KNOWS_SIZE", plain().knows_size()),
+        ("KNOWS_DIAMETER", plain().knows_diameter()),
+        ("ANONYMOUS", plain().anonymous()),
+        ("REELECTS", plain().reelects()),
+        ("TERMS", plain().terms()),
+        ("SURVIVES_CRASHES", plain().survives_crashes()),
+        ("SURVIVES_LOSS", plain().survives_loss()),
     ] {
-        let bit = abi::declarations(&mut profile).iter().position(|declared| **declared).unwrap();
+        // What a declaration implies comes before it.
+        let bit = abi::declarations(&mut profile).iter().rposition(|declared| **declared).unwrap();
         facts.push(format!("ROOTMESH_PLUGIN_{name} == 1 << {bit}"));
     }
+    facts.push(format!("ROOTMESH_PLUGIN_TIMERS == {}", abi::TIMERS));
+    facts.push(format!("ROOTMESH_PLUGIN_TICKS_PER_DELAY == {TICKS_PER_DELAY}"));
+    facts.push(format!("ROOTMESH_PLUGIN_NOTHING_SAVED == {}u", abi::NOTHING_SAVED));
     facts
 }
 

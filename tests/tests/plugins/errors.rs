@@ -46,7 +46,13 @@ fn a_bad_table_is_refused_with_its_cause() {
         ("LOAD=algorithm->kinds = NULL", "it has no `kinds`"),
         ("LOAD=algorithm->kind_count = 257", "faulty has 257 kinds of message, past the limit of 256"),
         (r#"LOAD=algorithm->name = "a b""#, r#""a b" cannot name an algorithm"#),
-        ("LOAD=algorithm->declares = 16", "faulty has `declares` = 16"),
+        ("LOAD=algorithm->declares = 16384", "faulty has `declares` = 16384"),
+        ("LOAD=algorithm->declares = 16", "faulty declares ROOTMESH_PLUGIN_TIMERS, but has no `timeout`"),
+        (
+            "LOAD=algorithm->declares = 16; algorithm->timeout = timeout; algorithm->timers = kinds; \
+             algorithm->timer_count = 257",
+            "faulty has 257 timers, past the limit of 256",
+        ),
         ("LOAD=algorithm->needs = 99", "faulty has `needs` = 99"),
     ] {
         let problem = faulty(mistake).unwrap_err().problem.to_string();

@@ -7,3 +7,5 @@ mod elections;
 mod errors;
 mod running;
 mod support;
+mod timed;
+mod whole_runs;

@@ -2,9 +2,13 @@
 
 mod build;
 mod diameter;
+mod wiring;
 
 use std::ops::Range;
 use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+pub(super) use wiring::Wiring;
 
 use super::prefetch::prefetch;
 use super::site::{LinkKey, LinkKeys, Port, Shape, Site};
@@ -40,7 +44,7 @@ impl Link {
 }
 
 /// The far end of a port.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct End {
     position: u32,
     port: u32,

@@ -37,6 +37,9 @@ static void receive(void *state, rootmesh_plugin_node *node, uint32_t from, uint
     node->host->decide(node, 1);
 }
 
+/* For a LOAD that declares timers. */
+static void timeout(void *state, rootmesh_plugin_node *node, uint32_t timer) { (void)state, (void)node, (void)timer; }
+
 /* Room for a table from a later header. */
 static struct {
     rootmesh_plugin_algorithm algorithm;
@@ -58,7 +61,7 @@ __attribute__((visibility("default"))) const rootmesh_plugin_table *ENTRY(const 
         .start = start,
         .receive = receive,
     };
-    (void)host;
+    (void)host, (void)timeout;
     LOAD;
     return &table;
 }
