@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follows the plugin guide outside the checkout: both new projects, and the C example as C and as C++.
+# Follows the plugin guide outside the checkout: each new project, and the C example as C and as C++.
 set -euo pipefail
 source .ci/tools.sh
 
@@ -23,12 +23,24 @@ block_with() {
 }
 
 mkdir c rust
-block_with "--lang c" >c/steps
+block_with "my-ring --lang c" >c/steps
+block_with "--template timed" >c/timed
 block_with "--lang rust" >rust/steps
 (cd c && CFLAGS="-O2 -Wall -Wextra -Werror -pedantic" bash -euo pipefail steps) | grep "^ok: "
+(cd c && CFLAGS="-O2 -Wall -Wextra -Werror -pedantic" bash -euo pipefail timed) | grep "^ok: "
 # The project's release build need not be optimised to show that it builds.
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 (cd rust && CARGO_TERM_QUIET=true RUSTFLAGS="-D warnings" bash -euo pipefail steps) | grep "^ok: "
+
+# The timed project in Rust, built where its dependencies already are. It is the same algorithm as the one in C.
+rootmesh plugin new rust/my-vote --template timed >/dev/null
+cp rust/my-vote/src/lib.rs rust/my-ring/src/lib.rs
+RUSTFLAGS="-D warnings" cargo build --quiet --release --manifest-path rust/my-ring/Cargo.toml
+in_rust=rust/my-ring/target/release/libmy_ring.so
+rootmesh check my-vote --plugin "$in_rust" --topology complete:3 --crashes 1 --restarts 1 | grep "^ok: "
+terms_with() { rootmesh elect my-vote --plugin "$1" --topology complete:5 --faults random --seed 1 --json | grep -o '"terms":[^]]*'; }
+rust_terms=$(terms_with "$in_rust")
+[[ $rust_terms == "$(terms_with c/my-vote/libmy-vote.so)" ]]
 
 # The macro refuses a profile in which it could not catch a panic.
 if RUSTFLAGS="-D warnings" cargo rustc --quiet --release --manifest-path rust/my-ring/Cargo.toml -- -C panic=abort 2>abort.log; then

@@ -11,15 +11,11 @@ use rootmesh_plugins::sources;
 use crate::exit::Exit;
 
 /// A project's own files. Cargo would leave a folder with a real `Cargo.toml` out of this package, hence the endings.
-const C_FILES: [(&str, &str); 3] = [
-    (".gitignore", "/lib@NAME@.so\n"),
-    ("Makefile", include_str!("../../templates/c/Makefile.in")),
-    ("@NAME@.c", include_str!("../../templates/c/plugin.c")),
-];
-const RUST_FILES: [(&str, &str); 6] = [
+const C_FILES: [(&str, &str); 2] =
+    [(".gitignore", "/lib@NAME@.so\n"), ("Makefile", include_str!("../../templates/c/Makefile.in"))];
+const RUST_FILES: [(&str, &str); 5] = [
     (".gitignore", "/target\n"),
     ("Cargo.toml", include_str!("../../templates/rust/Cargo.toml.in")),
-    ("src/lib.rs", include_str!("../../templates/rust/lib.rs")),
     ("vendor/rootmesh-core/Cargo.toml", include_str!("../../templates/rust/core.toml.in")),
     ("vendor/rootmesh-core/src/lib.rs", "pub mod election;\n#[doc(hidden)]\npub mod internal;\nmod panics;\n"),
     ("vendor/rootmesh-plugins/Cargo.toml", include_str!("../../templates/rust/plugins.toml.in")),
@@ -27,7 +23,7 @@ const RUST_FILES: [(&str, &str); 6] = [
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write a plugin project with a working ring election, named after its folder
+    /// Write a plugin project with a working election, named after its folder
     New {
         /// The folder, which must be new or empty
         #[arg(value_name = "DIR")]
@@ -35,6 +31,9 @@ pub enum Command {
         /// The language
         #[arg(long, default_value = "rust", ignore_case = true)]
         lang: Language,
+        /// The election to begin from
+        #[arg(long, default_value = "ring", ignore_case = true)]
+        template: Template,
     },
 }
 
@@ -44,7 +43,38 @@ pub enum Language {
     C,
 }
 
-pub fn run(Command::New { folder, lang }: &Command, catalogue: &Catalogue) -> anyhow::Result<Exit> {
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Template {
+    /// A token on a one-way ring
+    Ring,
+    /// A vote by majority, with timers, chance, terms and stable state, which survives faults
+    Timed,
+}
+
+impl Template {
+    /// The algorithm's file, and its text.
+    fn source(self, language: Language) -> (&'static str, &'static str) {
+        match (language, self) {
+            (Language::C, Template::Ring) => ("@NAME@.c", include_str!("../../templates/c/plugin.c")),
+            (Language::C, Template::Timed) => ("@NAME@.c", include_str!("../../templates/c/timed.c")),
+            (Language::Rust, Template::Ring) => ("src/lib.rs", include_str!("../../templates/rust/lib.rs")),
+            (Language::Rust, Template::Timed) => ("src/lib.rs", include_str!("../../templates/rust/timed.rs")),
+        }
+    }
+
+    /// The subcommands that try it out, each with its flags.
+    fn trials(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Template::Ring => &[("check", "--topology ring:5 --every-order --every-initiator-set")],
+            Template::Timed => &[
+                ("check", "--topology complete:3 --crashes 1 --restarts 1"),
+                ("elect", "--topology complete:5 --faults random --seed 1"),
+            ],
+        }
+    }
+}
+
+pub fn run(Command::New { folder, lang, template }: &Command, catalogue: &Catalogue) -> anyhow::Result<Exit> {
     let name = algorithm_name(folder, catalogue)?;
     refuse_to_overwrite(folder)?;
     let library = name.replace('-', "_");
@@ -66,15 +96,15 @@ pub fn run(Command::New { folder, lang }: &Command, catalogue: &Catalogue) -> an
             within("target/release/lib@LIBRARY@.so"),
         ),
     };
-    templates.iter().try_for_each(|(path, text)| write(&folder.join(fill(path)), fill(text).as_bytes()))?;
+    let mut templates = templates.iter().copied().chain([template.source(*lang)]);
+    templates.try_for_each(|(path, text)| write(&folder.join(fill(path)), fill(text).as_bytes()))?;
     copies.iter().try_for_each(|(path, bytes)| write(&folder.join(path), bytes))?;
 
-    let check = format!("rootmesh check {name} --plugin {built} --topology ring:5 --every-order --every-initiator-set");
-    writeln!(
-        io::stdout(),
-        "Wrote the algorithm {name} in {}. Build it and check it:\n  {build}\n  {check}",
-        folder.display()
-    )?;
+    let mut out = io::stdout();
+    writeln!(out, "Wrote the algorithm {name} in {}. Build it and check it:\n  {build}", folder.display())?;
+    for (subcommand, flags) in template.trials() {
+        writeln!(out, "  rootmesh {subcommand} {name} --plugin {built} {flags}")?;
+    }
     Ok(Exit::Success)
 }
 
