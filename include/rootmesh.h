@@ -139,6 +139,9 @@
 /** Delays: each message takes one unit of time. */
 #define ROOTMESH_DELAYS_UNIT 1
 
+/** Times in an election count ticks. This many are the longest that a message takes on a link. */
+#define ROOTMESH_TICKS_PER_DELAY 64
+
 #if defined(ROOTMESH_CLUSTER)
 /**
  * This process's part in a cluster. A job runs at least once; every accepted job gets exactly one outcome.
@@ -163,7 +166,7 @@ typedef struct rootmesh_config rootmesh_config;
 /** How to run an election. */
 typedef struct rootmesh_elect_options rootmesh_elect_options;
 
-/** The result of an election that ended with one leader. */
+/** The result of an election. */
 typedef struct rootmesh_election rootmesh_election;
 
 /** One listener's stream of events. A slow listener never holds the mesh up. It may outlive its mesh. */
@@ -312,6 +315,17 @@ typedef struct {
     double weight;
 } rootmesh_link;
 
+/** One processor's time as the leader. Its layout is final. */
+typedef struct {
+    /** If the algorithm has no terms, its leaders are numbered from 1. */
+    uint64_t term;
+    uint64_t leader;
+    /** The tick at which it took the lead. */
+    uint64_t at;
+    /** The tick at which it gave up or crashed, or ROOTMESH_FOREVER. */
+    uint64_t until;
+} rootmesh_reign;
+
 /** The call succeeded. */
 #define ROOTMESH_OK 0
 
@@ -412,7 +426,7 @@ rootmesh_status rootmesh_set_log(int32_t level,
 /** The name of the algorithm at `index`, counting from 0, or NULL past the last. It lasts for good. */
 const char *rootmesh_algorithm_name(size_t index);
 
-/** What an algorithm declares, as a JSON object with `name`, `network`, `fifo`, `winner` and `bound`. */
+/** What an algorithm declares, as a JSON object with `name`, `network`, `fifo`, `winner`, `bound`, `timers` and more. */
 rootmesh_status rootmesh_algorithm_json(const char *name, char **json);
 
 /**
@@ -1219,15 +1233,15 @@ rootmesh_elect_options *rootmesh_elect_options_new(void);
 void rootmesh_elect_options_free(rootmesh_elect_options *options);
 
 /**
- * What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays and unordered links pick the
- * simulator.
+ * What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays, unordered links, faults and an
+ * algorithm's timers pick the simulator.
  */
 rootmesh_status rootmesh_elect_options_set_runner(rootmesh_elect_options *options, int32_t runner);
 
 /** How long messages take in the simulator: a ROOTMESH_DELAYS_ constant. Default: random. */
 rootmesh_status rootmesh_elect_options_set_delays(rootmesh_elect_options *options, int32_t delays);
 
-/** Seeds the simulator's random delays. Default: 0. */
+/** Seeds the simulator's random delays, the algorithm's coins and random faults. Default: 0. */
 rootmesh_status rootmesh_elect_options_set_seed(rootmesh_elect_options *options, uint64_t seed);
 
 /** Lets the simulator's messages overtake each other on a link, even if the algorithm needs FIFO links. */
@@ -1245,13 +1259,59 @@ rootmesh_status rootmesh_elect_options_set_max_messages(rootmesh_elect_options *
 rootmesh_status rootmesh_elect_options_set_trace(rootmesh_elect_options *options, const char *path);
 
 /**
+ * Crashes the processor with this id at the tick `at`. Faults pick the simulator, unless a runner is set. A run
+ * returns ROOTMESH_INVALID for one that does not fit its network, such as a restart with no crash before it.
+ */
+rootmesh_status rootmesh_elect_options_add_crash(rootmesh_elect_options *options, uint64_t id, uint64_t at);
+
+/** Crashes whoever leads at the tick `at`, or else the next to lead. */
+rootmesh_status rootmesh_elect_options_add_crash_leader(rootmesh_elect_options *options, uint64_t at);
+
+/** Restarts a crashed processor from its stable state, at the tick `at`. */
+rootmesh_status rootmesh_elect_options_add_restart(rootmesh_elect_options *options, uint64_t id, uint64_t at);
+
+/** Restarts the processor that crashed as the leader, at the tick `at`. */
+rootmesh_status rootmesh_elect_options_add_restart_leader(rootmesh_elect_options *options, uint64_t at);
+
+/**
+ * Cuts the processors with these ids off from the rest, from the tick `from` up to `to`, which may be
+ * ROOTMESH_FOREVER.
+ */
+rootmesh_status rootmesh_elect_options_add_partition(rootmesh_elect_options *options,
+                                                     const uint64_t *ids,
+                                                     size_t count,
+                                                     uint64_t from,
+                                                     uint64_t to);
+
+/** Loses each message with this chance, from 0 to 1. */
+rootmesh_status rootmesh_elect_options_set_loss(rootmesh_elect_options *options, double chance);
+
+/** Adds crashes, restarts, partitions and losses that are drawn from the seed, and that leave a majority up. */
+rootmesh_status rootmesh_elect_options_add_random_faults(rootmesh_elect_options *options);
+
+/** Runs up to this tick, and judges the run there. Default: until it has settled, or is taken never to. */
+rootmesh_status rootmesh_elect_options_set_until(rootmesh_elect_options *options, uint64_t ticks);
+
+/** How long a tick is on threads. Default: 1. */
+rootmesh_status rootmesh_elect_options_set_tick(rootmesh_elect_options *options, uint64_t milliseconds);
+
+/**
  * Runs the algorithm called `algorithm` on `network`, to its end. `options` may be NULL for the defaults. A run that
- * goes wrong, as only a plugin's or one on unordered links can, returns ROOTMESH_ELECTION_FAILED.
+ * goes wrong, as one with faults, on unordered links or of a plugin can, returns ROOTMESH_ELECTION_FAILED.
  */
 rootmesh_status rootmesh_elect(const char *algorithm,
                                const rootmesh_network *network,
                                const rootmesh_elect_options *options,
                                rootmesh_election **election);
+
+/**
+ * As rootmesh_elect, but a run that goes wrong gives an election too, with its terms and its JSON. Its other figures
+ * return ROOTMESH_ELECTION_FAILED, and rootmesh_last_error then says what broke.
+ */
+rootmesh_status rootmesh_election_run(const char *algorithm,
+                                      const rootmesh_network *network,
+                                      const rootmesh_elect_options *options,
+                                      rootmesh_election **election);
 
 /** The leader's id. */
 rootmesh_status rootmesh_election_leader(const rootmesh_election *election, uint64_t *leader);
@@ -1277,11 +1337,23 @@ rootmesh_status rootmesh_election_tree(const rootmesh_election *election,
                                        size_t *count,
                                        double *weight);
 
-/** All of the result as a JSON object, with `messages_by_kind` and `largest_message_bytes` too. */
+/**
+ * All of the result as a JSON object, with `messages_by_kind` and `largest_message_bytes` too. A run that has
+ * terms adds `terms`, `leaderless`, `faults` and more. One that went wrong has `violation` in place of its figures.
+ */
 rootmesh_status rootmesh_election_json(const rootmesh_election *election, char **json);
 
 /** Frees a result. */
 void rootmesh_election_free(rootmesh_election *election);
+
+/**
+ * Each term's leader, in the order of their coming, or ROOTMESH_NOT_FOUND after a run with no timers, chance, faults
+ * or limit in time. The election owns `*terms`. Each of `terms` and `count` may be NULL.
+ */
+rootmesh_status rootmesh_election_terms(const rootmesh_election *election, const rootmesh_reign **terms, size_t *count);
+
+/** The ticks for which no live processor led, or ROOTMESH_NOT_FOUND as for the terms. */
+rootmesh_status rootmesh_election_leaderless(const rootmesh_election *election, uint64_t *ticks);
 
 #if defined(ROOTMESH_CLUSTER)
 /** The cluster called `name`, on the NATS servers whose URLs `servers` lists with commas between them. */

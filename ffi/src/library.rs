@@ -118,7 +118,7 @@ pub extern "C" fn rootmesh_algorithm_name(index: usize) -> *const c_char {
     guard_value(|| Ok(ALGORITHMS.read().names.get(index).map(|name| name.as_ptr()).unwrap_or_default()))
 }
 
-/// What an algorithm declares, as a JSON object with `name`, `network`, `fifo`, `winner` and `bound`.
+/// What an algorithm declares, as a JSON object with `name`, `network`, `fifo`, `winner`, `bound`, `timers` and more.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_algorithm_json(name: Text, json: Option<&mut MaybeUninit<*mut c_char>>) -> rootmesh_status {
     give_text(json, "json", || to_json(&catalogue().get(name.get("name")?)?.declaration()))

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "duration.hpp"
 #include "handle.hpp"
 
 namespace rootmesh {
@@ -17,6 +18,7 @@ enum class Runner { threads, simulator };
 enum class Delays { random, unit };
 
 using Link = rootmesh_link;
+using Reign = rootmesh_reign;
 
 /// Processors with distinct ids, joined by links.
 class Network : public detail::Handle<rootmesh_network, rootmesh_network_free> {
@@ -58,6 +60,21 @@ public:
     ROOTMESH_SETTER(ElectOptions, trace(const std::string &path), set(rootmesh_elect_options_set_trace, path.c_str()))
     ROOTMESH_SETTER(ElectOptions, initiators(const std::vector<std::uint64_t> &ids),
                     set(rootmesh_elect_options_set_initiators, ids.data(), ids.size()))
+    /// Faults, whose times are in ticks.
+    ROOTMESH_SETTER(ElectOptions, crash(std::uint64_t id, std::uint64_t at),
+                    set(rootmesh_elect_options_add_crash, id, at))
+    ROOTMESH_SETTER(ElectOptions, crash_leader(std::uint64_t at), set(rootmesh_elect_options_add_crash_leader, at))
+    ROOTMESH_SETTER(ElectOptions, restart(std::uint64_t id, std::uint64_t at),
+                    set(rootmesh_elect_options_add_restart, id, at))
+    ROOTMESH_SETTER(ElectOptions, restart_leader(std::uint64_t at), set(rootmesh_elect_options_add_restart_leader, at))
+    ROOTMESH_SETTER(ElectOptions,
+                    partition(const std::vector<std::uint64_t> &ids, std::uint64_t from,
+                              std::uint64_t to = ROOTMESH_FOREVER),
+                    set(rootmesh_elect_options_add_partition, ids.data(), ids.size(), from, to))
+    ROOTMESH_SETTER(ElectOptions, loss(double chance), set(rootmesh_elect_options_set_loss, chance))
+    ROOTMESH_SETTER(ElectOptions, random_faults(), set(rootmesh_elect_options_add_random_faults))
+    ROOTMESH_SETTER(ElectOptions, until(std::uint64_t ticks), set(rootmesh_elect_options_set_until, ticks))
+    ROOTMESH_SETTER(ElectOptions, tick(Duration length), set(rootmesh_elect_options_set_tick, length.milliseconds))
 
 private:
     template <class Setter, class... Values>
@@ -75,6 +92,11 @@ struct SpanningTree {
 class Election : public detail::Handle<rootmesh_election, rootmesh_election_free> {
 public:
     using Handle::Handle;
+    /// As elect, but a run that goes wrong is returned too. It has its terms, and its other figures throw what broke.
+    static Election run(const std::string &algorithm, const Network &network, const ElectOptions &options = {}) {
+        return Election(detail::fetch<rootmesh_election *>(rootmesh_election_run, algorithm.c_str(), network.native(),
+                                                           options.native()));
+    }
     std::uint64_t leader() const { return detail::fetch<std::uint64_t>(rootmesh_election_leader, native()); }
     std::uint64_t messages() const { return detail::fetch<std::uint64_t>(rootmesh_election_messages, native()); }
     std::uint64_t announcements() const {
@@ -93,6 +115,16 @@ public:
             detail::fetch_unless<double>(ROOTMESH_NOT_FOUND, rootmesh_election_tree, native(), &links, &count);
         if (!weight) return std::nullopt;
         return SpanningTree{std::vector<Link>(links, links + count), *weight};
+    }
+    /// Empty after a run with no timers, chance, faults or limit in time.
+    std::vector<Reign> terms() const {
+        const Reign *first = nullptr;
+        const auto count =
+            detail::fetch_unless<std::size_t>(ROOTMESH_NOT_FOUND, rootmesh_election_terms, native(), &first);
+        return std::vector<Reign>(first, first + count.value_or(0));
+    }
+    std::optional<std::uint64_t> leaderless() const {
+        return detail::fetch_unless<std::uint64_t>(ROOTMESH_NOT_FOUND, rootmesh_election_leaderless, native());
     }
     std::string json() const { return detail::fetch_text(rootmesh_election_json, native()); }
 };

@@ -199,6 +199,21 @@ void elections_run_with_plugins_too(const std::string &plugin) {
     assert(throws(ROOTMESH_INVALID, "repeated", [] { Network::ring({1, 1}); }));
 }
 
+void elections_take_faults_and_give_their_terms() {
+    const Network five = Network::generate("complete:5");
+    const Election raft = elect("raft", five, ElectOptions().crash_leader(2000).loss(0.01));
+    assert(raft.terms().front().until == 2000 && raft.terms().back().leader == raft.leader());
+    assert(raft.leaderless() > 0u && elect("ghs", five).terms().empty());
+    assert(elect("bully", five, ElectOptions().crash(5, 1000).until(4000)).leader() == 4);
+    assert(elect("bully", five, ElectOptions().crash(5, 1000).restart(5, 4000)).leader() == 5);
+    assert(elect("bully", five, ElectOptions().crash_leader(1000).restart_leader(4000)).leader() == 5);
+    assert(elect("raft", five, ElectOptions().random_faults()).terms().size() > 1);
+    const auto real_time = ElectOptions().runner(Runner::threads).tick(std::chrono::milliseconds(1));
+    assert(!elect("bully", five, real_time).terms().empty());
+    const Election split = Election::run("bully", five, ElectOptions().partition({1, 2}, 1000));
+    assert(split.terms().back().leader == 2 && throws(ROOTMESH_ELECTION_FAILED, "lead", [&] { split.leader(); }));
+}
+
 // By the time this is destroyed, the main thread's own storage is gone.
 struct Global {
     std::optional<Mesh> mesh;
@@ -238,6 +253,7 @@ int main(int argc, char **argv) {
     tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed();
     a_failed_job_is_found_and_retried_in_a_later_life();
     elections_run_with_plugins_too(argv[1]);
+    elections_take_faults_and_give_their_terms();
     global.mesh.emplace(Config().handler("echo", echo));
     global.late = global.mesh->submit("echo", "late", Options().delay(50ms));
 }

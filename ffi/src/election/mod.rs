@@ -2,4 +2,8 @@
 
 mod network;
 mod options;
+
+mod faults;
 mod run;
+
+mod history;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use rootmesh_core::election::{Delays, Options, Runner};
+use rootmesh_core::election::{Delays, Faults, Options, Runner};
 
 use crate::arguments::{Text, array, change, free};
 use crate::status::{Answer, Failure, rootmesh_status};
@@ -22,13 +22,14 @@ pub const ROOTMESH_DELAYS_UNIT: i32 = 1;
 #[derive(Default)]
 pub struct rootmesh_elect_options {
     options: Options,
+    pub(super) faults: Faults,
     trace: Option<PathBuf>,
 }
 
 impl rootmesh_elect_options {
     pub(super) fn for_one_run(&self) -> Options {
         let trace = self.trace.clone().map(|path| TraceFile { path, file: None });
-        trace.into_iter().fold(self.options.clone(), Options::trace)
+        trace.into_iter().fold(self.options.clone().faults(self.faults.clone()), Options::trace)
     }
 }
 
@@ -52,7 +53,10 @@ impl Write for TraceFile {
     }
 }
 
-fn set(options: Option<&mut rootmesh_elect_options>, with: impl FnOnce(Options) -> Answer<Options>) -> rootmesh_status {
+pub(super) fn set(
+    options: Option<&mut rootmesh_elect_options>,
+    with: impl FnOnce(Options) -> Answer<Options>,
+) -> rootmesh_status {
     change(options, "options", |it| with(it.options.clone()).map(|changed| it.options = changed))
 }
 
@@ -68,8 +72,8 @@ pub extern "C" fn rootmesh_elect_options_free(options: Option<Box<rootmesh_elect
     free(options);
 }
 
-/// What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays and unordered links pick the
-/// simulator.
+/// What runs the election: a ROOTMESH_RUNNER_ constant. If it is not set, delays, unordered links, faults and an
+/// algorithm's timers pick the simulator.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_elect_options_set_runner(
     options: Option<&mut rootmesh_elect_options>,
@@ -95,7 +99,7 @@ pub extern "C" fn rootmesh_elect_options_set_delays(
     })
 }
 
-/// Seeds the simulator's random delays. Default: 0.
+/// Seeds the simulator's random delays, the algorithm's coins and random faults. Default: 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_elect_options_set_seed(
     options: Option<&mut rootmesh_elect_options>,

@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-TEST(every_algorithm_elects_by_name_on_both_runners_and_in_a_mesh) {
+TEST(every_algorithm_elects_by_name_on_both_runners_and_without_timers_in_a_mesh) {
     size_t built_in = 0;
     while (rootmesh_algorithm_name(built_in)) built_in++;
     REFUSED(rootmesh_load_plugin("missing.so"), ROOTMESH_BAD_PLUGIN, "missing.so");
@@ -19,19 +19,22 @@ TEST(every_algorithm_elects_by_name_on_both_runners_and_in_a_mesh) {
         rootmesh_network *network;
         char *json;
         OK(rootmesh_algorithm_json(name, &json));
-        const char *family = strstr(json, "\"network\":\"tree\"") ? "tree:9" : "ring:9";
+        const char *family = strstr(json, "\"network\":\"tree\"")       ? "tree:9"
+                             : strstr(json, "\"network\":\"complete\"") ? "complete:9"
+                                                                        : "ring:9";
+        bool bounded = !strstr(json, "\"bound\":null"), timed = strstr(json, "\"timers\":true");
         bool smallest = strstr(json, "\"winner\":\"smallest");
         rootmesh_string_free(json);
         OK(rootmesh_network_generate(family, ROOTMESH_ORDER_RANDOM, i, &network));
         for (int32_t runner = ROOTMESH_RUNNER_THREADS; runner <= ROOTMESH_RUNNER_SIMULATOR; runner++) {
             rootmesh_election *election;
-            uint64_t leader, messages, bound;
+            uint64_t leader, messages, bound = UINT64_MAX;
             double time;
             OK(rootmesh_elect_options_set_runner(options, runner));
             OK(rootmesh_elect(name, network, options, &election));
             OK(rootmesh_election_leader(election, &leader));
             OK(rootmesh_election_messages(election, &messages));
-            OK(rootmesh_election_bound(election, &bound));
+            CHECK(rootmesh_election_bound(election, &bound) == (bounded ? ROOTMESH_OK : ROOTMESH_NOT_FOUND));
             CHECK(leader >= 1 && leader <= (smallest ? 1 : 9) && messages >= 8 && messages <= bound);
             CHECK((rootmesh_election_time(election, &time) == ROOTMESH_OK) == (runner == ROOTMESH_RUNNER_SIMULATOR));
             rootmesh_election_free(election);
@@ -41,7 +44,13 @@ TEST(every_algorithm_elects_by_name_on_both_runners_and_in_a_mesh) {
         rootmesh_config *config = basic_config(1);
         OK(rootmesh_config_set_min_roots(config, 4));
         OK(rootmesh_config_set_algorithm(config, name));
-        rootmesh_mesh *mesh = start(config);
+        rootmesh_mesh *mesh;
+        if (timed) {
+            REFUSED(rootmesh_mesh_start(config, &mesh), ROOTMESH_INVALID, name);
+            rootmesh_config_free(config);
+            continue;
+        }
+        mesh = start(config);
         OK(rootmesh_mesh_wait_for_leader(mesh, PATIENCE, NULL, NULL));
         rootmesh_mesh_free(mesh);
     }
