@@ -16,6 +16,11 @@ export const COLOURS = {
   link: "#bcc5d1",
   core: "#0b5d44",
   lost: "#dde2e9",
+  down: "#4b5565",
+  timer: "#0b8a6f",
+  darkTimer: "#3fd0ae",
+  coin: "#a86b00",
+  cut: "#b0249c",
   firstKind: "#2f7de1",
 };
 /** The ids 1 to 4 rise along the ring, so the token of 1 goes all the way round. */

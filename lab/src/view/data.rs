@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use rootmesh_core::election::{Sketch, Trace, is_announcement};
+use rootmesh_core::election::{Sketch, TICKS_PER_DELAY, Trace, TraceStep, is_announcement};
 use serde_json::{Value, json};
 
 /// JavaScript rounds whole numbers above this.
@@ -40,6 +40,10 @@ pub(super) fn json(Trace { header, steps, end, .. }: &Trace) -> String {
         "runner": header.runner,
         "seed": header.seed.map(|seed| seed.to_string()),
         "fifo": header.fifo,
+        "anonymous": header.anonymous,
+        "reelects": header.reelects,
+        "terms": header.terms,
+        "ticksPerDelay": TICKS_PER_DELAY,
         "shape": header.shape,
         "leader": end.leader.and_then(|id| positions.get(&id)),
         "violation": end.violation,
@@ -63,6 +67,8 @@ pub(super) fn json(Trace { header, steps, end, .. }: &Trace) -> String {
         ("stepLeader", column(steps.iter().map(|step| step.leader.map(|id| id.to_string())))),
         ("stepLost", column(steps.iter().map(|step| u8::from(step.lost)))),
         ("stepSketch", column(steps.iter().map(|step| sketches.number(packed(&step.sketch, &mut marks))))),
+        ("stepTerm", column(steps.iter().filter(|_| header.terms).map(|step| step.term.map(|term| term.to_string())))),
+        ("stepDetails", details(steps)),
         ("messageTo", column(sends().map(|send| send.to))),
         ("messagePort", column(sends().map(|send| send.port))),
         ("messageKind", column(sends().map(|send| kinds.number(send.kind.clone())))),
@@ -74,6 +80,15 @@ pub(super) fn json(Trace { header, steps, end, .. }: &Trace) -> String {
     ];
     let columns: Vec<String> = columns.iter().map(|(name, column)| format!("\"{name}\":{column},")).collect();
     format!("{{\"summary\":{summary},{}\"values\":[{}]}}", columns.concat(), values.texts().join(","))
+}
+
+/// The events, timers and coins of the steps that have any, by their indices.
+fn details(steps: &[TraceStep]) -> String {
+    let has_any = |step: &TraceStep| step.event.is_some() || !step.timers.is_empty() || !step.coins.is_empty();
+    let entry = |(index, step): (usize, &TraceStep)| {
+        format!("\"{index}\":{}", json!({ "event": step.event, "timerChanges": step.timers, "coins": step.coins }))
+    };
+    format!("{{{}}}", Vec::from_iter(steps.iter().enumerate().filter(|(_, step)| has_any(step)).map(entry)).join(","))
 }
 
 /// A sketch as `[label, group, [[port, mark], …]]`, with each mark by its number.

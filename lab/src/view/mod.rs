@@ -26,8 +26,9 @@ use rootmesh_core::election::{Trace, TraceError};
 pub const MAX_TRACE_BYTES: u64 = 256 << 20;
 
 /// The page's modules, each after those that it imports. They become one script, so their top-level names differ.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 21] = [
     include_str!("page/words.js"),
+    include_str!("page/history.js"),
     include_str!("page/run.js"),
     include_str!("page/spacing.js"),
     include_str!("page/layout.js"),
@@ -37,8 +38,13 @@ const MODULES: [&str; 15] = [
     include_str!("page/surface.js"),
     include_str!("page/shapes.js"),
     include_str!("page/sketch.js"),
+    include_str!("page/symbols.js"),
+    include_str!("page/faults.js"),
+    include_str!("page/lanes.js"),
     include_str!("page/network.js"),
     include_str!("page/spacetime.js"),
+    include_str!("page/lists.js"),
+    include_str!("page/story.js"),
     include_str!("page/inspector.js"),
     include_str!("page/controls.js"),
     include_str!("page/main.js"),

@@ -21,19 +21,23 @@ const KEY_MOVE = 60;
 
 /** @param {Session} session */
 export function showHeading(session) {
-  const { summary, nodes, links, messages, steps, fatalStep, violation } = session.run;
+  const { summary, nodes, links, messages, steps, fatalStep, violation, partitions } = session.run;
+  const [losses, crashes] = [session.run.count("loss"), session.run.count("crash")];
   document.title = `${summary.algorithm} · Rootmesh trace`;
   byId("algorithm").textContent = summary.algorithm;
   const sizes = [
-    counted(nodes.length, "node"),
+    counted(nodes.length, summary.anonymous ? "anonymous node" : "node"),
     counted(links.length, summary.fifo ? "link" : "unordered link"),
-    session.run.tally(messages),
+    session.run.tally(messages) + (losses > 0 ? `, ${counted(losses)} lost` : ""),
+    ...(crashes > 0 ? [crashes === 1 ? "1 crash" : `${counted(crashes)} crashes`] : []),
+    ...(partitions.length > 0 ? [counted(partitions.length, "partition")] : []),
   ];
   const seed = summary.seed === null ? [] : [`seed ${summary.seed}`];
   byId("facts").textContent = [...sizes, RUNNERS.get(summary.runner) ?? summary.runner, ...seed].join(" · ");
   const leader = nodes[summary.leader ?? -1];
   const outcome = byId("outcome");
-  outcome.textContent = violation ?? (leader ? `Leader: ${leader.shown}` : "No leader");
+  const term = leader?.steps.at(-1)?.term;
+  outcome.textContent = violation ?? (leader ? `Leader: ${leader.shown}${term ? `, in term ${term}` : ""}` : "No leader");
   outcome.classList.toggle("wrong", Boolean(violation));
   outcome.title = violation ? "Go to the violation" : "Go to the end of the run";
   outcome.onclick = () => {
@@ -107,7 +111,7 @@ export function connectClock(session) {
   /** @param {number} since */
   const play = (since) => {
     frame = requestAnimationFrame((now) => {
-      const rate = Math.max(0.6, duration / LONGEST_PLAY) * Number(speed.value);
+      const rate = Math.max(clock === "tick" ? 100 : 0.6, duration / LONGEST_PLAY) * Number(speed.value);
       session.goToTime(session.time + (Math.max(0, Math.min(now - since, 200)) / 1000) * rate);
       if (session.time < duration) play(now);
       else pause();
@@ -144,9 +148,11 @@ export function connectClock(session) {
       ArrowLeft: () => paused(() => session.advance(shiftKey ? -10 : -1)),
       Home: () => paused(() => session.goToStep(0)),
       End: () => paused(() => session.goToStep(steps.length)),
+      n: () => paused(() => session.skip(1)),
+      p: () => paused(() => session.skip(-1)),
       " ": togglePlay,
     };
-    const action = actions[key];
+    const action = actions[key.length === 1 ? key.toLowerCase() : key];
     if (!action || isOwn || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();

@@ -1,18 +1,20 @@
 // Tells in words what the selection is, or else what the last step did.
 
 import { anchor, button, byId, dot, element, kindColour } from "./elements.js";
+import { standingAfter } from "./history.js";
+import { fieldTable, heading, pagedList } from "./lists.js";
 import { groupColour } from "./sketch.js";
-import { clipped, counted, isolated, isRecord, spelled, spelledFields } from "./words.js";
+import { chronicle, circumstances, coinsAndTimers, consequences, mishap, prompting, whereLost } from "./story.js";
+import { clipped, counted, isolated, spelledFields } from "./words.js";
 
 /**
  * @import { Message, Processor, Step } from "./run.js"
  * @import { Session } from "./session.js"
  */
 
-/** Lists grow by this many entries at a time. */
-const LIST_PAGE = 50;
 const KEYS = [
   ["← →", "step; with Shift, by ten"],
+  ["P N", "previous, next fault or leader"],
   ["Space", "play or pause"],
   ["Home End", "start, end"],
   ["+ − 0", "zoom in, out, to fit"],
@@ -56,31 +58,34 @@ export class Inspector {
       element("div", "", ...keys.split(" ").flatMap((key) => [element("kbd", "", key), " "]), does),
     );
     const help = [
+      ...chronicle(this.session),
       heading("Keys"),
       element("div", "keys", ...keys, "Click or tap a node or a message. Scroll or pinch to zoom, drag to move."),
     ];
     if (!step) return [element("h2", "", "Before the first step"), ...help];
     const { run } = this.session;
-    const before = step.node.steps[this.session.doneAt(step.node) - 2];
-    const does = step.received ? [" receives a message from ", this.#name(step.received.send.node)] : [" starts"];
-    const named =
-      step.leader === step.node.id ? " and becomes the leader" : ` and decides for ${run.nameOf(step.leader ?? "")}`;
-    const loses = step.lost && !before?.lost ? " and has lost" : "";
-    const decides = step.leader === (before?.leader ?? null) ? loses : named;
     const violation = step === run.fatalStep && run.violation;
     const earlier = violation ? run.overtakers.filter(({ receipt }) => receipt && receipt.index < step.index) : [];
+    const title = element("h2", "", `Step ${counted(step.index + 1)}`);
+    const verdict = violation ? [element("p", "wrong", violation)] : [];
+    if (!step.acts) {
+      const lost = this.#messages("Lost", step.received ? [step.received] : []);
+      return [title, element("p", "", `${mishap(run, step)}.`), ...verdict, ...lost, ...help];
+    }
+    const before = step.node.steps[this.session.doneAt(step.node) - 2];
+    const does = step.received ? [" receives a message from ", this.#name(step.received.send.node)] : [prompting(step)];
     return [
-      element("h2", "", `Step ${counted(step.index + 1)}`),
-      element("p", "", "Node ", this.#name(step.node), ...does, `${decides}.`),
+      title,
+      element("p", "", "Node ", this.#name(step.node), ...does, `${consequences(run, step, before)}.`),
       ...(step.received?.overtook ? [element("p", "", this.#overtakes(step.received), ".")] : []),
-      ...(violation ? [element("p", "wrong", violation)] : []),
+      ...verdict,
       ...this.#messages("Receives", step.received ? [step.received] : []),
       ...this.#messages("Overtakes", step.received?.overtook ? run.overtaking(step.received).passed : []),
       ...this.#messages("Sends", step.sent),
+      ...coinsAndTimers(step),
       ...this.#overtakings(earlier),
       heading("State after it"),
-      ...this.#sketch(step),
-      fieldTable(step.state, before?.state),
+      ...this.#state(step, before),
       ...help,
     ];
   }
@@ -117,13 +122,17 @@ export class Inspector {
 
   /**
    * @param {Step | undefined} step
+   * @param {Step | undefined} before
    * @returns {HTMLElement[]}
    */
-  #sketch(step) {
-    const { label = null, group = null } = step?.sketch ?? {};
+  #state(step, before) {
+    if (!step) return [element("p", "", "It has taken no step yet.")];
+    if (standingAfter(step) === "down") return [element("p", "", "The crash has taken its state and its timers.")];
+    const { label, group } = step.sketch;
     return [
       label === null ? [] : element("p", "", isolated(label)),
       group === null ? [] : element("p", "", dot(groupColour(this.session.run, group)), `group ${isolated(group)}`),
+      fieldTable(step.state, before?.state ?? undefined),
     ].flat();
   }
 
@@ -135,14 +144,15 @@ export class Inspector {
     const { session } = this;
     const done = session.doneAt(node);
     const [before, step] = [node.steps[done - 2], node.steps[done - 1]];
-    const leader =
-      step?.leader === node.id
-        ? "It is the leader."
-        : step?.leader
-          ? `It has decided for ${session.run.nameOf(step.leader)}.`
-          : step?.lost
-            ? "It has lost, and does not know who won."
-            : "It has not decided.";
+    const standing = {
+      leader: "It is the leader.",
+      decided: `It has decided for ${session.run.nameOf(step?.leader ?? "")}.`,
+      lost: "It has lost, and does not know who won.",
+      open: "It has not decided.",
+      down: "It is down.",
+    }[standingAfter(step)];
+    const term = step?.term ? ` It is in term ${step.term}.` : "";
+    const id = `Id ${node.id}${session.run.summary.anonymous ? " (unknown to it)" : ""}`;
     const marks = new Map(step?.sketch.marks);
     const isOnly = session.onlyNode === node;
     const isRing = session.run.summary.shape === "ring";
@@ -154,15 +164,15 @@ export class Inspector {
     });
     return [
       element("h2", "", `Node ${node.shown}`),
-      element("p", "", `Id ${node.id}, ${node.starts ? "an" : "not an"} initiator. ${leader}`),
+      element("p", "", `${id}, ${node.starts ? "an" : "not an"} initiator. ${standing}${term}`),
       button(
         "action",
         () => session.filter(session.hiddenKinds, isOnly ? null : node),
         isOnly ? "Show all nodes" : "Show only this node",
       ),
+      ...circumstances(session, node),
       heading(`State after ${counted(done)} of its ${counted(node.steps.length, "step")}`),
-      ...this.#sketch(step),
-      step ? fieldTable(step.state, before?.state) : element("p", "", "It has taken no step yet."),
+      ...this.#state(step, before),
       heading("Links"),
       ports,
     ];
@@ -184,17 +194,21 @@ export class Inspector {
       };
       return element("p", "", `${verb} in `, anchor(go, `step ${counted(step.index + 1)}`), ".");
     };
+    const first = chain[chain.length - 1].send;
+    const unreceived = session.run.summary.reelects
+      ? element("p", "", "Still on its way at the end.")
+      : element("p", "wrong", "Never received.");
     return [
       element("h2", "", dot(kindColour(session.run.kinds, kind)), session.run.kinds[kind]),
       element("p", "", "From ", this.#name(send.node), " to ", this.#name(to), "."),
       visit("Sent", send),
-      receipt ? visit("Received", receipt) : element("p", "wrong", "Never received."),
+      receipt ? visit(receipt.acts ? "Received" : `Lost ${whereLost(receipt)},`, receipt) : unreceived,
       heading("Fields"),
       fieldTable(this.session.run.fieldsOf(chain[0]), undefined),
       ...this.#messages("Overtakes", passed),
       ...this.#messages("Overtaken by", passedBy),
       ...this.#messages("Caused by, latest first", chain.slice(1)),
-      element("p", "", "The chain begins as ", this.#name(chain[chain.length - 1].send.node), " starts."),
+      element("p", "", "The chain begins as ", this.#name(first.node), `${prompting(first)}.`),
       ...this.#messages("Its receipt sends", receipt?.sent ?? []),
     ];
   }
@@ -224,60 +238,4 @@ export class Inspector {
   #name(node) {
     return anchor(() => this.session.select(node), node.shown);
   }
-}
-
-/**
- * @param {string} text
- * @returns {HTMLElement}
- */
-function heading(text) {
-  return element("h3", "", text);
-}
-
-/**
- * @template T
- * @param {T[]} items
- * @param {(item: T, index: number) => HTMLElement} entry
- * @returns {HTMLElement}
- */
-function pagedList(items, entry) {
-  const list = element("ol", "");
-  const more = element("li", "");
-  const grow = () => {
-    more.remove();
-    const start = list.children.length;
-    list.append(
-      ...items.slice(start, start + LIST_PAGE).map((item, index) => element("li", "", entry(item, start + index))),
-    );
-    const left = items.length - list.children.length;
-    more.replaceChildren(anchor(grow, `${counted(left)} more…`));
-    if (left > 0) list.append(more);
-  };
-  grow();
-  return list;
-}
-
-/**
- * A value's fields, with those that differ from `before` marked. Records within records are opened out.
- * @param {unknown} value
- * @param {unknown} before
- * @returns {HTMLElement}
- */
-function fieldTable(value, before) {
-  /** @type {(value: unknown, path: string[]) => [string, string][]} */
-  const rows = (value, path) => {
-    const fields = isRecord(value) ? Object.entries(value) : [];
-    if (fields.length === 0 || path.length === 2 || (path.length > 0 && fields.length > 12))
-      return [[path.join(".") || "value", spelled(value)]];
-    return fields.slice(0, 4 * LIST_PAGE).flatMap(([name, field]) => rows(field, [...path, name]));
-  };
-  if (value === null) return element("p", "", "None.");
-  const old = new Map(rows(before, []));
-  const cells = rows(value, []).flatMap(([name, text]) => {
-    return [
-      element("dt", "", name),
-      element("dd", before !== undefined && old.get(name) !== text ? "changed" : "", text),
-    ];
-  });
-  return element("dl", "", ...cells);
 }

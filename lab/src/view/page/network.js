@@ -1,9 +1,12 @@
 // Draws the network at the present moment, with its messages on their links.
 
 import { byId, dot, element, kindColour } from "./elements.js";
+import { drawCuts, drawMishaps, drawTimerArcs } from "./faults.js";
+import { standingAfter } from "./history.js";
 import { arrowhead, disc, nearest, strokeLine } from "./shapes.js";
 import { drawSketches, sketchKeys } from "./sketch.js";
 import { Surface } from "./surface.js";
+import { cross, symbolKeys } from "./symbols.js";
 import { clipped, isolated, isRecord, rounded } from "./words.js";
 
 /**
@@ -43,10 +46,15 @@ export class NetworkView {
     this.points = points;
     this.gap = gap;
     const { nodes, steps } = session.run;
-    const hasTwoCaptions = nodes.some(({ id, name }) => id !== name) && steps.some(({ sketch }) => sketch.label);
+    const captions = [
+      nodes.some(({ id, name }) => id !== name),
+      steps.some(({ sketch }) => sketch.label),
+      session.run.summary.terms,
+    ].filter(Boolean).length;
+    const arcs = steps.some(({ timers, coins }) => timers.length + coins.length > 0) ? 8 : 0;
     this.surface = new Surface(
       "network",
-      { left: 34, top: 26, right: 34, bottom: hasTwoCaptions ? 50 : 38 },
+      { left: 34 + arcs, top: 26 + arcs, right: 34 + arcs, bottom: 26 + arcs + 12 * Math.max(captions, 1) },
       {
         redraw: () => session.redraw(),
         tap: (at, slack) => this.#pick(at, slack),
@@ -64,7 +72,7 @@ export class NetworkView {
     ];
     const shown = keys.filter(([applies]) => applies);
     byId("legend").append(...shown.map(([, colour, text]) => element("li", "", dot(`var(--${colour})`), text)));
-    byId("legend").append(...sketchKeys(session.run));
+    byId("legend").append(...symbolKeys(session.run), ...sketchKeys(session.run));
     session.watch(() => this.#draw());
   }
 
@@ -85,6 +93,7 @@ export class NetworkView {
     const { session, surface } = this;
     const pen = surface.begin(null, (backdrop) => this.#paintLinks(backdrop));
     if (session.done === session.run.steps.length) this.#drawTree(pen);
+    drawCuts(pen, session, surface.theme, this.#places);
     drawSketches(pen, session, surface.theme, this.#places, this.#radius);
     for (const { text, ...middle } of this.#weights) this.#write(pen, text, middle, surface.theme.muted);
     const hops = new Map(
@@ -99,6 +108,7 @@ export class NetworkView {
     byId("network-note").textContent = `${session.run.tally(inFlight)} in flight`;
     for (const node of inView) this.#drawCaptions(pen, node, inView.length);
     this.#drawFlights(pen, inFlight);
+    drawMishaps(pen, session, surface.theme, this.#places, this.#radius);
   }
 
   /** @param {Point} point */
@@ -166,11 +176,12 @@ export class NetworkView {
   #drawNode(pen, node) {
     const [{ theme }, place, radius] = [this.surface, this.#places[node.position], this.#radius];
     const step = this.session.stepAt(node);
-    const leads = step?.leader === node.id;
-    const fill = leads ? theme.leader : step?.leader ? theme.decided : step?.lost ? theme.lost : theme.panel;
+    const standing = standingAfter(step);
+    const fill = standing === "open" ? theme.panel : theme[standing];
     disc(pen, place, radius, fill, step ? theme.muted : theme.link, radius > 5 ? 1.5 : 0.8);
+    if (standing === "down") return cross(pen, place, radius * 0.4, theme.panel, Math.max(1, radius / 7));
     if (!this.#idsFit) return;
-    Object.assign(pen, { textAlign: "center", fillStyle: leads ? "#1c2430" : theme.ink });
+    Object.assign(pen, { textAlign: "center", fillStyle: standing === "leader" ? "#1c2430" : theme.ink });
     pen.fillText(node.id, place.x, place.y + 0.5);
   }
 
@@ -195,16 +206,21 @@ export class NetworkView {
     const drawn = rings.filter(([applies]) => applies);
     drawn.forEach(([, colour], index) => disc(pen, place, Math.max(radius, 4) + 3 * (index + 1), null, colour, 2.5));
     const isFatal = session.lastStep === session.run.fatalStep;
-    if (node === session.lastStep?.node) disc(pen, place, radius, null, isFatal ? theme.wrong : theme.ink, 2.5);
+    const hasActed = node === session.lastStep?.node && session.lastStep.acts;
+    if (hasActed) disc(pen, place, radius, null, isFatal ? theme.wrong : theme.ink, 2.5);
+    const ringed = radius + 3 * drawn.length;
+    const rim = ringed + (radius >= 4 ? drawTimerArcs(pen, session, theme, node, { ...place, radius: ringed }) : 0);
     if (drawn.length === 0 && nodesInView > 60) return;
-    const whole = session.stepAt(node)?.sketch.label;
+    const step = session.stepAt(node);
+    const whole = step?.sketch.label;
     const label = isChosen || this.#labelsFit ? whole : radius >= LEAST_LABELLED && whole?.split(",")[0];
     /** @type {[string | false | null | undefined, string][]} */
     const captions = [
-      [!(node.name === node.id && this.#idsFit) && node.name, theme.ink],
+      [!(node.name === node.id && this.#idsFit && standingAfter(step) !== "down") && node.name, theme.ink],
+      [(isChosen || radius >= LEAST_LABELLED) && step?.term && `term ${step.term}`, theme.ink],
       [label, theme.muted],
     ];
-    let y = place.y + radius + 3 * drawn.length + 10;
+    let y = place.y + rim + 10;
     for (const [text, colour] of captions) {
       if (!text) continue;
       this.#write(pen, isolated(clipped(text, 20)), { x: place.x, y }, colour);

@@ -1,8 +1,11 @@
 // The run as steps and messages in time, with the questions that the views ask of it.
 
+import { partitionsIn, spellsOf, timersAfter } from "./history.js";
 import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
 
 /**
+ * @import { Timer } from "./history.js"
+ *
  * What `data.rs` writes. Nodes, steps, messages, kinds, marks, sketches and values go by their indices.
  * @typedef {object} Data
  * @property {Summary} summary
@@ -19,6 +22,8 @@ import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
  * @property {(string | null)[]} stepLeader
  * @property {(0 | 1)[]} stepLost
  * @property {number[]} stepSketch
+ * @property {(string | null)[]} stepTerm Empty if the algorithm has no terms.
+ * @property {Record<number, Pick<Step, "event" | "timerChanges" | "coins"> | undefined>} stepDetails Where any.
  * @property {number[]} messageTo
  * @property {number[]} messagePort
  * @property {number[]} messageKind
@@ -34,6 +39,10 @@ import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
  * @property {string} runner
  * @property {string | null} seed
  * @property {boolean} fifo
+ * @property {boolean} anonymous
+ * @property {boolean} reelects
+ * @property {boolean} terms
+ * @property {number} ticksPerDelay
  * @property {string | object} shape
  * @property {number | null} leader
  * @property {string | null} violation
@@ -48,18 +57,30 @@ import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
  * @property {boolean} starts
  * @property {boolean} blamed
  * @property {{to: Processor, weight: number}[]} ports
- * @property {Step[]} steps
+ * @property {Step[]} steps Those that it acts in.
  *
  * @typedef {object} Step
  * @property {number} index
  * @property {number} time
  * @property {Processor} node
- * @property {Message | null} received
+ * @property {Happening | null} event
+ * @property {boolean} acts Whether it changes its node, as a loss, a partition and a healing do not.
+ * @property {Message | null} received Or lost.
  * @property {Message[]} sent
  * @property {unknown} state
  * @property {string | null} leader
  * @property {boolean} lost
  * @property {Sketch} sketch
+ * @property {string | null} term
+ * @property {{name: string, ticks: number | null}[]} timerChanges
+ * @property {Timer[]} timers All that are set after it.
+ * @property {{value: number, of: number}[]} coins
+ *
+ * @typedef {object} Happening What a step is, if it is no start and no receipt.
+ * @property {"timeout" | "restart" | "crash" | "loss" | "partition" | "heal"} kind
+ * @property {string} [timer]
+ * @property {string} [cause]
+ * @property {number[]} [side]
  *
  * @typedef {object} Sketch What the algorithm wants shown of a node.
  * @property {string | null} label
@@ -68,13 +89,16 @@ import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
  *
  * @typedef {object} Message
  * @property {Step} send
- * @property {Step | null} receipt
+ * @property {Step | null} receipt The step that receives or loses it.
  * @property {Processor} to
  * @property {number} port
  * @property {number} kind
  * @property {unknown} fields
  * @property {Message | null} overtook The oldest message of its link that was still on its way when this one arrived.
  */
+
+/** @type {NonNullable<Data["stepDetails"][0]>} */
+const NO_DETAILS = { event: null, timerChanges: [], coins: [] };
 
 export class Run {
   /** @type {Map<string, Processor>} */
@@ -106,13 +130,18 @@ export class Run {
       this.nodes[from].ports[fromPort] = { to: this.nodes[to], weight };
       this.nodes[to].ports[toPort] = { to: this.nodes[from], weight };
     }
+    const details = Object.values(data.stepDetails);
+    const isTimed = details.some((step) => step?.event || step?.timerChanges.length);
     /**
-     * A run on threads has no clock, so a round ends where a step receives what that round sent. Any other run without
-     * a clock is a list of steps. Steps always keep the trace's order, and so their numbers.
-     * @type {"time" | "round" | "step"}
+     * Timers and faults go by ticks. A run on threads with neither has no clock, so a round ends where a step
+     * receives what that round sent. Any other run without a clock is a list of steps. Steps always keep the trace's
+     * order, and so their numbers.
+     * @type {"tick" | "time" | "round" | "step"}
      */
     this.clock = data.stepTime.some((time) => time !== null)
-      ? "time"
+      ? isTimed
+        ? "tick"
+        : "time"
       : data.summary.runner === "threads"
         ? "round"
         : "step";
@@ -124,8 +153,17 @@ export class Run {
     /** The messages that overtook another, in the order of their arrival. */
     this.overtakers = data.summary.fifo ? [] : this.#findOvertakers();
     this.duration = this.#latest > 0 ? this.#latest : 1;
+    const flight = this.clock === "tick" ? data.summary.ticksPerDelay : 0.12 * this.duration;
     /** Leaves room for the messages that never arrive. */
-    this.horizon = this.duration * (this.messages.some((message) => !message.receipt) ? 1.12 : 1);
+    this.horizon = this.duration + (this.messages.some((message) => !message.receipt) ? flight : 0);
+    this.partitions = partitionsIn(this.steps, this.nodes);
+    /** The crashes, restarts, partitions and healings; and in a counterexample, where each counts, the losses. */
+    this.faults = this.steps.filter(({ event }) => {
+      return event && event.kind !== "timeout" && (event.kind !== "loss" || (this.clock === "step" && event.cause === "chance"));
+    });
+    const spells = isTimed || data.summary.reelects ? this.nodes.flatMap(spellsOf) : [];
+    /** The spells as leader, in a run that can have several. */
+    this.reigns = spells.filter(({ standing }) => standing === "leader").sort((a, b) => a.from.index - b.from.index);
   }
 
   /**
@@ -136,15 +174,25 @@ export class Run {
   #step(data, index) {
     const node = this.nodes[data.stepNode[index]];
     const received = this.messages[data.stepReceived[index] ?? -1] ?? null;
-    const own = { time: data.stepTime[index] ?? 0, round: (received?.send.time ?? -1) + 1, step: index + 1 }[
-      this.clock
-    ];
+    const delays = data.stepTime[index] ?? 0;
+    const [tick, round] = [delays * this.summary.ticksPerDelay, (received?.send.time ?? -1) + 1];
+    const own = { tick, time: delays, round, step: index + 1 }[this.clock];
     const time = (this.#latest = Math.max(own, this.#latest));
     const [lost, sketch] = [data.stepLost[index] === 1, this.#sketches[data.stepSketch[index]]];
     const state = data.values[data.stepState[index]];
-    const leader = data.stepLeader[index] ?? node.steps.at(-1)?.leader ?? null; // A step that broke the rules has none.
+    const { event, timerChanges, coins } = data.stepDetails[index] ?? NO_DETAILS;
+    const [before, acts] = [node.steps.at(-1), !event || ["timeout", "restart", "crash"].includes(event.kind)];
+    // A step that broke the rules has no state, leader or term of its own.
+    const mayBeBroken = !this.summary.reelects || index + 1 === this.summary.violationStep;
+    const kept = state === null && mayBeBroken && event?.kind !== "crash" ? before : undefined;
+    const leader = data.stepLeader[index] ?? kept?.leader ?? null;
+    const term = event?.kind === "crash" ? null : (data.stepTerm[index] ?? kept?.term ?? null);
     /** @type {Step} */
-    const step = { index, time, node, received, sent: [], state, leader, lost, sketch };
+    const step = {
+      index, time, node, event, acts, received, sent: [], state, leader, lost, sketch, term, timerChanges, coins,
+      timers: [],
+    };
+    step.timers = timersAfter(step, before);
     while (step.sent.length < data.stepSends[index]) {
       const number = this.messages.length;
       const [to, port, kind] = [this.nodes[data.messageTo[number]], data.messagePort[number], data.messageKind[number]];
@@ -154,7 +202,7 @@ export class Run {
       this.messages.push(message);
     }
     if (received) received.receipt = step;
-    node.steps.push(step);
+    if (acts) node.steps.push(step);
     return step;
   }
 
@@ -165,8 +213,8 @@ export class Run {
     for (const message of this.messages) {
       (channels[message.send.node.position][message.port] ??= { sent: [], oldest: 0 }).sent.push(message);
     }
-    return this.steps.flatMap(({ received, index }) => {
-      if (!received) return [];
+    return this.steps.flatMap(({ received, index, acts }) => {
+      if (!received || !acts) return [];
       const channel = channels[received.send.node.position][received.port];
       while ((channel.sent[channel.oldest].receipt?.index ?? Infinity) < index) channel.oldest++;
       if (channel.sent[channel.oldest] === received) return [];
@@ -187,9 +235,25 @@ export class Run {
     /** @type {(message: Message) => number} */
     const turn = ({ receipt }) => receipt?.index ?? Infinity;
     return {
-      passed: channel.slice(0, at).filter((earlier) => turn(earlier) > turn(message)),
-      passedBy: channel.slice(at + 1).filter((later) => turn(later) < turn(message)),
+      passed: channel.slice(0, at).filter((earlier) => message.receipt?.acts && turn(earlier) > turn(message)),
+      passedBy: channel.slice(at + 1).filter((later) => later.receipt?.acts && turn(later) < turn(message)),
     };
+  }
+
+  /**
+   * @param {Happening["kind"]} kind
+   * @returns {number}
+   */
+  count(kind) {
+    return this.steps.reduce((count, { event }) => count + Number(event?.kind === kind), 0);
+  }
+
+  /**
+   * @param {Timer} timer
+   * @returns {number | null} The tick at which it runs out, if the run has a clock.
+   */
+  dueAt({ set, ticks }) {
+    return this.clock === "tick" ? set.time + ticks : null;
   }
 
   /**

@@ -1,5 +1,6 @@
 // What the user is looking at: the moment, the filters and the selection.
 
+import { holdsAfter, spellsOf } from "./history.js";
 import { countWhile } from "./run.js";
 
 /** @import { Run, Step, Message, Processor } from "./run.js" */
@@ -46,6 +47,11 @@ export class Session {
     return this.run.steps[this.done - 1];
   }
 
+  /** The partitions that hold now. */
+  get partitions() {
+    return this.run.partitions.filter((partition) => holdsAfter(partition, this.done));
+  }
+
   /** @param {number} done */
   goToStep(done) {
     this.done = Math.max(0, Math.min(done, this.run.steps.length));
@@ -72,9 +78,20 @@ export class Session {
     this.goToStep(target);
   }
 
+  /** @param {number} direction Goes to the next fault, new leader or violation, or if negative to the one before. */
+  skip(direction) {
+    const { faults, reigns, fatalStep, nodes, steps } = this.run;
+    const wins = reigns.length > 0 ? reigns : nodes.flatMap(spellsOf).filter(({ standing }) => standing === "leader");
+    const stops = [faults, wins.map(({ from }) => from), fatalStep ?? []].flat().map(({ index }) => index + 1);
+    const ahead = stops.filter((done) => (done - this.done) * direction > 0).sort((a, b) => (a - b) * direction);
+    this.goToStep(ahead[0] ?? (direction > 0 ? steps.length : 0));
+  }
+
   /** @param {Step} step */
-  #showsStep({ node, received, sent }) {
+  #showsStep({ node, event, received, sent }) {
+    if (event?.side) return true;
     if (this.onlyNode && node !== this.onlyNode) return false;
+    if (event?.kind === "crash" || event?.kind === "restart") return true;
     const messages = received ? [received, ...sent] : sent;
     return this.hiddenKinds.size === 0 || messages.some(({ kind }) => !this.hiddenKinds.has(kind));
   }

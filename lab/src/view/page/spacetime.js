@@ -1,13 +1,16 @@
 // Draws the whole run: a lane for each node, time from left to right, and a line for each message.
 
 import { byId, kindColour } from "./elements.js";
+import { drawPendingTimers, paintPartitions, paintSigns, paintStandings } from "./lanes.js";
 import { footOn } from "./layout.js";
 import { arrowhead, disc, nearest, strokeLine } from "./shapes.js";
 import { Surface } from "./surface.js";
+import { SYMBOLS } from "./symbols.js";
 import { clipped, counted, isolated } from "./words.js";
 
 /**
  * @import { Message, Processor, Step } from "./run.js"
+ * @import { Frame } from "./lanes.js"
  * @import { Point } from "./layout.js"
  * @import { Session } from "./session.js"
  * @import { Pen } from "./surface.js"
@@ -118,15 +121,18 @@ export class SpaceTimeView {
     Object.assign(pen, { fillStyle: theme.panel, globalAlpha: session.chain.length > 0 ? 0.6 : 0.35 });
     pen.fillRect(veiledFrom, 0, surface.canvas.clientWidth, bottom);
     pen.globalAlpha = 1;
-    if (chosen) this.#lane(pen, chosen, 0, theme.accent, 1.5);
+    if (chosen) this.#lane(pen, chosen, theme.accent, 1.5);
     strokeLine(pen, { x: now, y: 0 }, { x: now, y: bottom }, theme.accent, 1.5);
     const { lastStep, chain, run } = session;
     const handled = [lastStep?.received?.overtook ?? [], lastStep?.received ?? [], lastStep?.sent.slice(0, 200) ?? []];
     const stressed = chain.length > 0 ? chain : handled.flat();
     for (const message of stressed)
       this.#message(pen, message, message === chain[0] ? 3.5 : 2.2, stressed.length < 300);
-    if (lastStep) disc(pen, this.#point(lastStep), 4, theme.ink, theme.panel);
-    if (run.fatalStep) disc(pen, this.#point(run.fatalStep), 7, null, theme.wrong, 2.5);
+    if (chain.length === 0) drawPendingTimers(pen, session, this.#frame());
+    // A step with a sign of its own is ringed, so that the sign still shows.
+    if (lastStep?.event) disc(pen, this.#point(lastStep), 8, null, theme.ink, 1.5);
+    else if (lastStep) disc(pen, this.#point(lastStep), 4, theme.ink, theme.panel);
+    if (run.fatalStep) disc(pen, this.#point(run.fatalStep), run.fatalStep.event ? 10 : 7, null, theme.wrong, 2.5);
   }
 
   /** @param {Pen} pen */
@@ -146,22 +152,28 @@ export class SpaceTimeView {
     return { pitch, inView, named: inView.filter(({ position }) => this.#laneOf[position] % stride === 0) };
   }
 
+  /** @returns {Frame} */
+  #frame() {
+    const [{ pitch, inView }, { margin, width, theme }] = [this.#lanesInView(), this.surface];
+    const [left, right] = [margin.left, margin.left + width + LANE_PADDING];
+    /** @type {Frame["y"]} */
+    const y = ({ position }) => this.#y(this.#laneOf[position]);
+    return { nodes: inView, pitch, left, right, x: (time) => this.#x(time), y, theme };
+  }
+
   /** @param {Pen} pen */
   #paintRun(pen) {
     const { theme } = this.surface;
     const { pitch, inView, named } = this.#lanesInView();
     this.#paintAxis(pen);
     this.#clip(pen);
-    for (const node of pitch > 4 ? inView : named) this.#lane(pen, node, 0, node.blamed ? theme.wrong : theme.line, 1);
-    for (const node of inView) {
-      const lost = node.steps.find((step) => step.lost);
-      if (lost) this.#lane(pen, node, lost.time, theme.lost, Math.min(pitch, 5));
-      const decided = node.steps.find((step) => step.leader !== null);
-      if (!decided) continue;
-      const leads = decided.leader === node.id;
-      this.#lane(pen, node, decided.time, leads ? theme.leader : theme.decided, leads ? 5 : Math.min(pitch, 5));
-    }
+    for (const node of pitch > 4 ? inView : named) this.#lane(pen, node, node.blamed ? theme.wrong : theme.line, 1);
+    const frame = this.#frame();
+    paintPartitions(pen, this.session, frame);
+    paintStandings(pen, frame);
     this.#paintMessages(pen, pitch);
+    pen.globalAlpha = 1;
+    paintSigns(pen, frame);
   }
 
   /**
@@ -192,7 +204,7 @@ export class SpaceTimeView {
     for (const message of this.#drawn) this.#message(pen, message, isSparse ? 1.2 : 1, isSparse);
     if (!isSparse) return;
     for (const { send, receipt } of this.#drawn) {
-      for (const step of receipt ? [send, receipt] : [send]) disc(pen, this.#point(step), 1.8, theme.muted);
+      for (const step of receipt?.acts ? [send, receipt] : [send]) disc(pen, this.#point(step), 1.8, theme.muted);
     }
   }
 
@@ -241,13 +253,12 @@ export class SpaceTimeView {
   /**
    * @param {Pen} pen
    * @param {Processor} node
-   * @param {number} since
    * @param {string} colour
    * @param {number} width
    */
-  #lane(pen, { position }, since, colour, width) {
+  #lane(pen, { position }, colour, width) {
     const [y, right] = [this.#y(this.#laneOf[position]), this.surface.margin.left + this.surface.width + LANE_PADDING];
-    if (this.#x(since) < right) strokeLine(pen, { x: Math.max(this.#x(since), 0), y }, { x: right, y }, colour, width);
+    strokeLine(pen, { x: Math.max(this.#x(0), 0), y }, { x: right, y }, colour, width);
   }
 
   /**
@@ -259,10 +270,12 @@ export class SpaceTimeView {
   #message(pen, message, width, hasHead) {
     const colour = kindColour(this.session.run.kinds, message.kind);
     const segments = this.#segments(message);
-    if (!message.receipt) pen.setLineDash([4, 5]);
+    if (!message.receipt?.acts) pen.setLineDash([4, 5]);
     for (const [from, to] of segments) strokeLine(pen, from, to, colour, width);
-    if (!message.receipt) return pen.setLineDash([]);
     const [from, to] = segments[segments.length - 1];
-    if (hasHead) arrowhead(pen, to, Math.atan2(to.y - from.y, to.x - from.x), 5 + 2.2 * width, colour);
+    if (!message.receipt?.acts) {
+      pen.setLineDash([]);
+      if (message.receipt) SYMBOLS.loss(pen, to, this.surface.theme);
+    } else if (hasHead) arrowhead(pen, to, Math.atan2(to.y - from.y, to.x - from.x), 5 + 2.2 * width, colour);
   }
 }

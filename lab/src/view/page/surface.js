@@ -28,6 +28,10 @@ const THEME_NAMES = /** @type {const} */ ([
   "core",
   "testing",
   "wrong",
+  "down",
+  "timer",
+  "coin",
+  "cut",
 ]);
 const MOST_ZOOM = 1e5;
 /** What a button or a key zooms by. */
