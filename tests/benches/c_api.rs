@@ -1,11 +1,11 @@
-//! The C API beside GLib's `GThreadPool`, and the C++ wrapper beside OpenMP and Taskflow. It needs GLib, the release
+//! The C API beside GLib's `GThreadPool`, and the C++ wrapper beside a plain pool, OpenMP and Taskflow. It needs GLib, the release
 //! build, and Taskflow's headers in the folder that `TASKFLOW` names.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rootmesh_tests::bench::Comparison;
+use rootmesh_tests::bench::{Comparison, cores};
 
 fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|cause| panic!("{command:?}: {cause}"));
@@ -33,12 +33,16 @@ fn measure(program: &Path, arguments: &[&str]) -> f64 {
     output_of(Command::new(program).args(arguments).env("LD_LIBRARY_PATH", libraries())).parse().unwrap()
 }
 
+fn worker_counts() -> [String; 2] {
+    [cores(), 4 * cores()].map(|workers| workers.to_string())
+}
+
 fn from_c() {
     let program = LazyCell::new(|| {
         let glib = output_of(Command::new("pkg-config").args(["--cflags", "--libs", "glib-2.0"]));
         build("cc", "c_api.c", glib.split_whitespace())
     });
-    for workers in ["2", "8"] {
+    for workers in &worker_counts() {
         for kind in ["handler", "function"] {
             Comparison::new(format!("an empty {kind} job from C, {workers} workers"), "ns/job")
                 .with("rootmesh", || measure(&program, &[kind, workers]))
@@ -53,7 +57,13 @@ fn from_cpp() {
         let taskflow = std::env::var("TASKFLOW").expect("TASKFLOW names Taskflow's headers; use tests/benches/run.sh");
         build("c++", "cpp_api.cpp", ["-std=c++20", "-fopenmp", "-isystem", &taskflow])
     });
-    let workers = std::thread::available_parallelism().unwrap().to_string();
+    for workers in &worker_counts() {
+        Comparison::new(format!("a C++ job with its result, {workers} workers"), "ns/job")
+            .with("rootmesh", || measure(&program, &["jobs", "rootmesh", workers]))
+            .with("packaged_task on a pool", || measure(&program, &["jobs", "peer", workers]))
+            .run(9);
+    }
+    let workers = cores().to_string();
     let cost = |work, pool| measure(&program, &[work, pool, &workers]);
     Comparison::new(format!("C++ parallel_for over 10 million items, {workers} workers"), "ps/item")
         .with("rootmesh", || cost("loop", "rootmesh") * 1000.0)

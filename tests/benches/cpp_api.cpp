@@ -1,11 +1,17 @@
-// Prints the nanoseconds per item or task: `cpp_api loop|layers|chain rootmesh|peer|steps|async WORKERS`.
-// The peer is OpenMP for the loop, and Taskflow for the graphs. Each has its threads before the clock starts.
+// Prints the nanoseconds per item or task: `cpp_api jobs|loop|layers|chain rootmesh|peer|steps|async WORKERS`.
+// The peer is a plain pool for the jobs, OpenMP for the loop, and Taskflow for the graphs. Each has its threads before
+// the clock starts.
 #undef NDEBUG
 #include <cassert>
 #include <cmath>
+#include <condition_variable>
 #include <cstdio>
+#include <deque>
+#include <future>
+#include <mutex>
 #include <rootmesh.hpp>
 #include <taskflow/taskflow.hpp>
+#include <thread>
 
 namespace {
 
@@ -20,6 +26,72 @@ double nanoseconds_per(std::size_t count, Work work) {
     for (int run = 0; run < runs; run++) work();
     const std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
     return spent.count() / runs / static_cast<double>(count);
+}
+
+/// Threads that take tasks from one queue under one mutex.
+class PlainPool {
+public:
+    explicit PlainPool(std::size_t workers) {
+        while (threads_.size() < workers) threads_.emplace_back([this] { work(); });
+    }
+    ~PlainPool() {
+        for (std::size_t stop = 0; stop < threads_.size(); stop++) push({});
+    }
+
+    template <class Function>
+    std::future<std::size_t> submit(Function code) {
+        Task task(std::move(code));
+        auto result = task.get_future();
+        push(std::move(task));
+        return result;
+    }
+
+private:
+    using Task = std::packaged_task<std::size_t()>;
+
+    void push(Task task) {
+        std::unique_lock lock(mutex_);
+        tasks_.push_back(std::move(task));
+        lock.unlock();
+        ready_.notify_one();
+    }
+
+    /// An empty task ends the thread.
+    void work() {
+        for (;;) {
+            std::unique_lock lock(mutex_);
+            ready_.wait(lock, [this] { return !tasks_.empty(); });
+            Task task = std::move(tasks_.front());
+            tasks_.pop_front();
+            lock.unlock();
+            if (!task.valid()) return;
+            task();
+        }
+    }
+
+    std::mutex mutex_;
+    std::condition_variable ready_;
+    std::deque<Task> tasks_;
+    std::vector<std::jthread> threads_;
+};
+
+/// Each job gives back its number. The results are collected in order, with 1,024 jobs in flight.
+template <class Pool>
+double jobs_on(Pool &&pool) {
+    constexpr std::size_t jobs = 40'000, in_flight = 1024;
+    const auto submit = [&](std::size_t number) { return pool.submit([number] { return number; }); };
+    std::vector<decltype(submit(0))> results(in_flight);
+    return nanoseconds_per(jobs, [&] {
+        for (std::size_t number = 0; number < jobs + in_flight; number++) {
+            auto &result = results[number % in_flight];
+            if (number >= in_flight) assert(result.get() == number - in_flight);
+            if (number < jobs) result = submit(number);
+        }
+    });
+}
+
+double jobs(bool is_ours, std::size_t workers) {
+    return is_ours ? jobs_on(rootmesh::Mesh(rootmesh::Config().workers(workers))) : jobs_on(PlainPool(workers));
 }
 
 double loop(bool is_ours, std::size_t workers) {
@@ -121,5 +193,6 @@ int main(int argc, char **argv) {
                        : pool == "steps"  ? our_steps
                        : pool == "peer"   ? taskflows_graph
                                           : taskflows_growing_graph;
-    std::printf("%f", work == "loop" ? loop(pool == "rootmesh", workers) : graph(width, workers));
+    const bool is_ours = pool == "rootmesh";
+    std::printf("%f", work == "jobs" ? jobs(is_ours, workers) : work == "loop" ? loop(is_ours, workers) : graph(width, workers));
 }

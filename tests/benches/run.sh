@@ -5,6 +5,7 @@
 #   tests/benches/run.sh                          all of them
 #   tests/benches/run.sh --bench mesh             one file's
 #   tests/benches/run.sh --bench mesh -- batches  those whose title holds this text
+#   taskset -c 0-7 tests/benches/run.sh           on eight of the cores, and not on all
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source .ci/tools.sh

@@ -31,9 +31,15 @@ mutant "rule 3: the holder is compared and swapped in one step" a_result_a_deadl
     '(self.claim() == from).then(|| self.claim.store(to.0, Ordering::SeqCst)).is_some()'
 
 mutant "rule 4: a thief records the job that it starts" $simulator dispatch/taking.rs \
-    'node.page.record_stolen(slice::from_ref(job));' ''
+    'shared.intake.record(&node.page.stolen, node.holder(), slice::from_ref(job));' ''
 mutant "rule 4: a thief records the jobs that it keeps" $simulator dispatch/taking.rs \
-    'thief.page.record_stolen(&rest);' ''
+    'shared.intake.record(&thief.page.stolen, thief.holder(), &rest);' ''
+mutant "rule 4: a submitter records the job that it routes" $simulator dispatch/routing.rs \
+    'entrance.record(&leaf.page.routed, holder, jobs.as_ref());' ''
+mutant "rule 4: a sweep keeps the ids that the leaf holds" $simulator node/ledger.rs \
+    'holds_any(ids_of(block))' 'false'
+mutant "rule 4: a sweep keeps the newest entry" $simulator node/ledger.rs \
+    'block == newest' 'false'
 mutant "rule 4: a rejoining leaf records its jobs" $simulator state/registry.rs \
     'root.send(Message::Adopt(Arc::clone(&node.page)));' \
     'if !node.is_serving() { root.send(Message::Adopt(Arc::clone(&node.page))); }'
@@ -46,6 +52,8 @@ mutant "rule 5: leaving closes the pending list" $simulator control/manager.rs \
     'self.node.stop_serving(Stage::Leaving)' 'self.node.life.enter(Stage::Leaving); Vec::new()'
 mutant "rule 5: a refused push is routed again" a_theft_survives_the_death_of_the_thief dispatch/taking.rs \
     'routing::route_refused(shared, thief.holder(), refused);' ''
+mutant "rule 5: a push by a stale copy of the roots is routed again" a_job_routed_by_a_stale_copy dispatch/routing.rs \
+    $'drop(entrance);\n    if let Err(refused) = pushed {' 'drop(entrance); if let (Err(refused), false) = (pushed, true) {'
 mutant "rule 5: a parked job is routed when a leaf opens" $simulator control/manager.rs \
     'routing::route_parked_if_possible(shared);' ''
 mutant "rule 5: a job is parked under the registry's lock" a_job_submitted_as_the_last_leaf_dies dispatch/routing.rs \
@@ -73,7 +81,7 @@ mutant "dead worker: it is replaced" a_crashed_worker_is_replaced control/worker
 mutant "dead worker: its job runs again" $simulator job/options.rs \
     '(_, JobError::Crashed { .. }) => true' '(_, JobError::Crashed { .. }) => false'
 mutant "dead leaf: its root reassigns its jobs" $simulator control/manager.rs \
-    'routing::recover(shared, dead, page.take(), false);' ''
+    'routing::recover(shared, dead, shared.intake.held_among(page.take(), dead).into_iter(), false);' ''
 mutant "dead leaf: its root is told" $simulator state/registry.rs \
     'root.send(Message::Down(node.holder()));' ''
 mutant "dead leaf: its root is hungry again" $simulator state/registry.rs \
@@ -97,12 +105,20 @@ mutant "dead node: it starts no job" a_dead_node_starts_no_job dispatch/taking.r
     'if node.is_serving() {' 'if true {'
 
 mutant "wake-up: a worker looks once more before it sleeps" a_job_wakes_a_worker node/board.rs \
-    'if state.has_work() {' 'if false {'
+    'if state.has_work() && (' 'if false && ('
+mutant "wake-up: the last searcher stays awake" the_last_searcher_does_not_leave node/board.rs \
+    'state.searching == 1' 'false'
+mutant "wake-up: a deputy ends the term of a pacer that has stopped" no_job_waits_behind_a_pacer node/pace.rs \
+    'self.pacer.store(NOBODY, Relaxed);' ''
+mutant "ordering: a slot publishes what its job wrote" orderings::a_job_sees_what job/slot.rs \
+    'self.filled.load(Ordering::Acquire)' 'self.filled.load(Ordering::Relaxed)'
 mutant "wake-up: the last searcher passes the search on" no_job_waits_behind node/board.rs \
     $'state.searching -= 1;\n        state.keep_up_the_search()' 'state.searching -= 1; Wake(None)'
 mutant "wake-up: a finished job wakes a submitter" a_full_mesh_wakes state/intake.rs \
     'self.waiters.load(SeqCst) > 0' 'false'
 mutant "shutdown: a closed mesh accepts no job" a_submit_that_races_shutdown state/intake.rs \
+    'state.phase != Phase::Open || self.full' 'self.full'
+mutant "shutdown: a closed mesh lets no submitter wait for room" shutdown_wakes_a_submitter state/intake.rs \
     'return Err(Error::ShutDown);' ''
 mutant "shutdown: a drain hears of a job that is set aside" a_drain_ends_once state/shared.rs \
     'if self.intake.is_draining() {' 'if false {'

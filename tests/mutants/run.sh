@@ -18,9 +18,11 @@ export ROOTMESH_SEEDS=10000 ROOTMESH_SCHEDULES=4000 RUST_BACKTRACE=0
 # Builds the copy and runs TEST on it. Status 2 means that it did not build, and 124 that it hung.
 run_test() {
     local command=(cargo test --quiet --manifest-path "$work/source/Cargo.toml" --target-dir "$work/target" -p rootmesh-core --lib)
-    if [[ $1 != simulation* ]]; then
-        command+=(--features model-check)
-    fi
+    case $1 in
+        simulation*) ;;
+        orderings*) command+=(--features weak-memory) ;;
+        *) command+=(--features model-check) ;;
+    esac
     "${command[@]}" --no-run >"$work/log" 2>&1 || return 2
     timeout 900 "${command[@]}" -- "$1" --nocapture >"$work/log" 2>&1
 }

@@ -8,6 +8,11 @@ pub fn wanted(title: &str) -> bool {
     filters.peek().is_none() || filters.any(|filter| title.contains(&filter))
 }
 
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// The nanoseconds that `work` takes for each of its `items`.
 pub fn nanoseconds_per(items: usize, work: impl FnOnce()) -> f64 {
     let start = Instant::now();
@@ -54,7 +59,7 @@ impl<'a> Comparison<'a> {
             }
         }
         let medians: Vec<f64> = samples.iter_mut().map(|samples| quantile(samples, 0.5)).collect();
-        println!("{} (median of {rounds})", self.title);
+        println!("{} (median of {rounds}, on {} cores)", self.title, cores());
         for (rank, ((name, _), median)) in self.contenders.iter().zip(&medians).enumerate() {
             let ratio = if rank == 0 { String::new() } else { format!("ours / this = {:.3}", medians[0] / median) };
             println!("  {name:<28} {median:>12.1} {:<8} {ratio}", self.unit);

@@ -4,19 +4,22 @@ mod latency;
 mod pools;
 mod processes;
 mod resources;
+mod scaling;
 mod tasks;
 mod throughput;
 
+use rootmesh_tests::bench::cores;
+
 fn main() {
     tasks::waiting();
-    for workers in [2, 8] {
+    for workers in [cores(), 4 * cores()] {
         throughput::compare(workers);
         latency::compare(workers);
         resources::compare(workers);
         tasks::compare(workers);
     }
     latency::recovery();
-    throughput::routing();
+    scaling::compare();
     processes::compare();
     resources::memory();
 }

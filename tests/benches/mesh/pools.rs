@@ -48,6 +48,39 @@ impl Pool for Batches {
     }
 }
 
+/// The mesh's `map`, which chooses how many are in flight.
+pub struct Map(pub Mesh);
+
+impl Pool for Map {
+    fn run(&self, jobs: u64, _: u64, work: Work) -> u64 {
+        self.0.map(0..jobs, move |&n| work(n)).map(Result::unwrap).sum()
+    }
+}
+
+/// The mesh, with handlers of these names that give back their payload, and get jobs in turn.
+pub struct Named(pub Mesh, pub Vec<String>);
+
+impl Pool for Named {
+    fn run(&self, jobs: u64, in_flight: u64, _: Work) -> u64 {
+        let number = |ticket: Ticket| u64::from_le_bytes(ticket.wait().unwrap().try_into().unwrap());
+        let (mut tickets, mut sum) = (VecDeque::new(), 0);
+        for (n, name) in (0..jobs).zip(self.1.iter().cycle()) {
+            if n >= in_flight {
+                sum += number(tickets.pop_front().unwrap());
+            }
+            tickets.push_back(self.0.submit(name, n.to_le_bytes()).unwrap());
+        }
+        sum + tickets.into_iter().map(number).sum::<u64>()
+    }
+}
+
+/// The mesh, with its results sent to one channel in any order, as the peers' are.
+pub fn unordered(mesh: Mesh) -> Box<dyn Pool> {
+    peer(move |Task { work, n, results }| {
+        mesh.submit_fn(move |_| work(n)).unwrap().on_done(|result| results.send(result.unwrap()).unwrap());
+    })
+}
+
 #[derive(Clone, Copy)]
 pub struct Task {
     work: Work,

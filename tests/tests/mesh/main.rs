@@ -15,6 +15,7 @@ mod keys;
 mod leadership;
 mod limits;
 mod loading;
+mod loops;
 mod metrics;
 mod nesting;
 mod operating;

@@ -1,6 +1,4 @@
 use std::pin::pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::task::{Context, Waker};
 
 use crossbeam_channel::unbounded;
@@ -110,16 +108,6 @@ fn a_batch_larger_than_the_mesh_gives_its_tickets_in_order() {
     let tickets = mesh.submit_batch("echo", payloads.clone()).unwrap();
     assert_eq!(tickets.into_iter().map(outcome).collect::<Result<Vec<_>, _>>(), Ok(payloads));
     assert!(mesh.submit_fn_batch(None::<fn(&Job<'_>)>).unwrap().is_empty());
-}
-
-#[test]
-fn map_keeps_the_order_reads_lazily_and_gives_each_item_its_own_outcome() {
-    let mesh = shaped(4, 2, 1).start().unwrap();
-    let read = Arc::new(AtomicUsize::new(0));
-    let items = (0u64..).inspect(|_| _ = read.fetch_add(1, SeqCst));
-    let outcomes: Vec<_> = mesh.map(items, |&n| if n == 7 { blow_up("seven") } else { n * n }).take(2000).collect();
-    assert!((0..).zip(outcomes).all(|(n, outcome)| outcome.ok() == (n != 7).then_some(n * n)));
-    assert!(read.load(SeqCst) <= 2256);
 }
 
 #[test]

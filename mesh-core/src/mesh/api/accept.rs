@@ -5,11 +5,11 @@ use std::task::Poll;
 
 use event_listener::Listener;
 
-use crate::mesh::dispatch::{Here, Running, settle_overdraft};
+use crate::mesh::dispatch::{Here, Running, routing, settle_overdraft};
 use crate::mesh::error::Error;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{JobRef, Waiter};
-use crate::mesh::state::{Pass, Shared};
+use crate::mesh::state::{Entrance, Pass, Shared};
 
 /// What an offer may do beyond a host's.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,13 +27,13 @@ pub(super) fn check_payload(shared: &Shared, bytes: usize) -> Result<(), Error> 
     if bytes > limit { Err(Error::PayloadTooLarge { bytes, limit }) } else { Ok(()) }
 }
 
-/// Accepts the first few of `jobs`, which share their options, and returns how many. The caller must launch those.
+/// Accepts the first few of `jobs`, which share their options. The caller must launch those.
 #[inline]
-pub(super) fn admit(shared: &Shared, jobs: &[JobRef], overdraw: Overdraw) -> Result<usize, Error> {
+pub(super) fn admit<'a>(shared: &'a Shared, jobs: &[JobRef], overdraw: Overdraw) -> Result<Entrance<'a>, Error> {
     if let Some(epoch) = jobs[0].option(|options| options.fence).filter(|&epoch| epoch < shared.epoch()) {
         return Err(Error::Fenced { epoch, current: shared.epoch() });
     }
-    let admitted = shared.intake.admit(jobs, || match overdraw {
+    let entrance = shared.intake.admit(jobs, || match overdraw {
         Overdraw::Yes => Pass::Overdraft,
         Overdraw::FromInside => Pass::Insider,
         Overdraw::No if Here::insider(shared).is_some() => Pass::Insider,
@@ -42,7 +42,16 @@ pub(super) fn admit(shared: &Shared, jobs: &[JobRef], overdraw: Overdraw) -> Res
     if let Some(here) = (overdraw == Overdraw::Yes).then(|| Here::within(shared)).flatten() {
         here.note_overdraft(&jobs[0]);
     }
-    Ok(admitted)
+    Ok(entrance)
+}
+
+/// Accepts and launches a job that nothing stands in the way of, as is usual, and otherwise returns false.
+#[inline]
+pub(super) fn launch_at_once(shared: &Shared, job: JobRef) -> bool {
+    let is_fenced = job.option(|options| options.fence).is_some();
+    let Some(entrance) = (!is_fenced).then(|| shared.intake.admit_if_open(&job)).flatten() else { return false };
+    routing::launch_from(shared, entrance, [job]);
+    true
 }
 
 /// Repeats `offer` until the mesh is not full.

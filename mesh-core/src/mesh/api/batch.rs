@@ -1,6 +1,5 @@
 //! Submitting many jobs at once, which takes each lock once for a lot of them.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::accept;
@@ -15,8 +14,6 @@ use crate::mesh::handlers::CLOSURES;
 use crate::mesh::job::{Closure, Job, JobOptions, JobRef, Payload};
 use crate::mesh::store::Link;
 
-/// The fewest items that `map` keeps in flight. It keeps at least four for each worker.
-const MAP_WINDOW: usize = 256;
 /// The jobs that go to one leaf together. Their list stays under 1 KiB: before it serves a larger request, glibc merges
 /// the small blocks that finished jobs have freed, and each new job would have to be cut from them again.
 const LOT: usize = 60;
@@ -111,10 +108,10 @@ impl Mesh {
             match accept::insist_as(&self.shared, self.parent.is_some(), |overdraw| {
                 accept::admit(&self.shared, &lot, overdraw)
             }) {
-                Ok(admitted) => {
-                    accepted += admitted;
-                    lot.truncate(admitted);
-                    routing::launch(&self.shared, lot);
+                Ok(entrance) => {
+                    accepted += entrance.admitted;
+                    lot.truncate(entrance.admitted);
+                    routing::launch_from(&self.shared, entrance, lot);
                 }
                 Err(error) if accepted == 0 => return Err(error),
                 Err(error) => {
@@ -127,50 +124,6 @@ impl Mesh {
                 }
             }
         }
-    }
-
-    /// Applies `f` to each item in parallel, and yields the outcomes in the order of the items.
-    ///
-    /// It is lazy: it reads only a few hundred items ahead, so `items` may be endless. Dropping it cancels those.
-    ///
-    /// ```
-    /// let mesh = rootmesh_core::Mesh::builder().start()?;
-    /// let squares: Result<Vec<u64>, _> = mesh.map(1u64.., |n| n * n).take(4).collect();
-    /// assert_eq!(squares?, [1, 4, 9, 16]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn map<I, T, F>(&self, items: I, f: F) -> impl Iterator<Item = Result<T, JobError>> + use<I, T, F>
-    where
-        I: IntoIterator<Item: Send + Sync + 'static>,
-        T: Send + 'static,
-        F: Fn(&I::Item) -> T + Send + Sync + 'static,
-    {
-        let window = MAP_WINDOW.max(4 * self.shared.layout.nodes * self.shared.layout.workers_per_node);
-        let (mesh, f, mut items) = (self.clone(), Arc::new(f), items.into_iter().fuse());
-        let mut in_flight = InFlight(VecDeque::new());
-        std::iter::from_fn(move || {
-            if in_flight.0.len() <= window / 2 {
-                let lot: Vec<_> = items.by_ref().take(window - in_flight.0.len()).collect();
-                let count = lot.len();
-                let closures = lot.into_iter().map(|item| {
-                    let f = Arc::clone(&f);
-                    move |_: &Job<'_>| f(&item)
-                });
-                match mesh.submit_fn_batch(closures) {
-                    Ok(tickets) => in_flight.0.extend(tickets.into_iter().map(Ok)),
-                    Err(error) => in_flight.0.extend((0..count).map(|_| Err(as_outcome(&error)))),
-                }
-            }
-            in_flight.0.pop_front().map(|ticket| ticket.and_then(Ticket::wait))
-        })
-    }
-}
-
-struct InFlight<T: 'static>(VecDeque<Result<Ticket<T>, JobError>>);
-
-impl<T> Drop for InFlight<T> {
-    fn drop(&mut self) {
-        self.0.iter().flatten().for_each(|ticket| _ = ticket.cancel());
     }
 }
 
@@ -186,7 +139,7 @@ fn all_or_each<T: Send>(answers: Vec<Result<Ticket<T>, Error>>) -> Result<Vec<Ti
 }
 
 /// A refusal, for a caller that expects an outcome.
-fn as_outcome(refusal: &Error) -> JobError {
+pub(super) fn as_outcome(refusal: &Error) -> JobError {
     match refusal {
         Error::Fenced { .. } => JobError::Fenced,
         Error::ShutDown | Error::Forked => JobError::ShutDown,

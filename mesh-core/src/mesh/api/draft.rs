@@ -8,7 +8,7 @@ use super::kin::Kin;
 use super::ticket::Ticket;
 use crate::mesh::dispatch::{Running, routing};
 use crate::mesh::error::Error;
-use crate::mesh::job::{Body, Header, Input, JobOptions, JobRef, Typed};
+use crate::mesh::job::{Header, Input, JobOptions, JobRef, Typed, record};
 use crate::mesh::store::{Followed, Keeper};
 
 /// Gets a job accepted whose outcome is kept, and gives the record of a ticket that follows it, and the job's token.
@@ -59,31 +59,58 @@ impl<'m> Draft<'m, Vec<u8>> {
 
 impl<'m, T: Send + 'static> Draft<'m, T> {
     #[inline]
-    pub fn new(mesh: &'m Mesh, handler: u16, mut options: Option<Arc<JobOptions>>, input: impl Input<T>) -> Self {
+    pub fn new(mesh: &'m Mesh, handler: u16, options: Option<Arc<JobOptions>>, input: impl Input<T>) -> Self {
+        Draft::resumed(mesh, handler, options, 0, input)
+    }
+
+    /// For work that has `spent` some attempts in another job.
+    #[inline(always)]
+    pub fn resumed(
+        mesh: &'m Mesh,
+        handler: u16,
+        mut options: Option<Arc<JobOptions>>,
+        spent: u32,
+        input: impl Input<T>,
+    ) -> Self {
         let kin = Kin::of(&mesh.shared, mesh.parent.as_ref(), &mut options);
         let header = Header::new(handler, input.payload().map_or(0, <[u8]>::len) as u32, options);
         Draft {
             mesh,
-            job: Body::record(header, input),
+            job: record(header.with_spent(spent), input),
             extras: kin.map(|kin| Box::new(Extras { keep: None, kin: Some(kin) })),
         }
     }
 
+    #[inline]
     pub fn record(&self) -> JobRef {
         Arc::clone(&self.job) as JobRef
     }
 
     #[inline]
     pub fn submit(self) -> Result<Ticket<T>, Error> {
-        if self.extras.is_some() {
-            return Ok(self.submit_with_extras(true)?.0);
-        }
-        accept::insist(&self.mesh.shared, |overdraw| self.admit(overdraw))?;
-        Ok(self.mesh.ticket(self.job))
+        self.submit_as(true)
     }
 
+    #[inline]
     pub fn try_submit(self) -> Result<Ticket<T>, Error> {
-        Ok(self.submit_with_extras(false)?.0)
+        self.submit_as(false)
+    }
+
+    #[inline(always)]
+    fn submit_as(self, is_patient: bool) -> Result<Ticket<T>, Error> {
+        if self.extras.is_none() && accept::launch_at_once(&self.mesh.shared, self.record()) {
+            return Ok(self.into_ticket());
+        }
+        self.submit_slowly(is_patient)
+    }
+
+    #[inline(never)]
+    fn submit_slowly(self, is_patient: bool) -> Result<Ticket<T>, Error> {
+        if self.extras.is_some() || !is_patient {
+            return Ok(self.submit_with_extras(is_patient)?.0);
+        }
+        accept::insist(&self.mesh.shared, |overdraw| self.admit(overdraw))?;
+        Ok(self.into_ticket())
     }
 
     pub async fn submit_async(self) -> Result<Ticket<T>, Error> {
@@ -114,11 +141,10 @@ impl<'m, T: Send + 'static> Draft<'m, T> {
         self.extras.as_ref()?.kin.as_ref()?.parent.as_deref()
     }
 
-    #[inline]
     fn admit(&self, overdraw: Overdraw) -> Result<(), Error> {
         let jobs = [self.record()];
-        accept::admit(&self.mesh.shared, &jobs, overdraw)?;
-        routing::launch(&self.mesh.shared, jobs);
+        let entrance = accept::admit(&self.mesh.shared, &jobs, overdraw)?;
+        routing::launch_from(&self.mesh.shared, entrance, jobs);
         Ok(())
     }
 
@@ -143,7 +169,8 @@ fn keeping(mesh: &Mesh, handler: u16, options: Option<&JobOptions>, payload: &[u
     let key = options.and_then(|options| options.key.as_deref());
     let request = Keeper::of(&mesh.shared).local.request(&mesh.shared.handlers.get(handler).name, key, payload);
     Box::new(move |mesh, job, overdraw| {
-        let (shared, admit) = (&mesh.shared, |jobs: &[JobRef]| accept::admit(&mesh.shared, jobs, overdraw));
+        let shared = &mesh.shared;
+        let admit = |jobs: &[JobRef]| accept::admit(shared, jobs, overdraw).map(|entrance| entrance.admitted);
         Keeper::of(shared).local.keep(shared, job, &request, admit).map(|Followed { ticket, token }| (ticket, token))
     })
 }

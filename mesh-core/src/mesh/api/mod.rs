@@ -14,6 +14,8 @@ mod handle;
 mod json;
 mod kept;
 mod kin;
+mod loops;
+mod map;
 mod nodes;
 mod operating;
 mod periodic;

@@ -87,6 +87,11 @@ impl<T> Ticket<T> {
     /// Blocks until the job has its outcome. A job may wait for another: its worker runs that job, or is stood in for.
     #[inline]
     pub fn wait(mut self) -> Result<T, JobError> {
+        if let Some(result) = self.job().generation.is_current().then(|| self.job().work.slot().take_result()).flatten()
+        {
+            self.job = None;
+            return Ok(result);
+        }
         self.done_within(Duration::MAX);
         self.job.take().as_ref().map_or(Err(JobError::Taken), take_outcome)
     }

@@ -65,7 +65,7 @@ impl Manager {
 
     fn handle_down(&mut self, shared: &Shared, dead: Holder) {
         if let Some(page) = self.ledger.remove(&dead) {
-            routing::recover(shared, dead, page.take(), false);
+            routing::recover(shared, dead, shared.intake.held_among(page.take(), dead).into_iter(), false);
         }
         if matches!(&self.role, Role::Leaf { root } if root.holder() == dead) {
             self.transition(shared, Manager::join);

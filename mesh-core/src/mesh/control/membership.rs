@@ -37,6 +37,7 @@ pub(crate) fn change<T>(shared: &Shared, edit: impl FnOnce(&mut Registry) -> T) 
             shared.waits.staff(node);
         }
     }
+    shared.intake.publish(if registry.leaves() > 0 { registry.root_group.clone() } else { Vec::new() });
     drop(guard);
     shared.changed.notify();
     value

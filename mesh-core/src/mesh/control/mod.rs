@@ -4,6 +4,7 @@ mod campaign;
 pub(crate) mod manager;
 pub(crate) mod membership;
 pub(crate) mod shutdown;
+mod streak;
 mod stuck;
 pub(crate) mod supervisor;
 pub(crate) mod timekeeper;

@@ -59,7 +59,7 @@ pub(crate) fn has_drained(shared: &Shared) -> bool {
         return true;
     }
     let registry = shared.registry.read();
-    let can_work = registry.nodes().len() > 1 || registry.nodes().any(|node| node.holds_running_jobs());
+    let can_work = registry.nodes().len() > 1 || registry.nodes().any(|node| shared.intake.runs_any_on(node.holder()));
     // A step is as far off as the jobs that it follows, but only in a quiet mesh can none be about to set it off.
     let steps = if registry.nodes().any(|node| node.is_busy()) { 0 } else { shared.timer.steps() };
     drop(registry);

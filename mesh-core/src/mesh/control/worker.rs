@@ -4,17 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::membership;
+use super::streak::Streak;
 use crate::mesh::dispatch::{Here, Seat, Taker, execute, take_awaited};
 use crate::mesh::handlers::WorkerState;
 use crate::mesh::job::{Claim, JobRef, Stage};
-use crate::mesh::node::{Duty, Node, Worker};
+use crate::mesh::node::{Duty, Node, Part, Worker};
 use crate::mesh::observe::Departure;
 use crate::mesh::state::{Alarm, CLEAN_UP_TIME, Shared};
 use crate::mesh::sync::{self, Ordering};
 use crate::panics;
-
-/// More than a submitter needs for one job. So a lot that has gathered for this long per job is larger than the last.
-const GATHER_PER_JOB: Duration = Duration::from_nanos(1500);
 
 /// How long a stand-in rests before its thread and its state go.
 const LONGEST_REST: Duration = Duration::from_secs(60);
@@ -25,7 +23,8 @@ pub(crate) fn work(shared: &Arc<Shared>, node: &Arc<Node>, worker: &Arc<Worker>)
         worker.sleeper.arrive();
         let states = shared.handlers.iter().map(|_| None).collect();
         let here = &*Here::get().expect("this thread has just entered its mesh");
-        let mut shift = Shift { here, shared, node, worker, taker: Taker::default(), states, streak: 0 };
+        let mut shift =
+            Shift { here, shared, node, worker, taker: Taker::default(), states, streak: Streak::default() };
         let crashed = shift.serve();
         // An abandoned worker is off the list, and has been replaced already.
         if crashed {
@@ -53,8 +52,7 @@ struct Shift<'a> {
     taker: Taker,
     /// By handler.
     states: Vec<WorkerState>,
-    /// The jobs that it has run one straight after another.
-    streak: u32,
+    streak: Streak,
 }
 
 impl Shift<'_> {
@@ -136,7 +134,7 @@ impl Shift<'_> {
             if let Some((job, _)) = &*self.here.taken.borrow() {
                 crashed = self.worker.duty.perform(job.id().0, || execute(self.shared, self.node, job, claim, state));
             }
-            self.streak = self.streak.saturating_add(1);
+            self.streak.count_job();
             next = if crashed || self.is_released() { None } else { self.take() };
         }
         self.here.taken.take();
@@ -146,38 +144,39 @@ impl Shift<'_> {
 
     /// Looks for a job, sleeping if need be, for as long as the worker is wanted. The board explains the protocol.
     fn search(&mut self) -> Option<(JobRef, Claim)> {
-        let board = &self.node.pending.board;
+        let (board, me) = (&self.node.pending.board, Arc::as_ptr(self.worker).addr());
         board.start_searching();
-        let_jobs_gather(std::mem::take(&mut self.streak));
+        self.taker.is_brisk = self.streak.is_brisk();
+        if self.taker.is_brisk {
+            board.pace.finish_lap(me);
+        }
+        if !board.pace.is_set_by_other_than(me) {
+            self.streak.let_jobs_gather();
+        }
         let mut spins = sync::SPINS;
         let found = loop {
             let wanted = |shift: &Self| shift.node.is_serving() && !shift.is_released() && !shift.is_restricted();
+            let mut part = Part::Take;
+            if board.pace.is_set_by_other_than(me) {
+                self.streak = Streak::default();
+                part = board.pace.stand_by(me, || wanted(self));
+            }
             if !wanted(self) {
                 break None;
-            } else if let Some(found) = self.take() {
-                break Some(found);
-            } else if spins > 0 {
-                spins -= 1;
-                sync::spin_loop();
-            } else {
-                board.sleep(&self.worker.sleeper, || wanted(self));
+            } else if part == Part::Take {
+                if let Some(found) = self.take() {
+                    break Some(found);
+                } else if spins > 0 {
+                    spins -= 1;
+                    sync::spin_loop();
+                    continue;
+                }
             }
+            board.pace.step_down(me);
+            board.sleep(&self.worker.sleeper, part, || wanted(self));
+            self.streak = Streak::default();
         };
         drop(board.stop_searching());
         found
-    }
-}
-
-/// Leaves the pending lists alone for a moment after a streak of jobs.
-///
-/// A worker that outruns its submitter would otherwise take each job singly, and slow that submitter down by snatching
-/// its cache lines. After a lone job it does not pause, and after a streak for [`sync::GATHER`] at most.
-fn let_jobs_gather(streak: u32) {
-    let pause = (GATHER_PER_JOB * streak).min(sync::GATHER);
-    if streak > 1 && !pause.is_zero() {
-        let start = Instant::now();
-        while start.elapsed() < pause {
-            sync::spin_loop();
-        }
     }
 }

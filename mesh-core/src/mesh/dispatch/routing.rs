@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::witness;
 use crate::mesh::ids::Holder;
-use crate::mesh::job::JobRef;
+use crate::mesh::job::{JobOptions, JobRef};
 use crate::mesh::node::Node;
 use crate::mesh::observe::Event;
-use crate::mesh::state::{Alarm, Moment, Registry, Shared};
+use crate::mesh::state::{Alarm, Entrance, Moment, Root, Shared};
 use crate::mesh::sync::Ordering;
 
 /// Where a job joins the pending jobs of its priority.
@@ -18,8 +18,32 @@ enum Place {
     Last,
 }
 
-/// Sets off jobs that have just been accepted, and share their options.
+/// As [`launch`]. Jobs that need no clock and no witness go to their leaf under the intake's lock, by its copy of the roots.
 #[inline]
+pub(crate) fn launch_from<J>(shared: &Shared, entrance: Entrance<'_>, jobs: J)
+where
+    J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>,
+{
+    let first = &jobs.as_ref()[0];
+    let waits = |options: &JobOptions| options.is_step || options.delay.is_some() || options.deadline.is_some();
+    let is_watched = shared.measures_latency.load(Ordering::Relaxed) || shared.job_listeners.may_listen();
+    let roots = if is_watched || first.options.as_deref().is_some_and(waits) { &[] } else { entrance.roots() };
+    let Some(leaf) = choose_leaf(shared, roots, first) else {
+        drop(entrance);
+        return launch(shared, jobs);
+    };
+    let (holder, priority) = (leaf.holder(), first.priority);
+    jobs.as_ref().iter().for_each(|job| job.set_holder(holder));
+    entrance.record(&leaf.page.routed, holder, jobs.as_ref());
+    let pushed = leaf.pending.push(priority, jobs);
+    drop(entrance);
+    if let Err(refused) = pushed {
+        route_refused(shared, holder, refused.into_iter().collect());
+    }
+}
+
+/// Sets off jobs that have just been accepted, and share their options.
+#[inline(never)]
 pub(crate) fn launch<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, jobs: J) {
     witness::accepted(shared, jobs.as_ref());
     match &jobs.as_ref()[0] {
@@ -64,7 +88,7 @@ pub(crate) fn route<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &S
 fn route_to<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, place: Place, jobs: J) {
     let first = &jobs.as_ref()[0];
     let registry = shared.registry.read();
-    let Some(leaf) = choose_leaf(shared, &registry, first) else {
+    let Some(leaf) = choose_leaf(shared, &registry.root_group, first) else {
         // The registry's lock is still held, so the next leaf to open will find them.
         shared.tallies.parked.add(jobs.as_ref().len());
         witness::parked(shared, jobs.as_ref());
@@ -79,7 +103,7 @@ fn route_to<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, p
         job.pass(Holder::NOBODY, leaf.holder());
     }
     // Recorded before they are pushed: either the push is refused, or the record was there before the leaf died.
-    leaf.page.record_routed(jobs.as_ref(), registry.root_group.len());
+    shared.intake.record(&leaf.page.routed, leaf.holder(), jobs.as_ref());
     let pushed = match place {
         Place::First => leaf.pending.push_first(priority, jobs),
         Place::Last => leaf.pending.push(priority, jobs),
@@ -93,8 +117,7 @@ fn route_to<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, p
 }
 
 #[inline]
-fn choose_leaf<'a>(shared: &Shared, registry: &'a Registry, job: &JobRef) -> Option<&'a Arc<Node>> {
-    let roots = &registry.root_group;
+fn choose_leaf<'a>(shared: &Shared, roots: &'a [Root], job: &JobRef) -> Option<&'a Arc<Node>> {
     // A hash of the id is as good as a random draw, needs no shared state, and replays in a simulation.
     let draw = fastrand::Rng::with_seed(job.id().0).u32(..);
     let (before, from) = roots.split_at(((u64::from(draw) * roots.len() as u64) >> 32) as usize);

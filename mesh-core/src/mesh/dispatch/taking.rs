@@ -4,7 +4,7 @@ use std::slice;
 
 use super::{routing, witness};
 use crate::mesh::ids::Holder;
-use crate::mesh::job::{Claim, JobRef, Priority};
+use crate::mesh::job::{Claim, JobRef, Priority, prefetch};
 use crate::mesh::node::{Node, Pending};
 use crate::mesh::state::Shared;
 
@@ -16,6 +16,8 @@ const FAIR_TURN: u32 = 251;
 #[derive(Default)]
 pub(crate) struct Taker {
     taken: u32,
+    /// Whether its last jobs were so short that it need leave a victim none.
+    pub is_brisk: bool,
 }
 
 impl Taker {
@@ -30,7 +32,7 @@ impl Taker {
                 let list;
                 (list, priority) = own.board.pick()?;
                 if list.holder != me {
-                    match steal(shared, node, &list, priority) {
+                    match steal(shared, node, &list, priority, self.is_brisk) {
                         Some(started) => return Some(started),
                         None => continue,
                     }
@@ -62,13 +64,20 @@ pub(super) fn is_within_reach(shared: &Shared, node: &Node, holder: Holder) -> b
 }
 
 /// Takes some of `victim`'s jobs, starts the first, and makes the rest pending at `thief`.
-fn steal(shared: &Shared, thief: &Node, victim: &Pending, priority: Priority) -> Option<(JobRef, Claim)> {
-    let (first, mut rest) = victim.steal(priority)?;
+fn steal(
+    shared: &Shared,
+    thief: &Node,
+    victim: &Pending,
+    priority: Priority,
+    is_brisk: bool,
+) -> Option<(JobRef, Claim)> {
+    let (first, mut rest) = victim.steal(priority, is_brisk)?;
+    rest.iter().for_each(prefetch);
     rest.retain(|job| job.pass(victim.holder, thief.holder()));
     if !rest.is_empty() {
         shared.tallies.stolen.add(rest.len());
         witness::stolen(shared, &rest, victim.holder, thief.holder());
-        thief.page.record_stolen(&rest);
+        shared.intake.record(&thief.page.stolen, thief.holder(), &rest);
         if let Err(refused) = thief.pending.push_stolen(priority, rest) {
             routing::route_refused(shared, thief.holder(), refused);
         }
@@ -85,7 +94,7 @@ pub(super) fn start_from(shared: &Shared, node: &Node, from: Holder, job: &JobRe
     if from != node.holder() {
         shared.tallies.stolen.add(1);
         witness::stolen(shared, slice::from_ref(job), from, node.holder());
-        node.page.record_stolen(slice::from_ref(job));
+        shared.intake.record(&node.page.stolen, node.holder(), slice::from_ref(job));
     }
     if node.is_serving() {
         return Some(claim);

@@ -49,6 +49,19 @@ impl Claim {
         self.spent() + 1
     }
 
+    /// A waiting job changes hands or starts on a node. A running one ends, or goes back to nobody at the cost of one
+    /// attempt at most. One that is done stays so.
+    fn may_become(self, next: Claim) -> bool {
+        let (is_held, is_given) = (self.holder() != Holder::NOBODY, next.holder() != Holder::NOBODY);
+        match (self.is_running(), next.is_running()) {
+            _ if self == Claim::DONE => false,
+            (false, false) => self.holder() != next.holder() && next.spent() == self.spent(),
+            (false, true) => is_held && is_given && next != Claim::DONE && next.spent() == self.spent(),
+            (true, false) => is_held && !is_given && matches!(next.spent().checked_sub(self.spent()), Some(0 | 1)),
+            (true, true) => is_held && next == Claim::DONE,
+        }
+    }
+
     #[inline]
     fn spent(self) -> u32 {
         u32::from((self.0 >> 1) as u16)
@@ -93,6 +106,7 @@ impl Header {
     }
 
     /// For a job that has had attempts elsewhere.
+    #[inline]
     pub fn with_spent(self, attempts: u32) -> Header {
         Header {
             claim: AtomicU64::new(Claim::new(Holder::NOBODY, attempts.min(u32::from(u16::MAX - 1)), false).0),
@@ -148,7 +162,16 @@ impl Header {
 
     #[inline]
     fn swap(&self, from: Claim, to: Claim) -> bool {
+        debug_assert!(from.may_become(to), "{from:?} cannot become {to:?}");
         self.claim.compare_exchange(from.0, to.0, Ordering::SeqCst, Ordering::SeqCst).is_ok()
+    }
+
+    /// Gives a new job its first holder. No other thread can see it yet, so nothing need be compared.
+    #[inline]
+    pub fn set_holder(&self, holder: Holder) {
+        let before = Claim(self.claim.load(Ordering::Relaxed));
+        debug_assert_eq!(before.holder(), Holder::NOBODY, "only a new job has no rival for its claim");
+        self.claim.store(Claim::new(holder, before.spent(), false).0, Ordering::Relaxed);
     }
 
     /// Gives the job to `to`, if it is waiting at `from`.

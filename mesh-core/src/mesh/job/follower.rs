@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::claim::Header;
 use super::context::Attempt;
-use super::record::{Body, Follows, Input, Named, Typed};
+use super::record::{Follows, Input, Named, Typed, record};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::JobId;
 
@@ -25,7 +25,7 @@ impl<T> Input<T> for Elsewhere {
 
 /// Whoever marks it done with [`Header::abort`] must fill its slot.
 pub(crate) fn follower<T: Send + 'static>(id: JobId, follows: impl Follows) -> Typed<T> {
-    let record: Typed<T> = Body::record(Header::new(Header::FOLLOWER, 0, None), Elsewhere(Arc::new(follows)));
+    let record: Typed<T> = record(Header::new(Header::FOLLOWER, 0, None), Elsewhere(Arc::new(follows)));
     record.set_id(id);
     record
 }

@@ -126,23 +126,65 @@ pub(crate) trait Follows: Send + Sync + 'static {
     }
 }
 
-pub(crate) struct Body<I, T> {
-    /// Attempts share it, since one on a dead node may still be running when the next begins. Nobody ever waits for
-    /// this lock but to drop the input.
-    input: RwLock<Option<I>>,
-    slot: Slot<T>,
+/// How a record holds its input.
+trait Holds: Send + Sync + 'static {
+    type Input;
+
+    /// `None` once the input has been freed.
+    fn with<R>(&self, look: impl FnOnce(&Self::Input) -> R) -> Option<R>;
+
+    /// See [`Work::release`].
+    fn release(&self);
 }
 
-impl<I: Input<T>, T: Send + 'static> Body<I, T> {
+/// An input with no destructor. It is never freed before its record, so it needs no lock.
+struct Plain<I>(I);
+
+impl<I: Send + Sync + 'static> Holds for Plain<I> {
+    type Input = I;
+
     #[inline]
-    pub fn record(header: Header, input: I) -> Arc<Record<Self>> {
-        Arc::new(Record { header, work: Body { input: RwLock::new(Some(input)), slot: Slot::new() } })
+    fn with<R>(&self, look: impl FnOnce(&I) -> R) -> Option<R> {
+        Some(look(&self.0))
+    }
+
+    fn release(&self) {}
+}
+
+/// Attempts share it, since one on a dead node may still be running when the next begins. Nobody ever waits for this
+/// lock but to drop the input.
+impl<I: Send + Sync + 'static> Holds for RwLock<Option<I>> {
+    type Input = I;
+
+    #[inline]
+    fn with<R>(&self, look: impl FnOnce(&I) -> R) -> Option<R> {
+        self.read().as_ref().map(look)
+    }
+
+    #[inline]
+    fn release(&self) {
+        let input = self.try_write().and_then(|mut input| input.take());
+        panics::contain("a job's destructor", || drop(input));
     }
 }
 
-impl<I: Input<T>, T: Send> Work for Body<I, T> {
+struct Body<H, T> {
+    input: H,
+    slot: Slot<T>,
+}
+
+#[inline(always)]
+pub(crate) fn record<I: Input<T>, T: Send + 'static>(header: Header, input: I) -> Typed<T> {
+    if const { std::mem::needs_drop::<I>() } {
+        Arc::new(Record { header, work: Body { input: RwLock::new(Some(input)), slot: Slot::new() } })
+    } else {
+        Arc::new(Record { header, work: Body { input: Plain(input), slot: Slot::new() } })
+    }
+}
+
+impl<H: Holds<Input: Input<T>>, T: Send> Work for Body<H, T> {
     fn run(&self, attempt: &Attempt<'_>, handler: Named<'_>, commit: &dyn Fn() -> bool) -> Result<(), JobError> {
-        let value = self.input.read().as_ref().ok_or(JobError::Cancelled)?.call(attempt, handler)?;
+        let value = self.input.with(|input| input.call(attempt, handler)).ok_or(JobError::Cancelled)??;
         if commit() {
             self.release();
             self.slot.fill(Ok(value));
@@ -152,11 +194,11 @@ impl<I: Input<T>, T: Send> Work for Body<I, T> {
 
     fn succeed(&self, result: Vec<u8>) {
         self.release();
-        self.slot.fill(Ok(I::result_from(result).expect("only a named job is async")));
+        self.slot.fill(Ok(H::Input::result_from(result).expect("only a named job is async")));
     }
 
     fn fail(&self, error: JobError) -> Option<JobError> {
-        if I::IS_RELEASED {
+        if H::Input::IS_RELEASED {
             self.release();
         }
         self.slot.fill(Err(error))
@@ -168,18 +210,15 @@ impl<I: Input<T>, T: Send> Work for Body<I, T> {
 
     #[inline]
     fn release(&self) {
-        if std::mem::needs_drop::<I>() {
-            let input = self.input.try_write().and_then(|mut input| input.take());
-            panics::contain("a job's destructor", || drop(input));
-        }
+        self.input.release();
     }
 
     fn follows(&self) -> Option<Arc<dyn Follows>> {
-        self.input.read().as_ref()?.follows()
+        self.input.with(Input::follows)?
     }
 
     fn payload(&self) -> Option<Arc<[u8]>> {
-        self.input.read().as_ref()?.payload().map(Arc::from)
+        self.input.with(|input| input.payload().map(Arc::from))?
     }
 
     fn marks(&self) -> &Marks {
@@ -199,7 +238,7 @@ impl<I: Input<T>, T: Send> Work for Body<I, T> {
     }
 }
 
-impl<I: Input<T>, T: Send> Yields<T> for Body<I, T> {
+impl<H: Holds<Input: Input<T>>, T: Send> Yields<T> for Body<H, T> {
     fn slot(&self) -> &Slot<T> {
         &self.slot
     }

@@ -187,6 +187,19 @@ impl<T> Slot<T> {
         before.into_outcome()
     }
 
+    /// As [`Slot::close`] if there is a result, and otherwise does nothing.
+    #[inline]
+    pub fn take_result(&self) -> Option<T> {
+        let mut state = self.is_filled().then(|| self.state.lock())?;
+        match mem::replace(&mut *state, State::Closed) {
+            State::Succeeded(result) => Some(result),
+            other => {
+                *state = other;
+                None
+            }
+        }
+    }
+
     /// Gives the outcome to `callback`: at once if it is there.
     pub fn call_back(&self, callback: Callback<T>) {
         let mut state = self.state.lock();

@@ -9,9 +9,9 @@
 //! > If a list is posted and a worker is asleep, then some worker is searching.
 //!
 //! Three things could break it, and each mends it before it unlocks. Posting a list, and the last searcher's turning
-//! busy or going away, each wake a sleeper, who counts as searching from that moment. And a searcher does not fall
-//! asleep while anything is posted. A searcher runs no user's code, so it always comes to take a job or to pass the
-//! search on.
+//! busy or going away, each wake a sleeper, who counts as searching from that moment. And while anything is posted,
+//! the last searcher does not fall asleep. A searcher runs no user's code, so it always comes to take a job or to pass the
+//! search on, unless it sees that a [pacer](super::pace) takes them all.
 //!
 //! Pushing to a list that is already posted therefore wakes nobody and does not touch the board. That is what makes a
 //! stream of small jobs cheap.
@@ -19,6 +19,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::pace::{Pace, Part};
 use crate::mesh::job::Priority;
 use crate::mesh::sync::{self, AtomicBool, AtomicU8, CachePadded, Latch, Mutex, Ordering, Thread};
 
@@ -84,12 +85,14 @@ pub(crate) struct Board<L> {
     state: CachePadded<Latch<State<L>>>,
     /// Bit `p` says whether a list is posted for priority `p`. A hint that can be read without the lock.
     priorities: CachePadded<AtomicU8>,
+    pub pace: CachePadded<Pace>,
 }
 
 impl<L> Board<L> {
     pub fn new() -> Self {
         let state = State { posted: Default::default(), sleepers: Vec::new(), searching: 0 };
-        Board { state: CachePadded::new(Latch::new(state)), priorities: CachePadded::new(AtomicU8::new(0)) }
+        let (priorities, pace) = Default::default();
+        Board { state: CachePadded::new(Latch::new(state)), priorities, pace }
     }
 
     /// The highest priority of any pending job.
@@ -144,9 +147,9 @@ impl<L> Board<L> {
 
     /// Lets a searching worker sleep until there may be work, or until a nudge finds it no longer `wanted`. It is
     /// searching again on return.
-    pub fn sleep(&self, sleeper: &Arc<Sleeper>, wanted: impl Fn() -> bool) {
+    pub fn sleep(&self, sleeper: &Arc<Sleeper>, part: Part, wanted: impl Fn() -> bool) {
         let mut state = self.state.lock();
-        if state.has_work() {
+        if state.has_work() && (part == Part::Take || state.searching == 1) {
             return;
         }
         state.searching -= 1;

@@ -52,7 +52,10 @@ impl Lane {
             self.refill(&mut front, back);
         }
         let first = front.pop()?;
-        let rest = (0..more(front.len())).map_while(|_| front.pop()).collect();
+        let rest = match more(front.len()) {
+            0 => Vec::new(),
+            count => front.pop_many(count),
+        };
         if front.is_empty() {
             let back = back.get_or_insert_with(|| self.back.state.lock());
             self.refill(&mut front, back);

@@ -6,6 +6,7 @@ mod family;
 mod lane;
 mod ledger;
 mod message;
+mod pace;
 mod pending;
 mod stops;
 mod worker;
@@ -18,8 +19,9 @@ pub(crate) use board::{Board, Sleeper};
 pub(crate) use duty::Duty;
 pub(crate) use family::Child;
 use family::Family;
-pub(crate) use ledger::LedgerPage;
+pub(crate) use ledger::{Column, LedgerPage};
 pub(crate) use message::{Ballot, Message};
+pub(crate) use pace::Part;
 pub(crate) use pending::Pending;
 use stops::Stops;
 pub(crate) use worker::Worker;
@@ -107,11 +109,6 @@ impl Node {
     #[inline]
     pub fn occupancy(&self, priority: Priority) -> usize {
         self.busy.load(Ordering::Relaxed) + self.pending.ahead_of(priority)
-    }
-
-    /// Whether it runs a job that still awaits its result.
-    pub fn holds_running_jobs(&self) -> bool {
-        self.page.any(|claim| claim.is_running())
     }
 
     pub fn running(&self) -> usize {

@@ -120,9 +120,10 @@ impl Pending {
         self.take(priority, |_| 0).map(|(first, _)| first)
     }
 
-    /// Takes the older half of the jobs of `priority` that are at hand: the oldest, and the rest.
-    pub fn steal(&self, priority: Priority) -> Option<(JobRef, Vec<JobRef>)> {
-        self.take(priority, |left| (left / 2).min(MOST_STOLEN))
+    /// Takes the older half of the jobs of `priority` that are at hand, or all for a thief that `is_brisk`: the oldest,
+    /// and the rest.
+    pub fn steal(&self, priority: Priority, is_brisk: bool) -> Option<(JobRef, Vec<JobRef>)> {
+        self.take(priority, |left| if is_brisk { left } else { left / 2 }.min(MOST_STOLEN))
     }
 
     #[inline]

@@ -3,16 +3,18 @@
 //! Submitters count what comes in and workers count what is done, each on a cache line of their own. A submitter looks
 //! at the workers' count only when its last look says that the mesh is full.
 
-use std::ops::{AddAssign, SubAssign};
+use std::ops::{AddAssign, Range, SubAssign};
 
 use event_listener::{Event, EventListener};
 
+use super::registry::Root;
 use super::timer::Moment;
 use crate::mesh::error::Error;
-use crate::mesh::ids::JobId;
+use crate::mesh::ids::{Holder, JobId};
 use crate::mesh::job::{JobList, JobRef};
+use crate::mesh::node::Column;
 use crate::mesh::settings::Settings;
-use crate::mesh::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Latch, Ordering::SeqCst};
+use crate::mesh::sync::{AtomicBool, AtomicU64, AtomicUsize, CachePadded, Latch, LatchGuard, Ordering::SeqCst};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -86,6 +88,8 @@ struct State {
     by_handler: Vec<u64>,
     /// How many of the accepted were later attempts of a store's jobs.
     repeats: u64,
+    /// A copy of `root_group`, or nothing while there is no leaf. A leaf that has gone since has closed its list.
+    roots: Vec<Root>,
 }
 
 impl State {
@@ -93,7 +97,33 @@ impl State {
     fn enter(&mut self, job: &JobRef) {
         self.accepted += Volume { jobs: 1, bytes: job.bytes.into() };
         job.set_id(JobId(self.accepted.jobs));
-        self.unfinished.log(JobRef::clone(job), JobList::RECENT, |job| !job.is_done());
+        self.unfinished.log(JobRef::clone(job), |job| !job.is_done());
+    }
+
+    #[cold]
+    fn sweep(&self, column: &Column, leaf: Holder) {
+        column.sweep(|ids| self.unfinished.among(ids).any(|job| job.claim().holder() == leaf));
+    }
+}
+
+/// Jobs that have just been accepted. Until this is dropped the intake stays locked, so no other thread knows of them.
+pub(crate) struct Entrance<'a> {
+    state: LatchGuard<'a, State>,
+    pub admitted: usize,
+}
+
+impl Entrance<'_> {
+    #[inline]
+    pub fn roots(&self) -> &[Root] {
+        &self.state.roots
+    }
+
+    /// As [`Intake::record`].
+    #[inline]
+    pub fn record(&self, column: &Column, leaf: Holder, jobs: &[JobRef]) {
+        if column.record(jobs) {
+            self.state.sweep(column, leaf);
+        }
     }
 }
 
@@ -123,18 +153,18 @@ impl Intake {
         Intake { bounds, state, done, waiters, draining, room, ended }
     }
 
-    /// Accepts as many of `jobs` as there is room for, gives them their ids, and returns how many: at least one.
+    /// Accepts as many of `jobs` as there is room for, and gives them their ids. That is at least one.
     #[inline]
-    pub fn admit(&self, jobs: &[JobRef], pass: impl Fn() -> Pass) -> Result<usize, Error> {
+    pub fn admit(&self, jobs: &[JobRef], pass: impl Fn() -> Pass) -> Result<Entrance<'_>, Error> {
         let mut state = self.state.lock();
-        if state.phase == Phase::Closed || (state.phase != Phase::Open && pass() == Pass::Host) {
+        if state.phase != Phase::Open && (state.phase == Phase::Closed || pass() == Pass::Host) {
             return Err(Error::ShutDown);
         }
         for (admitted, job) in jobs.iter().enumerate() {
             if self.full(&state, job).is_some() {
                 state.seen_done = Volume { bytes: self.done.bytes.load(SeqCst), jobs: self.done.jobs.load(SeqCst) };
                 match self.full(&state, job) {
-                    Some(_) if admitted > 0 => return Ok(admitted),
+                    Some(_) if admitted > 0 => return Ok(Entrance { state, admitted }),
                     Some((limit, value)) if pass() != Pass::Overdraft => return Err(Error::Full { limit, value }),
                     _ => {}
                 }
@@ -142,7 +172,42 @@ impl Intake {
             state.enter(job);
             state.by_handler[usize::from(job.handler)] += 1;
         }
-        Ok(jobs.len())
+        Ok(Entrance { state, admitted: jobs.len() })
+    }
+
+    /// As [`Intake::admit`], if it can tell at a glance that `job` is welcome.
+    #[inline]
+    pub fn admit_if_open(&self, job: &JobRef) -> Option<Entrance<'_>> {
+        let mut state = self.state.lock();
+        if state.phase != Phase::Open || self.full(&state, job).is_some() {
+            return None;
+        }
+        state.enter(job);
+        state.by_handler[usize::from(job.handler)] += 1;
+        Some(Entrance { state, admitted: 1 })
+    }
+
+    /// Called under the registry's lock, after each change.
+    pub fn publish(&self, roots: Vec<Root>) {
+        let stale = std::mem::replace(&mut self.state.lock().roots, roots);
+        drop(stale);
+    }
+
+    /// Records jobs that `leaf` has just been made the holder of. See [`Column::record`].
+    #[inline]
+    pub fn record(&self, column: &Column, leaf: Holder, jobs: &[JobRef]) {
+        if column.record(jobs) {
+            self.state.lock().sweep(column, leaf);
+        }
+    }
+
+    pub fn held_among(&self, ids: impl Iterator<Item = Range<JobId>>, holder: Holder) -> Vec<JobRef> {
+        let state = self.state.lock();
+        ids.flat_map(|ids| state.unfinished.among(ids)).filter(|job| job.claim().holder() == holder).cloned().collect()
+    }
+
+    pub fn runs_any_on(&self, node: Holder) -> bool {
+        self.state.lock().unfinished.iter().map(|job| job.claim()).any(|it| it.is_running() && it.holder() == node)
     }
 
     /// Accepts a job that the store has given out, whatever the bounds. A draining mesh takes it only if it `is_needed`.

@@ -11,8 +11,8 @@ mod waits;
 
 pub(crate) use custodian::Custodian;
 pub(crate) use errands::Errand;
-pub(crate) use intake::{Pass, Phase, Volume};
-pub(crate) use registry::{Move, Place, Registry};
+pub(crate) use intake::{Entrance, Pass, Phase, Volume};
+pub(crate) use registry::{Move, Place, Registry, Root};
 pub(crate) use roster::CLEAN_UP_TIME;
 pub use shared::ShutdownReport;
 pub(crate) use shared::{Parts, Shared};

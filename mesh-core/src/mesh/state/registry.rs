@@ -25,6 +25,7 @@ pub(crate) enum Place {
     Leaving(Option<Arc<Node>>),
 }
 
+#[derive(Clone)]
 pub(crate) struct Root {
     pub node: Arc<Node>,
     pub leaves: Vec<Arc<Node>>,

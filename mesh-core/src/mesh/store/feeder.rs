@@ -20,7 +20,7 @@ use super::session::Session;
 use crate::mesh::dispatch::{outcome, routing};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::{Holder, JobId};
-use crate::mesh::job::{Body, Header, JobRef};
+use crate::mesh::job::{Header, JobRef};
 use crate::mesh::state::{CLEAN_UP_TIME, Runs, Shared, Wait};
 use crate::mesh::sync::Signal;
 
@@ -223,7 +223,7 @@ impl Feeder {
         }
         let (options, spent) = (Arc::new(options), history.attempts);
         let header = Header::new(handler, bytes as u32, Some(Arc::clone(&options))).with_spent(spent);
-        let job: Follower = Body::record(header, payload);
+        let job: Follower = crate::mesh::job::record(header, payload);
         let jobs = [Arc::clone(&job) as JobRef];
         let mut state = self.state.lock();
         let is_needed = !state.holdings.needed(&shared).is_empty();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 /// Unlocking is a plain store, where a mutex needs a second atomic operation to look for sleepers. A job passes through
-/// seven of these. Nothing that blocks may be done under one.
+/// five of these. Nothing that blocks may be done under one.
 #[derive(Default)]
 pub(crate) struct Latch<T>(SpinMutex<T>);
 

@@ -1,26 +1,45 @@
-//! shuttle's locks, atomics and parking, in the shape of the real ones.
+//! A model checker's locks, atomics and parking, in the shape of the real ones.
 //!
-//! shuttle runs all threads on one, and switches at each of these calls. A lock that is not from here must therefore
+//! shuttle and loom run all threads on one, and switch at each of these calls. A lock that is not from here must therefore
 //! never be held across one of them.
 
 use std::ops::{Deref, DerefMut};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub(crate) use shuttle::hint::spin_loop;
-pub(crate) use shuttle::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
-use shuttle::sync::{self, RwLockReadGuard, RwLockWriteGuard};
-pub(crate) use shuttle::thread::{Thread, current, park, park_timeout, yield_now};
-pub(crate) use shuttle::thread_local;
+pub(crate) use checker::hint::spin_loop;
+pub(crate) use checker::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+use checker::sync::{self, RwLockReadGuard, RwLockWriteGuard};
+pub(crate) use checker::thread::{JoinHandle, Thread, current, park, park_timeout, spawn, yield_now};
+pub(crate) use checker::thread_local;
+#[cfg(not(feature = "weak-memory"))]
+use shuttle as checker;
+
+#[cfg(feature = "weak-memory")]
+use super::weak as checker;
 
 /// A second spin would reach no state that the first does not.
 pub(crate) const SPINS: u32 = 1;
 /// A schedule must not depend on the clock.
 pub(crate) const GATHER: Duration = Duration::ZERO;
 
+/// Scenarios have few jobs, so any streak of an odd length will do.
+pub(crate) fn are_brisk(jobs: u32, _began: Option<Instant>) -> bool {
+    jobs % 2 == 1
+}
+
+pub(crate) fn has_passed(_time: Duration, _since: Instant) -> bool {
+    false
+}
+
+pub(crate) fn nap() {
+    yield_now();
+}
+
 #[derive(Default)]
 pub(crate) struct Mutex<T>(sync::Mutex<T>);
 
 pub(crate) type Latch<T> = Mutex<T>;
+pub(crate) type LatchGuard<'a, T> = MutexGuard<'a, T>;
 
 /// Empty only while a [`Condvar`] waits.
 pub(crate) struct MutexGuard<'a, T>(Option<sync::MutexGuard<'a, T>>);

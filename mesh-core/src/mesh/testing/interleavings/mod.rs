@@ -3,12 +3,12 @@
 //! A lost job or a lost wake-up shows as a deadlock, since the model has no clock to end a wait. Run it with
 //! `--features model-check`; `ROOTMESH_SCHEDULES` sets the number of schedules for each scenario.
 
-mod rig;
+mod schedules;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use rig::{Rig, explore, one_root_and};
+use schedules::explore;
 use shuttle::future::block_on;
 use shuttle::rand::Rng;
 
@@ -17,6 +17,7 @@ use crate::mesh::node::Message;
 use crate::mesh::state::Parts;
 use crate::mesh::sync::{AtomicUsize, Ordering};
 use crate::mesh::testing::algorithm::Smallest;
+use crate::mesh::testing::rig::{Rig, one_root_and};
 use crate::mesh::{Error, Handler, Job, JobError, JobId, JobOptions, NodeId, Settings, Ticket};
 
 const ROOT: NodeId = NodeId(1);
@@ -65,6 +66,76 @@ fn no_job_waits_behind_a_busy_worker_while_another_sleeps() {
         for ticket in rig.mesh.submit_fn_batch([meet.clone(), meet]).unwrap() {
             ticket.wait().unwrap();
         }
+        rig.drain();
+    });
+}
+
+/// A worker that has run one job becomes the pacer here, and the others stand by or sleep.
+#[test]
+fn no_job_waits_behind_a_pacer_that_has_gone_into_a_long_job() {
+    explore(|| {
+        let rig = Rig::new(one_root_and(3), []);
+        rig.start(&[A, B, NodeId(4)]);
+        expect_first_attempts(submit(&rig, 1));
+        let all_run = Arc::new(shuttle::sync::Barrier::new(3));
+        let meet = move |_: &Job<'_>| _ = all_run.wait();
+        for ticket in rig.mesh.submit_fn_batch(vec![meet; 3]).unwrap() {
+            ticket.wait().unwrap();
+        }
+        rig.drain();
+    });
+}
+
+/// The pacer is in a long job, and the deputy's node dies.
+#[test]
+fn the_last_searcher_does_not_leave_a_job_to_a_deputy_that_has_gone() {
+    explore(|| {
+        let rig = Rig::new(one_root_and(2), []);
+        rig.node(A).pending.board.pace.finish_lap(1);
+        let tickets = submit(&rig, 1);
+        rig.start(&[A, B]);
+        rig.kill(&[A]);
+        expect_first_attempts(tickets);
+        rig.drain();
+    });
+}
+
+/// A submitter routes by the intake's copy of the roots, under the intake's lock, and a death publishes a new copy under
+/// the registry's.
+#[test]
+fn a_job_routed_by_a_stale_copy_of_the_roots_is_refused_or_recovered() {
+    explore(|| {
+        let rig = Rig::new(Settings { work_stealing: false, ..one_root_and(2) }, []);
+        rig.start(&[B]);
+        let submitters = [(); 2].map(|()| rig.spawn(|rig| [(); 2].map(|()| rig.mesh.submit_fn(identify).unwrap())));
+        rig.kill(&[A]);
+        submitters.into_iter().for_each(|submitter| expect_first_attempts(submitter.join().unwrap().into()));
+        rig.drain();
+    });
+}
+
+/// Thieves add to their ledgers and sweep them while the submitter does.
+#[test]
+fn a_sweep_of_the_ledger_keeps_every_job_that_its_leaf_holds() {
+    explore(|| {
+        let rig = Rig::new(Settings { workers_per_node: Some(2), ..one_root_and(2) }, []);
+        rig.start(&[B]);
+        let tickets: Vec<_> = (0..3).flat_map(|_| submit(&rig, 3)).collect();
+        rig.kill(&[B]);
+        rig.start_workers(A);
+        expect_first_attempts(tickets);
+        rig.drain();
+    });
+}
+
+#[test]
+fn a_map_gives_each_item_its_result_though_a_node_dies_in_a_lot() {
+    explore(|| {
+        let rig = Rig::new(one_root_and(2), []);
+        rig.start(&[A, B]);
+        let killer = rig.spawn(|rig| rig.kill(&[A]));
+        assert_eq!(rig.mesh.map(0..4, |n| n * n).collect::<Vec<_>>(), [0, 1, 4, 9].map(Ok));
+        killer.join().unwrap();
         rig.drain();
     });
 }

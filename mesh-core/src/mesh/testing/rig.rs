@@ -1,40 +1,19 @@
-//! A small mesh on shuttle's threads. Its workers and its timer are the real ones. Managers and supervisors wait on
-//! channels that shuttle cannot see, so whichever thread has given them work runs them.
+//! A small mesh on a model checker's threads. Its workers and its timer are the real ones. Managers and supervisors wait on
+//! channels that it cannot see, so whichever thread has given them work runs them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use shuttle::scheduler::{PctScheduler, RandomScheduler};
-use shuttle::{Config, FailurePersistence, Runner, thread};
 
 use crate::mesh::control::manager::Manager;
 use crate::mesh::control::membership;
-use crate::mesh::control::timekeeper::keep_time;
 use crate::mesh::control::worker::work;
 use crate::mesh::node::{Node, Order, Worker};
 use crate::mesh::state::{Parts, Shared};
-use crate::mesh::sync::Mutex;
-use crate::mesh::testing::setup::{NEVER, handle_of, number_in};
-use crate::mesh::{Handler, Mesh, NodeId, Settings, ShutdownReport};
-
-const DEFAULT_SCHEDULES: u64 = 400;
-const SEED: u64 = 1;
-
-/// Runs `scenario` under many schedules, the same ones every time. A quarter are random. The rest run each thread for
-/// as long as it can go, but for one to three pauses at random steps, which finds what needs a thread to stall.
-pub fn explore(scenario: impl Fn() + Clone + Send + Sync + 'static) {
-    let share = number_in("ROOTMESH_SCHEDULES").unwrap_or(DEFAULT_SCHEDULES).div_ceil(4) as usize;
-    let mut config = Config::new();
-    config.stack_size = 256 << 10;
-    config.silence_warnings = true;
-    config.failure_persistence = FailurePersistence::Print;
-    Runner::new(RandomScheduler::new_from_seed(SEED, share), config.clone()).run(scenario.clone());
-    for depth in 2..=4 {
-        Runner::new(PctScheduler::new_from_seed(SEED, depth, share), config.clone()).run(scenario.clone());
-    }
-}
+use crate::mesh::sync::{JoinHandle, Mutex, spawn};
+use crate::mesh::testing::setup::{NEVER, handle_of};
+use crate::mesh::{Handler, Mesh, NodeId, Settings};
 
 /// One root and its leaves, with one worker each. No resend comes to the help of a rule that fails.
 pub fn one_root_and(leaves: usize) -> Settings {
@@ -83,12 +62,6 @@ impl Rig {
         Arc::clone(&self.members.lock()[&id].node)
     }
 
-    /// Starts the timer, and the workers of these nodes.
-    pub fn start(&self, nodes: &[NodeId]) {
-        nodes.iter().for_each(|&id| self.start_workers(id));
-        self.spawn(|rig| keep_time(&rig.shared));
-    }
-
     pub fn start_workers(&self, id: NodeId) {
         let node = self.node(id);
         for _ in 0..self.shared.layout.workers_per_node {
@@ -105,10 +78,10 @@ impl Rig {
         });
     }
 
-    /// shuttle fails a schedule in which any thread never ends.
-    pub fn spawn<T: Send + 'static>(&self, body: impl FnOnce(&Rig) -> T + Send + 'static) -> thread::JoinHandle<T> {
+    /// A model checker fails a schedule in which any thread never ends.
+    pub fn spawn<T: Send + 'static>(&self, body: impl FnOnce(&Rig) -> T + Send + 'static) -> JoinHandle<T> {
         let rig = self.clone();
-        thread::spawn(move || body(&rig))
+        spawn(move || body(&rig))
     }
 
     pub fn kill(&self, ids: &[NodeId]) {
@@ -131,22 +104,5 @@ impl Rig {
                 manager.handle(&self.shared, message);
             }
         }
-    }
-
-    /// Drains the mesh, which hangs if a job is lost, and checks that each job was answered once.
-    pub fn drain(&self) -> ShutdownReport {
-        self.shut_down(NEVER)
-    }
-
-    pub fn shut_down(&self, timeout: Duration) -> ShutdownReport {
-        let report = shuttle::future::block_on(self.mesh.shutdown_async(timeout));
-        // Whoever has marked a job done may still be counting it.
-        while self.shared.intake.unfinished() > 0 {
-            thread::yield_now();
-        }
-        let all = self.shared.counters();
-        let answers = all.succeeded + all.failed + all.crashed + all.timed_out + all.cancelled + all.shut_down;
-        assert_eq!(answers, all.submitted, "a job was answered twice");
-        report
     }
 }
