@@ -1,7 +1,10 @@
 //! Worker processes that are slow to load, and those that workers share.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::sync::Barrier;
 
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use rootmesh_core::{Handler, JobError, Mesh, Program, Role};
 use tempfile::TempDir;
 
@@ -34,6 +37,14 @@ impl Slow {
 
 fn three_workers(program: Program) -> Mesh {
     shaped(4, 1, 3).add_handler("child", Handler::process(program)).start().unwrap()
+}
+
+/// Is disconnected once the threads of all these workers have ended.
+fn watch_threads(mesh: &Mesh, workers: usize) -> Receiver<()> {
+    thread_local!(static ALIVE: Cell<Option<Sender<()>>> = const { Cell::new(None) });
+    let ((alive, watch), all) = (unbounded(), Barrier::new(workers));
+    mesh.for_each(0..workers, move |_| (ALIVE.set(Some(alive.clone())), all.wait()).0).unwrap();
+    watch
 }
 
 #[test]
@@ -104,9 +115,12 @@ fn a_shared_child_outlives_the_nodes_while_it_loads_or_is_idle_and_is_replaced_a
         leaves.for_each(|leaf| mesh.crash(leaf.id).unwrap());
         settled(&mesh);
     };
+    let workers = watch_threads(&mesh, 3);
     let first = mesh.submit("child", "pid").unwrap();
     let pid = slow.started().remove(0);
     crash_leaves();
+    // Until then the child could read the request of a dead node's run, and be ended for it.
+    assert!(workers.recv_timeout(PATIENCE).unwrap_err().is_disconnected());
     slow.finish();
     assert_eq!(outcome(first).unwrap(), pid.as_bytes());
     crash_leaves();

@@ -114,8 +114,8 @@ impl ProcessHandler {
         let wiring = || Wiring { has_input: true, errors_kept: ERROR_TAIL, listener: log_lines(job), errand: None };
         match TiedChild::spawn(program.launch(), job, wiring) {
             Ok(mut tied) => {
-                if self.pool.is_some() {
-                    tied.untie();
+                if self.pool.is_none() {
+                    tied.tie(job);
                 }
                 Ok(Resident::new(tied))
             }

@@ -20,7 +20,7 @@ const TRIES_WITH_NO_COMMAND: u32 = 5;
 /// A child that is ended, with its process group, when its job is cancelled, its node dies or it is dropped.
 pub(super) struct TiedChild {
     pub name: String,
-    /// A child that workers share has none between jobs.
+    /// A new child has none, nor between jobs has one that workers share.
     tether: Option<Arc<Tether>>,
     max_memory: Option<u64>,
     pub child: Child,
@@ -36,8 +36,12 @@ impl TiedChild {
             if !wiring.errand.is_some_and(platform::has_rival) {
                 match Child::spawn(&mut launch, wiring) {
                     Ok(child) => {
-                        let tether = Some(job.run.life.tie(Arc::clone(&child.group)));
-                        return Ok(TiedChild { name: launch.name(), tether, max_memory: launch.max_memory(), child });
+                        return Ok(TiedChild {
+                            name: launch.name(),
+                            tether: None,
+                            max_memory: launch.max_memory(),
+                            child,
+                        });
                     }
                     Err(error) if !platform::is_shortage(&error) || tries_alone == TRIES_WITH_NO_COMMAND => {
                         return Err(error);
@@ -50,9 +54,13 @@ impl TiedChild {
         Err(io::Error::other("the job was cancelled before it started"))
     }
 
+    /// Has the child end with the node of `job`.
+    pub fn tie(&mut self, job: &Job<'_>) -> &Tether {
+        self.tether.get_or_insert_with(|| job.run.life.tie(Arc::clone(&self.child.group)))
+    }
+
     pub fn begin(&mut self, job: &Job<'_>) {
-        let tether = self.tether.get_or_insert_with(|| job.run.life.tie(Arc::clone(&self.child.group)));
-        tether.assign(Some(job.run.header.id()));
+        self.tie(job).assign(Some(job.run.header.id()));
         if job.is_cancelled() {
             self.child.group.terminate();
         }
