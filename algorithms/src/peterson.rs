@@ -86,7 +86,8 @@ impl Processor for State {
             (Role::AwaitingTwo { .. }, Message::Two { .. }) => self.role = Role::Passive,
             _ => return self.out_of_turn.hold(from, message),
         }
-        for (from, message) in self.out_of_turn.release() {
+        let Some(held) = self.out_of_turn.release() else { return };
+        for (from, message) in held {
             self.receive(from, message, node);
         }
     }

@@ -2,7 +2,7 @@
 
 use rootmesh_core::election::{Port, Shape, Site};
 use serde::{Serialize, Serializer};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub enum Mark {
@@ -12,33 +12,55 @@ pub enum Mark {
     Rejected,
 }
 
-const NEXT: usize = 4;
+/// The most ports that four bits can name.
+const FEW: usize = 16;
 
-/// A mark for each port. At the usual degrees the marks lie in the processor itself, which saves each step a cache miss.
-#[derive(Clone, Default)]
-pub struct Edges {
-    marks: SmallVec<[Mark; 24]>,
-    /// The ports that may still be basic, lightest last. No mark ever returns to basic, so each is passed over once.
-    /// The lightest few are moved to `next`, which lies in the processor too.
+/// A mark for each port, and the candidates: the ports that may still be basic, by weight. No mark ever returns to
+/// basic, so each candidate is passed over once.
+#[derive(Clone)]
+pub enum Edges {
+    /// At the usual degrees it all lies in two words of the processor itself, which saves each step a cache miss.
+    Few {
+        degree: u8,
+        /// One bit for each port.
+        basic: u16,
+        branch: u16,
+        /// Four bits each, lightest lowest.
+        candidates: u64,
+    },
+    Many(Box<Many>),
+}
+
+#[derive(Clone)]
+pub struct Many {
+    marks: Vec<Mark>,
+    /// Lightest last.
     candidates: Vec<Port>,
-    next: SmallVec<[Port; NEXT]>,
 }
 
 impl Edges {
+    pub const NONE: Edges = Edges::Few { degree: 0, basic: 0, branch: 0, candidates: 0 };
+
     pub fn new(site: &Site) -> Edges {
-        let mut keyed: SmallVec<[_; 16]> = site.ports().map(|port| (site.link_key(port), port)).collect();
+        let mut keyed: SmallVec<[_; FEW]> = site.ports().map(|port| (site.link_key(port), port)).collect();
         keyed.sort_unstable();
-        let [next, candidates] =
-            <[_; 2]>::from(keyed.split_at(keyed.len().min(NEXT))).map(|part| part.iter().rev().map(|&(_, port)| port));
-        let (next, candidates) = (next.collect(), candidates.collect());
-        let mut edges = Edges { marks: smallvec![Mark::Basic; keyed.len()], candidates, next };
+        let heaviest_first = keyed.iter().rev().map(|&(_, port)| port);
+        let mut edges = match keyed.len() {
+            degree @ ..=FEW => {
+                let candidates = heaviest_first.fold(0, |heavier, port| heavier << 4 | u64::from(port.0));
+                Edges::Few { degree: degree as u8, basic: ((1u32 << degree) - 1) as u16, branch: 0, candidates }
+            }
+            degree => {
+                Edges::Many(Box::new(Many { marks: vec![Mark::Basic; degree], candidates: heaviest_first.collect() }))
+            }
+        };
         // A ring of one has a loop, and a ring of two a double link: keep only the link from the smaller id onward.
         if let (Shape::Ring, &[(key, _), (other, _)]) = (site.shape(), &keyed[..])
             && key == other
         {
             for (port, unused_by) in [(Port::NEXT, key.larger), (Port::PREV, key.smaller)] {
                 if site.id() == unused_by {
-                    edges.set(port, Mark::Rejected);
+                    edges.reject_if_basic(port);
                 }
             }
         }
@@ -46,44 +68,72 @@ impl Edges {
     }
 
     pub fn mark(&self, port: Port) -> Mark {
-        self.marks[port.index()]
+        match self {
+            Edges::Few { basic, .. } if basic >> port.0 & 1 == 1 => Mark::Basic,
+            Edges::Few { branch, .. } if branch >> port.0 & 1 == 1 => Mark::Branch,
+            Edges::Few { .. } => Mark::Rejected,
+            Edges::Many(many) => many.marks[port.index()],
+        }
     }
 
-    pub fn set(&mut self, port: Port, mark: Mark) {
-        self.marks[port.index()] = mark;
+    pub fn make_branch(&mut self, port: Port) {
+        match self {
+            Edges::Few { basic, branch, .. } => (*basic, *branch) = (*basic & !(1 << port.0), *branch | 1 << port.0),
+            Edges::Many(many) => many.marks[port.index()] = Mark::Branch,
+        }
     }
 
     pub fn reject_if_basic(&mut self, port: Port) {
-        if self.mark(port) == Mark::Basic {
-            self.set(port, Mark::Rejected);
+        match self {
+            Edges::Few { basic, .. } => *basic &= !(1 << port.0),
+            Edges::Many(many) if many.marks[port.index()] == Mark::Basic => many.marks[port.index()] = Mark::Rejected,
+            Edges::Many(_) => {}
         }
     }
 
     pub fn lightest_basic(&mut self) -> Option<Port> {
-        loop {
-            if self.next.is_empty() {
-                self.next.extend(self.candidates.drain(self.candidates.len().saturating_sub(NEXT)..));
+        match self {
+            Edges::Few { basic: 0, .. } => None,
+            Edges::Few { basic, candidates, .. } => {
+                while *basic >> (*candidates & 0xF) & 1 == 0 {
+                    *candidates >>= 4;
+                }
+                Some(Port(*candidates as u32 & 0xF))
             }
-            let port = *self.next.last()?;
-            if self.mark(port) == Mark::Basic {
-                return Some(port);
+            Edges::Many(many) => {
+                while many.marks[many.candidates.last()?.index()] != Mark::Basic {
+                    many.candidates.pop();
+                }
+                many.candidates.last().copied()
             }
-            self.next.pop();
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Port, Mark)> {
-        (0..).map(Port).zip(self.marks.iter().copied())
+        let degree = match self {
+            Edges::Few { degree, .. } => u32::from(*degree),
+            Edges::Many(many) => many.marks.len() as u32,
+        };
+        (0..degree).map(|port| (Port(port), self.mark(Port(port))))
     }
 
-    pub fn branches(&self) -> impl Iterator<Item = Port> {
-        (0..self.marks.len() as u32).map(Port).filter(|&port| self.mark(port) == Mark::Branch)
+    /// Calls `visit` with each branch, in the order of the ports.
+    pub fn each_branch(&self, mut visit: impl FnMut(Port)) {
+        match *self {
+            Edges::Few { mut branch, .. } => {
+                while branch != 0 {
+                    visit(Port(branch.trailing_zeros()));
+                    branch &= branch - 1;
+                }
+            }
+            Edges::Many(_) => self.iter().filter(|&(_, mark)| mark == Mark::Branch).for_each(|(port, _)| visit(port)),
+        }
     }
 }
 
 /// The marks alone are the state: the rest follows from them and the site.
 impl Serialize for Edges {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(&self.marks)
+        serializer.collect_seq(self.iter().map(|(_, mark)| mark))
     }
 }

@@ -72,7 +72,7 @@ impl Protocol for Ghs {
     fn processor(&self, site: &Site) -> State {
         State {
             phase: Phase::Asleep,
-            marks: Edges::default(),
+            marks: Edges::NONE,
             level: 0,
             name: Name { smaller: site.id(), larger: site.id() },
             parent: None,
@@ -94,7 +94,7 @@ impl State {
         let State { level: own_level, name: own_name, phase: own_phase, .. } = *self;
         match message {
             Message::Connect { level } if level < own_level => {
-                self.marks.set(from, Mark::Branch);
+                self.marks.make_branch(from);
                 self.pending += u32::from(own_phase == Phase::Find);
                 node.send(from, Message::Initiate { level: own_level, name: own_name, phase: own_phase });
             }
@@ -175,7 +175,7 @@ impl State {
     }
 
     fn connect(&mut self, port: Port, node: &mut Context<Message>) {
-        self.marks.set(port, Mark::Branch);
+        self.marks.make_branch(port);
         self.should_retry = true;
         node.send(port, Message::Connect { level: self.level });
     }
@@ -188,10 +188,12 @@ impl State {
     /// Returns how many there are.
     fn send_to_children(&self, message: Message, node: &mut Context<Message>) -> u32 {
         let mut children = 0;
-        for port in self.marks.branches().filter(|&port| Some(port) != self.parent) {
-            node.send(port, message);
-            children += 1;
-        }
+        self.marks.each_branch(|port| {
+            if Some(port) != self.parent {
+                node.send(port, message);
+                children += 1;
+            }
+        });
         children
     }
 }
@@ -218,8 +220,10 @@ impl Processor for State {
             self.start(node);
         }
         self.handle(from, message, node);
-        while std::mem::take(&mut self.should_retry) {
-            for (from, message) in self.held.release() {
+        while std::mem::take(&mut self.should_retry)
+            && let Some(held) = self.held.release()
+        {
+            for (from, message) in held {
                 self.handle(from, message, node);
             }
         }
@@ -230,7 +234,9 @@ impl Processor for State {
     }
 
     fn tree_ports(&self) -> Option<Vec<Port>> {
-        Some(self.marks.branches().collect())
+        let mut ports = Vec::new();
+        self.marks.each_branch(|port| ports.push(port));
+        Some(ports)
     }
 
     fn sketch(&self, site: &Site, sketch: &mut Sketch) {

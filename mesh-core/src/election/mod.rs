@@ -73,6 +73,7 @@ mod safety;
 mod services;
 mod simulator;
 mod site;
+mod size;
 mod sketch;
 mod spanning_tree;
 mod standing;

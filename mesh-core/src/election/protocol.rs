@@ -7,6 +7,7 @@ use super::context::Context;
 use super::network::Network;
 use super::profile::{Profile, Scale};
 use super::site::{Port, Site};
+use super::size::size_of_encoding;
 use super::sketch::Sketch;
 
 /// An algorithm as its author writes it. Every `Protocol` is an [`Algorithm`](super::Algorithm).
@@ -92,7 +93,7 @@ pub trait Processor: Clone + Serialize + Send + 'static {
     #[doc(hidden)]
     #[inline(always)]
     fn size(message: &Self::Message) -> usize {
-        postcard::serialize_with_flavor(message, postcard::ser_flavors::Size::default()).unwrap_or(0)
+        size_of_encoding(message).unwrap_or(0)
     }
 
     /// Where a plugin keeps the real state, for the simulator to prefetch. It is never read through.

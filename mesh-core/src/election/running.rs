@@ -10,6 +10,7 @@ use super::profile::Profile;
 use super::protocol::Processor;
 use super::services::Services;
 use super::site::{Port, Site};
+use super::size::size_of_encoding;
 use super::sketch::Sketch;
 use super::standing::Standing;
 use super::stimulus::Stimulus;
@@ -131,8 +132,7 @@ impl<P: Processor> Running<P> {
 #[inline(always)]
 fn refuse_oversized<M: Serialize>(message: &M) -> Result<(), Box<Fault>> {
     if std::mem::needs_drop::<M>() || size_of::<M>() > MAX_MESSAGE_BYTES / 2 {
-        let bytes = postcard::serialize_with_flavor(message, postcard::ser_flavors::Size::default());
-        let bytes = bytes.map_err(|cause| Fault::Encoding { cause: cause.to_string() })?;
+        let bytes = size_of_encoding(message).map_err(|cause| Fault::Encoding { cause: cause.to_string() })?;
         if bytes > MAX_MESSAGE_BYTES {
             return Err(Fault::MessageTooLarge { bytes }.into());
         }

@@ -129,7 +129,8 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             culprit.position = position;
             Ending::of(&running, 0)
         };
-        let endings: Vec<Ending> = self.processors.into_iter().enumerate().map(ending).collect();
+        let mut endings: Vec<Ending> = self.processors.into_iter().enumerate().map(ending).collect();
+        endings.shrink_to_fit(); // They lie in the processors' memory, whose rest the judge needs.
         Ok(Silence { endings, tally: self.tally, time })
     }
 
@@ -167,7 +168,7 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
             culprit.step.insert(TraceStep::new(position, received)).time = Some(self.time());
         }
         let running = &mut self.processors[position];
-        let site = network.site(position);
+        let (site, first_slot) = (network.site(position), network.slot(position, Port(0)));
         if let Err(fault) = running.step(site, plan.rules, arrival, &mut self.outbox) {
             return Err(plan.blame(position, *fault));
         }
@@ -178,8 +179,8 @@ impl<'a, P: Processor, const TRACED: usize> Simulation<'a, P, TRACED> {
         }
         for (port, message) in self.outbox.drain(..) {
             self.tally.count(running.standing.count(P::kind(&message), site.degree()), P::size(&message));
-            let delay = self.links.delay(network.slot(position, port), self.wheel.now());
-            let (to, port) = network.far_end(position, port);
+            let slot = first_slot + port.index();
+            let (delay, (to, port)) = (self.links.delay(slot, self.wheel.now()), network.far_end_of(slot));
             self.wheel.push(delay, Delivery { to: to as u32, port, message, number: [self.sent; TRACED] });
             self.sent += 1;
         }

@@ -49,7 +49,7 @@ impl<'a, M> Context<'a, M> {
 
     /// Records who leads, and returns whether that is news here. Naming another leader later is a fault,
     /// unless it has [withdrawn](Self::withdraw) or [entered a term](Self::enter_term) since.
-    #[inline]
+    #[inline(never)] // It is rare, and its errors would make each `receive` too large to inline.
     pub fn decide(&mut self, leader: u64) -> bool {
         self.standing.decide(self.site.true_id(), leader).unwrap_or_else(|fault| self.record(fault))
     }

@@ -21,7 +21,9 @@ pub fn run<P: Protocol>(protocol: &P, plan: &Plan<'_>, recorder: Option<&Recorde
         let next_timer = world.alarms.first().map_or(u64::MAX, |(ends, ..)| ends);
         wheel.advance_until(next_timer.min(world.next_review()), &mut due);
         world.advance(wheel.now());
-        due.drain(..).for_each(|letter| world.deliver(letter));
+        while !due.is_empty() || wheel.more_now(&mut due) {
+            due.drain(..).for_each(|letter| world.deliver(letter));
+        }
         while world.ring(world.alarms.first()) {}
     }
     world.outcome()

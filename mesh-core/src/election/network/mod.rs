@@ -110,7 +110,13 @@ impl Network {
     /// Where a message sent on `port` arrives: a position, and the port there.
     #[inline]
     pub fn far_end(&self, position: usize, port: Port) -> (usize, Port) {
-        let end = self.ends[self.slot(position, port)];
+        self.far_end_of(self.slot(position, port))
+    }
+
+    /// The far end of the port that has this [`Network::slot`].
+    #[inline]
+    pub(super) fn far_end_of(&self, slot: usize) -> (usize, Port) {
+        let end = self.ends[slot];
         (end.position as usize, Port(end.port))
     }
 
