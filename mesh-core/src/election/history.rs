@@ -37,7 +37,7 @@ pub struct History {
     pub ended_at: u64,
     /// The faults that struck, such as `crash 3@100`.
     pub faults: Vec<String>,
-    /// The ids of the processors that are down at the end.
+    /// The ids of the processors that are down at the end, rising.
     pub down: Vec<u64>,
     /// The messages that were sent.
     pub sent: u64,

@@ -145,7 +145,8 @@ impl Options {
     }
 
     /// Takes a run to be endless after this many messages. The default is 100,000 + 4(B + 2E + N), where B is the
-    /// declared bound, or else 2NE. An algorithm with timers gets the default afresh every 20,000 ticks.
+    /// declared bound, or else 2NE. An algorithm with timers gets the default afresh for each span as long as
+    /// that which it has to [settle](Self::until).
     pub fn max_messages(mut self, messages: u64) -> Options {
         self.max_messages = Some(messages);
         self

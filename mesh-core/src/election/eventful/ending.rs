@@ -9,7 +9,7 @@ use crate::election::protocol::Protocol;
 use crate::election::stepper::guarded;
 use crate::election::stimulus::TICKS_PER_DELAY;
 
-/// The least time that a run with timers gets after its last fault. Its budget of messages is for each such span.
+/// The least time that a run with timers gets after its last fault.
 const GRACE: u64 = 20_000;
 
 /// It also gets this many of its longest timer, and this many link delays for each node.
@@ -36,7 +36,7 @@ pub(super) struct Patience {
     last_change: u64,
     /// Whether the way that things have stood since then is known to be no good ending.
     found_wanting: bool,
-    /// The span of [`GRACE`] ticks that the messages and time-outs are counted for.
+    /// The span, as long as the grace, that the messages and time-outs are counted for.
     span: u64,
     messages: u64,
     timeouts: u64,
@@ -80,10 +80,10 @@ impl Patience {
     }
 
     /// Counts a step against the budget. Heartbeats rightly go on for as long as a run does, so the default budget of an
-    /// algorithm with timers is renewed.
+    /// algorithm with timers is renewed. That is once for each grace, or one long timer would let short ones spin for hours.
     pub fn spend(&mut self, plan: &Plan<'_>, now: u64, messages: u64, timed_out: bool) -> Result<(), ElectionError> {
-        if plan.profile.timers && now / GRACE != self.span {
-            (self.span, self.timeouts) = (now / GRACE, 0);
+        if let Some(span) = self.grace.map(|grace| now / grace).filter(|&span| span != self.span) {
+            (self.span, self.timeouts) = (span, 0);
             self.messages *= u64::from(plan.max_messages_given);
         }
         self.messages += messages;
@@ -136,6 +136,7 @@ impl<P: Protocol> World<'_, P> {
         history.leader = ending.as_ref().ok().map(|election| election.leader);
         let actors = self.actors.iter().zip(plan.network.ids());
         history.down = actors.filter_map(|(actor, &id)| actor.running.is_none().then_some(id)).collect();
+        history.down.sort_unstable();
         if plan.agenda.loss > 0.0 {
             history.faults.insert(0, format!("loss {}", plan.agenda.loss));
         }
@@ -192,6 +193,11 @@ impl<P: Protocol> World<'_, P> {
         let (up, nodes) = (self.actors.iter().filter(|actor| actor.running.is_some()).count(), network.nodes());
         if 2 * up <= nodes {
             why += &format!("; with {} of {nodes} nodes down, no majority is up", nodes - up);
+        }
+        let latest_term = self.actors.iter().map(|actor| actor.kit.term).max().unwrap_or(0);
+        let last_led = self.chronicle.history.terms.last().map_or(0, |reign| reign.term);
+        if 2 * up > nodes && latest_term > last_led + 1 {
+            why += &format!("; the terms from {} to {latest_term} have had no leader", last_led + 1);
         }
         if !self.weather.cuts.is_empty() {
             why += "; the network is still partitioned";
