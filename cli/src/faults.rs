@@ -1,6 +1,8 @@
 //! The arguments that make things go wrong in an election.
 
-use rootmesh_core::election::{Faults, Options};
+use rootmesh_core::election::{ElectionError, Faults, Options};
+
+use crate::output::quoted;
 
 #[derive(clap::Args)]
 #[group(id = "fault-plan")]
@@ -23,13 +25,16 @@ pub struct Arguments {
     faults: Option<String>,
     /// Run until this time, and judge the run there [default: until it settles]
     #[arg(long, value_name = "TIME")]
-    until: Option<u64>,
+    pub until: Option<u64>,
 }
 
 impl Arguments {
     pub fn apply(&self, options: Options) -> anyhow::Result<Options> {
-        let faults = self.given().try_fold(Faults::new(), |faults, (kind, text)| faults.read(kind, text))?;
-        Ok(self.until.into_iter().fold(options.faults(faults), Options::until))
+        Ok(self.until.into_iter().fold(options.faults(self.faults()?), Options::until))
+    }
+
+    pub fn faults(&self) -> Result<Faults, ElectionError> {
+        self.given().try_fold(Faults::new(), |faults, (kind, text)| faults.read(kind, text))
     }
 
     /// Whether no flag was given.
@@ -38,12 +43,7 @@ impl Arguments {
     }
 
     /// The flags as a shell would take them again, each after a space.
-    #[allow(dead_code)]
     pub fn flags(&self) -> String {
-        let quoted = |text: &str| match text.chars().all(|c| c.is_ascii_alphanumeric() || "@.,_".contains(c)) {
-            true => text.to_owned(),
-            false => format!("'{}'", text.replace('\'', r"'\''")),
-        };
         let faults = self.given().map(|(kind, text)| format!(" --{kind} {}", quoted(text)));
         faults.chain(self.until.map(|until| format!(" --until {until}"))).collect()
     }

@@ -48,6 +48,14 @@ pub fn say(line: impl Display) {
     let _ = writeln!(Blocking(io::stderr().lock()), "{line}");
 }
 
+/// `text` as one word of a shell command.
+pub fn quoted(text: &str) -> String {
+    match text.chars().all(|c| c.is_ascii_alphanumeric() || "@.,_:/-".contains(c)) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
 /// Refuses to write `output`, which the user gave with `flag`, over the file `input`.
 pub fn spare_input(input: &Path, flag: &str, output: &Path) -> anyhow::Result<()> {
     let is_input = fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|own| own == output));

@@ -28,4 +28,6 @@ pub enum SweepError {
     Refused { network: Generator, cause: ElectionError },
     #[error("{algorithm} failed on {network}, with the ids {ids} and the seed {seed}: {cause}")]
     Failed { algorithm: String, network: Generator, ids: String, seed: u64, cause: Box<ElectionError> },
+    #[error("every order of the ids has the same seed, and so the same faults; use trials")]
+    EveryOrderWithFaults,
 }

@@ -153,7 +153,7 @@ fn points(area: &Area<'_>, tracks: &[Track]) -> Drawn {
     Ok(())
 }
 
-fn marker(area: &Area<'_>, (x, y): Pixel, Look { colour, corners, .. }: Look) -> Drawn {
+pub(super) fn marker(area: &Area<'_>, (x, y): Pixel, Look { colour, corners, .. }: Look) -> Drawn {
     let corner = |corner: usize| {
         let (sin, cos) = (std::f64::consts::TAU * corner as f64 / corners as f64).sin_cos();
         (x + (5.0 * sin).round() as i32, y - (5.0 * cos).round() as i32)
@@ -164,7 +164,7 @@ fn marker(area: &Area<'_>, (x, y): Pixel, Look { colour, corners, .. }: Look) ->
     }?)
 }
 
-fn line(area: &Area<'_>, path: Vec<Pixel>, Look { colour, stroke, .. }: Look) -> Drawn {
+pub(super) fn line(area: &Area<'_>, path: Vec<Pixel>, Look { colour, stroke, .. }: Look) -> Drawn {
     Ok(match stroke {
         _ if path.is_empty() => Ok(()),
         Stroke::Measured => area.draw(&PathElement::new(path, colour.stroke_width(2))),

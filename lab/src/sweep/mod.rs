@@ -1,4 +1,4 @@
-//! Measures what algorithms cost as networks grow, in the simulator and on every core.
+//! Measures what algorithms cost as networks grow and how they fare under faults, in the simulator and on every core.
 //!
 //! ```
 //! use rootmesh_algorithms::ChangRoberts;
@@ -10,16 +10,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
 mod error;
+mod failover;
 mod family;
 mod lines;
 mod placing;
 mod plot;
 mod report;
 mod runs;
+mod sharing;
 mod totals;
 
 pub use error::{MAX_RUNS, SweepError};
+pub use failover::{FailoverReport, FailoverRow, Failure};
 pub use family::Family;
 pub use placing::Placing;
 pub use report::{Report, Row};

@@ -8,13 +8,13 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::lines::{self, Area, Drawn, Look, Stroke, Track};
 use super::report::{Report, Row};
 
-const WIDTH: u32 = 1040;
-const PANEL_HEIGHT: u32 = 440;
+pub(super) const WIDTH: u32 = 1040;
+pub(super) const PANEL_HEIGHT: u32 = 440;
 const LEGEND_COLUMNS: usize = 4;
-const LEGEND_LINE: i32 = 22;
+pub(super) const LEGEND_LINE: i32 = 22;
 const FOOTNOTE: &str = "* knows its neighbours' ids from the start, so the lower bounds do not hold for it";
 const INK: RGBColor = RGBColor(33, 37, 41);
-const GREY: RGBColor = RGBColor(120, 127, 135);
+pub(super) const GREY: RGBColor = RGBColor(120, 127, 135);
 
 struct Curve {
     /// Empty if the legend leaves it out.
@@ -154,30 +154,30 @@ fn panel(area: &Area<'_>, title: &str, unit: &str, curves: &[Curve]) -> Drawn {
     lines::draw(area, &Vec::from_iter(curves.iter().map(trace)))
 }
 
-fn key(area: &Area<'_>, (x, y): (i32, i32), (label, look): &Key) -> Drawn {
+pub(super) fn key(area: &Area<'_>, (x, y): (i32, i32), (label, look): &Key) -> Drawn {
     lines::sample(area, [(x, y), (x + 26, y)], *look)?;
     // The backend escapes markup, but XML has no way to write most control characters.
     let label = label.replace(|c: char| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c), " ");
     Ok(area.draw(&Text::new(label, (x + 32, y), font(15).pos(Pos::new(HPos::Left, VPos::Center))))?)
 }
 
-fn font(size: u32) -> TextStyle<'static> {
+pub(super) fn font(size: u32) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(&INK)
 }
 
 /// From below the smallest value to above the largest, by the factor `room`.
-fn span(values: impl Iterator<Item = f64> + Clone, room: f64) -> std::ops::Range<f64> {
+pub(super) fn span(values: impl Iterator<Item = f64> + Clone, room: f64) -> std::ops::Range<f64> {
     values.clone().reduce(f64::min).unwrap_or(1.0) / room..values.reduce(f64::max).unwrap_or(1.0) * room
 }
 
 /// The powers of ten in `range`, and their doubles and fivefolds if it is narrow.
-fn round(range: std::ops::Range<f64>) -> Vec<f64> {
+pub(super) fn round(range: std::ops::Range<f64>) -> Vec<f64> {
     let factors: &[f64] = if range.end / range.start > 2000.0 { &[1.0] } else { &[1.0, 2.0, 5.0] };
     let all = (-2..20).flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)));
     all.filter(|value| range.contains(value)).collect()
 }
 
-fn short(value: f64) -> String {
+pub(super) fn short(value: f64) -> String {
     let prefix = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|&(scale, _)| value >= scale);
     prefix.map_or(value.to_string(), |(scale, prefix)| format!("{}{prefix}", value / scale))
 }

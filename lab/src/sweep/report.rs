@@ -41,7 +41,7 @@ pub struct Row {
     /// The number of runs that broke their bound on messages or on time.
     pub runs_over_bound: u64,
     /// For an algorithm on a one-way ring, N·H_N: its mean over all orders of the ids cannot be lower. That holds only if
-    /// all start and none knows its neighbours.
+    /// all start and none knows its neighbours or the ring's size.
     pub lower_bound: Option<f64>,
     /// E + N log₂ N: how the worst case must grow, up to a constant factor, if nodes do not know the network.
     pub lower_bound_shape: f64,
@@ -64,11 +64,14 @@ impl Report {
     pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
         for row in &self.rows {
-            // A spreadsheet would run such a name as a formula. After an apostrophe it shows it as text.
-            let is_formula = row.algorithm.trim_start().starts_with(['=', '+', '-', '@']);
-            let algorithm = format!("{}{}", if is_formula { "'" } else { "" }, row.algorithm);
-            writer.serialize(Row { algorithm, ..row.clone() })?;
+            writer.serialize(Row { algorithm: as_text(&row.algorithm), ..row.clone() })?;
         }
         writer.flush()
     }
+}
+
+/// A spreadsheet would run some names as formulas. After an apostrophe it shows them as text.
+pub(super) fn as_text(name: &str) -> String {
+    let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{name}", if is_formula { "'" } else { "" })
 }

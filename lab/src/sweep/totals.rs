@@ -2,6 +2,8 @@
 
 use rootmesh_core::election::{Election, Scale};
 
+use super::sharing::Sum;
+
 /// Messages are whole and times are multiples of 1/64, so these sums are exact, whichever thread took which run.
 #[derive(Clone, Copy)]
 pub(super) struct Totals {
@@ -18,21 +20,25 @@ pub(super) struct Totals {
     pub time_bound: Option<u64>,
 }
 
-impl Totals {
-    pub const NONE: Totals = Totals {
-        links: 0,
-        initiators: 0,
-        largest_message: 0,
-        fewest: u64::MAX,
-        most: 0,
-        messages: 0,
-        bound: None,
-        over_bound: 0,
-        time: 0.0,
-        longest: 0.0,
-        time_bound: None,
-    };
+impl Default for Totals {
+    fn default() -> Totals {
+        Totals {
+            links: 0,
+            initiators: 0,
+            largest_message: 0,
+            fewest: u64::MAX,
+            most: 0,
+            messages: 0,
+            bound: None,
+            over_bound: 0,
+            time: 0.0,
+            longest: 0.0,
+            time_bound: None,
+        }
+    }
+}
 
+impl Totals {
     pub fn of(election: &Election, Scale { links, initiators, .. }: Scale, time_bound: Option<u64>) -> Totals {
         let (messages, bound, time) = (election.messages, election.bound, election.time.unwrap_or(0.0));
         let is_late = time_bound.is_some_and(|bound| time > bound as f64);
@@ -51,8 +57,10 @@ impl Totals {
             time_bound,
         }
     }
+}
 
-    pub fn add(&mut self, other: Totals) {
+impl Sum for Totals {
+    fn add(&mut self, other: Totals) {
         self.links = self.links.max(other.links);
         self.initiators = self.initiators.max(other.initiators);
         self.largest_message = self.largest_message.max(other.largest_message);

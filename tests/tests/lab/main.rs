@@ -1,5 +1,6 @@
 //! Network files, sweeps and the viewer's page, through the library.
 
+mod failovers;
 mod files;
 mod plots;
 mod sweeps;

@@ -1,8 +1,11 @@
 //! `rootmesh sweep`.
 
+mod costs;
+mod failovers;
+
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::ops::RangeInclusive;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,10 +13,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail, ensure};
 use indicatif::ProgressBar;
 use rootmesh_algorithms::Catalogue;
-use rootmesh_core::election::{Algorithm, Delays, MAX_PROCESSORS, Order};
-use rootmesh_lab::sweep::{Family, Placing, Report, Row, Sweep, SweepError};
+use rootmesh_core::election::{Algorithm, Delays, MAX_PROCESSORS, Needs, Order};
+use rootmesh_lab::sweep::{FailoverReport, Family, Placing, Report, Sweep, SweepError};
+use serde::Serialize;
 
 use crate::exit::Exit;
+use crate::faults;
 use crate::output::{self, say};
 use crate::topology::Weights;
 
@@ -22,9 +27,10 @@ pub struct Arguments {
     /// The algorithms to measure; `rootmesh algorithms` lists them
     #[arg(required = true, value_name = "ALGORITHM", value_delimiter = ',')]
     algorithms: Vec<String>,
-    /// ring, path, star, tree, complete, torus, hypercube, random or random:DEGREE
-    #[arg(long, default_value = "ring")]
-    family: Family,
+    /// ring, path, star, tree, complete, torus, hypercube, random or random:DEGREE [default: ring, or complete if an
+    /// algorithm needs that]
+    #[arg(long)]
+    family: Option<Family>,
     /// The numbers of nodes
     #[arg(long, required = true, value_name = "N,…", value_delimiter = ',')]
     #[arg(value_parser = |size: &str| size.trim().parse::<u64>())]
@@ -50,15 +56,17 @@ pub struct Arguments {
     /// The seed of each row's first run
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Also write the rows to this CSV file
+    /// Also write the rows, or with faults the times to a new leader, to this CSV file
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// Also draw the rows in this SVG file
+    /// Also draw the same in this SVG file
     #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
     plot: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    faults: faults::Arguments,
 }
 
 fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
@@ -87,6 +95,22 @@ impl Arguments {
         let ranges: Vec<_> = self.initiators.iter().map(range).collect::<Result<_, _>>()?;
         Ok(Some(ranges.into_iter().flatten().collect()))
     }
+
+    /// Neither a file that cannot be written nor a closed pipe costs the other outputs.
+    fn publish<R: Serialize>(
+        &self,
+        report: &R,
+        csv: impl FnOnce(fs::File) -> io::Result<()>,
+        svg: fn(&R) -> String,
+        print: fn(&R) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        let failed = |path: &Path| format!("cannot write {}", path.display());
+        let csv =
+            self.csv.as_ref().map_or(Ok(()), |path| fs::File::create(path).and_then(csv).with_context(|| failed(path)));
+        let plot = self.plot.as_ref().map_or(Ok(()), |path| fs::write(path, svg(report)).with_context(|| failed(path)));
+        let printed = if self.json { output::json(report) } else { print(report) };
+        csv.and(plot).and(printed.map_err(Into::into))
+    }
 }
 
 /// What writing to `path` would replace, however it is spelled: a file's device and inode, or for one that does not
@@ -110,7 +134,9 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     }
     let algorithms = arguments.algorithms.iter().map(|name| catalogue.get(name)).collect::<Result<Vec<_>, _>>()?;
     let algorithms: Vec<&dyn Algorithm> = algorithms.iter().map(|algorithm| &**algorithm).collect();
-    let sweep = Sweep::new(arguments.family, arguments.sizes.iter().copied())
+    let needs_complete = algorithms.iter().any(|algorithm| algorithm.declaration().needs == Needs::Complete);
+    let family = arguments.family.unwrap_or(if needs_complete { Family::Complete } else { Family::Ring });
+    let sweep = Sweep::new(family, arguments.sizes.iter().copied())
         .trials(arguments.trials)
         .orders(arguments.order.iter().copied())
         .delays(if arguments.delays == "unit" { Delays::Unit } else { Delays::Random })
@@ -118,92 +144,45 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
         .seed(arguments.seed);
     let sweep = arguments.initiators()?.into_iter().fold(sweep, Sweep::initiators);
     let sweep = if arguments.every_order { sweep.every_order() } else { sweep };
-    let bar = ProgressBar::no_length();
-    let outcome = sweep.run_with_progress(&algorithms, |done, runs| {
+    let sweep = arguments.faults.until.into_iter().fold(sweep, Sweep::until);
+    let (faults, bar) = (arguments.faults.faults()?, ProgressBar::no_length());
+    let progress = |done, runs| {
         if done == 1 {
             bar.set_length(runs);
         }
         bar.inc(1);
-    });
+    };
+    let measured = match arguments.faults.is_empty() {
+        false => sweep.failovers_with_progress(&algorithms, &faults, progress).map(Measured::Failovers),
+        true => sweep.run_with_progress(&algorithms, progress).map(Measured::Costs),
+    };
     bar.finish_and_clear();
-    let report = match outcome {
+    match measured {
+        Ok(Measured::Costs(report)) => {
+            arguments.publish(&report, |file| report.write_csv(file), Report::svg, costs::print)?;
+            Ok(costs::judge(&report))
+        }
+        Ok(Measured::Failovers(report)) => {
+            let published =
+                arguments.publish(&report, |file| report.write_csv(file), FailoverReport::svg, failovers::print);
+            let exit = failovers::judge(arguments, &report)?;
+            published.map(|()| exit)
+        }
         Err(error @ SweepError::Failed { .. }) => {
             say(format_args!("error: {error}"));
-            return Ok(Exit::Failed);
+            Ok(Exit::Failed)
         }
         Err(error @ SweepError::Refused { network, .. }) => {
             // The catalogue also knows which algorithms would fit.
             let built = network.build(Order::Ascending, arguments.seed)?;
             let unfit = arguments.algorithms.iter().find_map(|name| catalogue.get_for(name, &built).err());
-            return Err(unfit.map_or(error.into(), |unfit| anyhow!("on {network}, {unfit}")));
+            Err(unfit.map_or(error.into(), |unfit| anyhow!("on {network}, {unfit}")))
         }
-        outcome => outcome?,
-    };
-    // Neither a file that cannot be written nor a closed pipe costs the other outputs.
-    let saved = save(arguments, &report);
-    let printed = if arguments.json { output::json(&report) } else { print(&report) };
-    saved?;
-    printed?;
-    let mut exit = Exit::Success;
-    for Row { algorithm, nodes, runs, runs_over_bound, .. } in report.rows.iter().filter(|row| row.runs_over_bound > 0)
-    {
-        say(format_args!("error: {algorithm} broke its bound in {runs_over_bound} of {runs} runs on {nodes} nodes"));
-        exit = Exit::Failed;
+        Err(error) => Err(error.into()),
     }
-    Ok(exit)
 }
 
-fn save(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let failed = |path: &Path| format!("cannot write {}", path.display());
-    let csv = arguments.csv.as_ref().map_or(Ok(()), |path| {
-        fs::File::create(path).and_then(|file| report.write_csv(file)).with_context(|| failed(path))
-    });
-    let plot =
-        arguments.plot.as_ref().map_or(Ok(()), |path| fs::write(path, report.svg()).with_context(|| failed(path)));
-    csv.and(plot)
-}
-
-fn print(report: &Report) -> io::Result<()> {
-    let titles = [
-        "ALGORITHM",
-        "ORDER",
-        "NODES",
-        "LINKS",
-        "RUNS",
-        "MEAN",
-        "MOST",
-        "BOUND",
-        "N·H_N",
-        "E+N·lgN",
-        "TIME",
-        "LONGEST",
-        "AT MOST",
-        "INITIATORS",
-        "BYTES",
-    ];
-    let mut rows = vec![titles.map(String::from)];
-    rows.extend(report.rows.iter().map(|row| {
-        [
-            row.algorithm.clone(),
-            row.order.clone(),
-            row.nodes.to_string(),
-            row.links.to_string(),
-            row.runs.to_string(),
-            format!("{:.2}", row.mean_messages),
-            row.max_messages.to_string(),
-            row.bound.map_or("-".to_owned(), |bound| bound.to_string()),
-            row.lower_bound.map_or("-".to_owned(), |bound| format!("{bound:.2}")),
-            format!("{:.0}{}", row.lower_bound_shape, if row.knows_neighbours { "*" } else { "" }),
-            format!("{:.1}", row.mean_time),
-            format!("{:.1}", row.max_time),
-            row.time_bound.map_or("-".to_owned(), |bound| bound.to_string()),
-            row.initiators.to_string(),
-            row.largest_message_bytes.to_string(),
-        ]
-    }));
-    output::table(&rows)?;
-    if report.rows.iter().any(|row| row.knows_neighbours) {
-        writeln!(io::stdout(), "\n* The algorithm knows its neighbours' ids, so the lower bounds do not hold for it.")?;
-    }
-    Ok(())
+enum Measured {
+    Costs(Report),
+    Failovers(FailoverReport),
 }
