@@ -25,11 +25,18 @@ fn every_listed_algorithm_elects_on_both_runners() {
     for algorithm in listed {
         let name = algorithm["name"].as_str().unwrap();
         assert!(folder.run(0, "algorithms").0.contains(name));
-        let family = if algorithm["network"] == "tree" { "tree" } else { "ring" };
-        for runner in ["threads", "sim"] {
-            let report = folder.json(&format!("elect {name} --topology {family}:9 --runner {runner}"));
+        let topology = match algorithm["network"].as_str() {
+            Some("tree") => "tree:9",
+            Some("complete") => "complete:4",
+            _ => "ring:9",
+        };
+        // Real timers take seconds, and have tests of their own.
+        for runner in ["sim", "threads"].into_iter().take(if algorithm["timers"] == true { 1 } else { 2 }) {
+            let report = folder.json(&format!("elect {name} --topology {topology} --runner {runner}"));
             assert_eq!([&report["algorithm"], &report["runner"]], [name, runner]);
-            assert!(report["messages"].as_u64().unwrap() <= report["bound"].as_u64().unwrap());
+            if !algorithm["bound"].is_null() {
+                assert!(report["messages"].as_u64().unwrap() <= report["bound"].as_u64().unwrap());
+            }
         }
     }
 }

@@ -68,3 +68,25 @@ fn the_algorithms_that_need_fifo_fail_without_it() {
     fails("ghs", "path:2", |error| matches!(error, ElectionError::PutAside { .. } | ElectionError::NoLeader));
     fails("kkm", "ring:2", |error| matches!(error, ElectionError::NoLeader));
 }
+
+#[test]
+fn the_seeds_of_the_first_release_give_the_same_runs() {
+    let runs = Vec::from_iter(include_str!("../../fixtures/seeds-0.1.0.txt").lines().skip(1));
+    assert_eq!(runs.len(), 42);
+    for line in runs {
+        let [name, network, seed, ..] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let seed = seed.parse().unwrap();
+        // A time limit takes the run through the simulator that has timers and faults.
+        for options in [simulated(seed), simulated(seed).until(1_000_000)] {
+            let (election, text) = traced(&algorithm(name), &generate(network, Order::Random, seed), options);
+            let steps = Trace::read(text.as_bytes()).unwrap().steps;
+            let words = steps.iter().flat_map(|step| {
+                let cause = [step.node as u64, (step.time.unwrap() * 64.0) as u64, step.received.map_or(0, |n| n + 1)];
+                cause.into_iter().chain(step.sent.iter().map(|send| send.port.0.into()))
+            });
+            let digest = words.fold(0u64, |digest, word| digest.wrapping_mul(1_000_003).wrapping_add(word));
+            let leader = election.unwrap().leader;
+            assert_eq!(format!("{name} {network} {seed} {leader} {} {digest:016x}", steps.len()), line);
+        }
+    }
+}

@@ -2,7 +2,9 @@ use std::io::{Read, Seek};
 use std::sync::Arc;
 
 use rootmesh_algorithms::Catalogue;
-use rootmesh_core::election::{Algorithm, Election, ElectionError, Generator, Network, Options, Order, Runner};
+use rootmesh_core::election::{
+    Algorithm, Election, ElectionError, Faults, Generator, History, Network, Options, Order, Runner,
+};
 
 pub const RUNNERS: [Runner; 2] = [Runner::Threads, Runner::Simulator];
 
@@ -34,4 +36,10 @@ pub fn traced(
     file.rewind().unwrap();
     file.read_to_string(&mut text).unwrap();
     (result, text)
+}
+
+/// A simulated run with faults, on ascending ids.
+pub fn suffer(name: &str, network: &str, seed: u64, faults: Faults) -> (Result<Election, ElectionError>, History) {
+    let outcome = algorithm(name).run(&ascending(network), &simulated(seed).faults(faults));
+    (outcome.result, outcome.history.unwrap())
 }

@@ -2,11 +2,12 @@ use std::collections::BTreeMap;
 use std::io;
 
 use rootmesh_algorithms::Catalogue;
-use rootmesh_core::election::{ElectionError, Link, Network, Options, Order, Trace, TraceError};
+use rootmesh_core::election::{ElectionError, Faults, Link, Network, Options, Order, Trace, TraceError, TraceEvent};
 
 use crate::support::{RUNNERS, algorithm, ascending, generate, simulated, traced};
 
 const VERSION_1: &str = include_str!("../../fixtures/trace-v1.jsonl");
+const VERSION_2: &str = include_str!("../../fixtures/trace-v2.jsonl");
 
 fn refusal(text: &str) -> String {
     Trace::read(text.as_bytes()).unwrap_err().to_string()
@@ -71,6 +72,57 @@ fn the_sample_of_version_1_is_read_rewritten_and_made_again_but_for_its_version(
         traced(&algorithm("chang-roberts"), &Network::ring([5, 2, 9]).unwrap(), simulated(1)).1,
         VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1)
     );
+}
+
+#[test]
+fn the_sample_of_version_2_is_read_rewritten_and_made_again() {
+    let mut written = Vec::new();
+    Trace::read(VERSION_2.as_bytes()).unwrap().write(&mut written).unwrap();
+    assert_eq!(String::from_utf8(written).unwrap(), VERSION_2);
+    let faults = Faults::new().crash_leader(500).read("restart", "leader@700").unwrap().partition([3], 800..1000);
+    let options = simulated(1).faults(faults).until(1200);
+    assert_eq!(traced(&algorithm("raft"), &ascending("complete:3"), options).1, VERSION_2);
+}
+
+#[test]
+fn a_run_with_random_faults_leaves_a_sound_trace_that_agrees_with_its_history() {
+    let runs = ["raft", "bully", "floodmax", "ghs"].into_iter().flat_map(|name| (0..10).map(move |seed| (name, seed)));
+    for (name, seed) in runs {
+        let (network, options) = (ascending("complete:4"), simulated(seed).faults(Faults::new().random()));
+        let untraced = algorithm(name).run(&network, &options);
+        let (result, text) = traced(&algorithm(name), &network, options);
+        let (trace, history) = (Trace::read(text.as_bytes()).unwrap(), untraced.history.unwrap());
+        assert_eq!(result, untraced.result);
+        assert_eq!(trace.end.violation, result.err().map(|error| error.to_string()));
+        let lost = trace.steps.iter().filter(|step| matches!(step.event, Some(TraceEvent::Loss { .. }))).count();
+        assert_eq!(lost as u64, history.lost);
+    }
+}
+
+#[test]
+fn the_step_that_makes_a_second_leader_is_the_violation() {
+    let options = simulated(0).faults(Faults::new().partition([1, 2], 1000..3000));
+    let trace = Trace::read(traced(&algorithm("bully"), &ascending("complete:5"), options).1.as_bytes()).unwrap();
+    let first = trace.steps.iter().position(|step| step.node == 1 && step.leader == Some(2));
+    assert_eq!(trace.end.violation_step, Some(first.unwrap() + 1));
+}
+
+#[test]
+fn events_that_cannot_have_happened_are_damage() {
+    for (from, to, expected) in [
+        (
+            r#""timer":"election""#,
+            r#""timer":"tea""#,
+            r#"line 5 of the trace is damaged: position 1 has no timer "tea""#,
+        ),
+        (r#"{"kind":"crash"}"#, r#"{"kind":"restart"}"#, "position 1 restarts, but is not down"),
+        (r#""event":{"kind":"restart"},"#, "", "position 1 takes a step, but is down"),
+        (r#""side":[2]"#, r#""side":[2,3]"#, "the header has no node at position 3"),
+        (r#""received":8"#, r#""received":null"#, "a loss must name its message"),
+    ] {
+        let message = refusal(&VERSION_2.replacen(from, to, 1));
+        assert!(message.contains(expected), "{message}");
+    }
 }
 
 #[test]

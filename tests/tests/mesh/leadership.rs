@@ -27,6 +27,14 @@ fn every_algorithm_elects_the_next_leader_by_messages_between_roots() {
 }
 
 #[test]
+fn an_algorithm_with_timers_is_refused_by_name() {
+    for name in ["bully", "raft"] {
+        let error = one_worker().elect_with(Catalogue::built_in().get(name).unwrap()).start().unwrap_err();
+        assert!(error.to_string().contains(&format!("{name} has timers or elects again by itself")), "{error}");
+    }
+}
+
+#[test]
 fn the_first_election_is_among_all_the_first_roots() {
     let counters = settled(&three_roots().start().unwrap()).counters;
     assert_eq!((counters.elections, counters.election_messages), (1, 6 + 3));
