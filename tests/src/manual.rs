@@ -17,6 +17,7 @@ manual! {
     monitoring = "../../docs/monitoring.md",
     algorithms = "../../docs/algorithms.md",
     elections = "../../docs/elections.md",
+    faults = "../../docs/faults.md",
     traces = "../../docs/traces.md",
     networks = "../../docs/networks.md",
     sweeps = "../../docs/sweeps.md",
