@@ -46,7 +46,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let matches = grammar().get_matches();
+    let matches = grammar().try_get_matches().unwrap_or_else(|error| commands::explain(error).exit());
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     start_logging(arguments.verbose);
     let outcome = process::run_as_main(|| arguments.command.run(&catalogue_with(&matches)?, grammar));

@@ -14,11 +14,12 @@ mod view;
 use clap::Subcommand;
 use rootmesh_algorithms::Catalogue;
 
+pub use self::run::explain;
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a command for each line of standard input, on a self-healing mesh
+    /// Run a command for each line of input, as xargs and GNU parallel do, on a self-healing mesh
     Run(Box<run::Arguments>),
     /// Take jobs over HTTP, and show the mesh live in a browser
     Serve(Box<serve::Arguments>),
@@ -46,7 +47,7 @@ impl Command {
     /// `grammar` describes the whole command line.
     pub fn run(self, catalogue: &Catalogue, grammar: fn() -> clap::Command) -> anyhow::Result<Exit> {
         match self {
-            Command::Run(arguments) => run::run(&arguments, catalogue),
+            Command::Run(arguments) => run::run(&arguments, catalogue, grammar),
             Command::Serve(arguments) => serve::run(&arguments, catalogue),
             Command::Jobs(command) => jobs::run(*command),
             Command::Algorithms(arguments) => algorithms::run(&arguments, catalogue),

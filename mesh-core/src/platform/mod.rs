@@ -26,6 +26,6 @@ pub(crate) use fork::Generation;
 pub(crate) use group::{GRACE, ProcessGroup};
 pub(crate) use launch::{Invocation, Launch};
 pub use main_thread::anchor_main_thread;
-pub(crate) use output::Listener;
+pub(crate) use output::{Listener, Tap};
 pub(crate) use signals::without_signals;
 pub(crate) use streams::take_standard_streams;

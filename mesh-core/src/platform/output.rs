@@ -13,19 +13,26 @@ use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 use super::census::Private;
 
 const READ_BYTES: usize = 16 << 10;
+/// What a pipe holds by default.
+const PIPE_BYTES: usize = 64 << 10;
 /// A longer line is passed on in pieces.
 const LINE_BYTES: usize = 16 << 10;
+
+/// Takes a stream's bytes as they come. Its error ends the wait for the child.
+pub(crate) type Tap = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 
 /// What a child has written to one pipe.
 pub(crate) struct Stream {
     pub(super) pipe: Option<Arc<Private>>,
     pub bytes: Vec<u8>,
+    /// With one, no bytes are kept.
+    pub tap: Option<Tap>,
 }
 
 impl Stream {
     pub(super) fn new(pipe: Private) -> io::Result<Stream> {
         ioctl_fionbio(&pipe, true)?;
-        Ok(Stream { pipe: Some(Arc::new(pipe)), bytes: Vec::new() })
+        Ok(Stream { pipe: Some(Arc::new(pipe)), bytes: Vec::new(), tap: None })
     }
 
     /// Reads once.
@@ -37,7 +44,11 @@ impl Stream {
             Ok(_) | Err(Errno::AGAIN | Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
-        Ok(())
+        let Some(tap) = self.tap.as_mut().filter(|_| !self.bytes.is_empty()) else { return Ok(()) };
+        let taken = tap(&self.bytes);
+        self.bytes.clear();
+        self.bytes.reserve(PIPE_BYTES);
+        taken
     }
 
     /// Reads what is in the pipe now. A grandchild may go on writing, so it does not wait for the end.
@@ -53,7 +64,7 @@ pub(crate) type Listener = Box<dyn Fn(&[u8]) + Send>;
 
 /// A child's error output: the end of it is kept, and each line is passed on.
 pub(crate) struct Errors {
-    pub(super) stream: Stream,
+    pub stream: Stream,
     kept: usize,
     listener: Option<Listener>,
     line: Vec<u8>,

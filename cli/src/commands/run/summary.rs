@@ -5,7 +5,22 @@ use std::thread::{self, JoinHandle};
 use rootmesh_core::{Counters, Departure, Event, Mesh};
 use serde_json::{Value, json};
 
-use super::pipeline::Totals;
+use super::failures::{CommandLine, Failures};
+
+#[derive(Default)]
+pub struct Totals {
+    pub succeeded: u64,
+    pub failures: Failures,
+    /// The tries after a task's first.
+    pub retried: u64,
+    /// The commands that `--halt=now` ended.
+    pub stopped: u64,
+    pub is_halted: bool,
+    /// Whether there may be tasks that never started.
+    pub has_input_left: bool,
+    /// The jobs that a resumed run did not repeat, and how many of those had failed.
+    pub skipped: (usize, usize),
+}
 
 /// The start and the end of a list that may grow without bound.
 #[derive(Default)]
@@ -59,27 +74,45 @@ impl History {
     }
 
     /// Call it once the mesh has shut down.
-    pub fn summarise(self, Totals { jobs, failed, .. }: Totals, counters: &Counters) -> String {
+    pub fn summarise(self, totals: &Totals, counters: &Counters, line: &CommandLine<'_>) -> String {
         let (crashed, leaders) = self.0.join().unwrap_or_default();
-        let mut text = format!("jobs:    {} succeeded, {failed} failed", jobs - failed);
-        if counters.retried > 0 {
-            text += &format!(", {} attempts repeated", counters.retried);
+        let mut text = format!("jobs:    {} succeeded, {} failed", totals.succeeded, totals.failures.count);
+        if totals.stopped > 0 {
+            text += &format!(", {} stopped", totals.stopped);
+        }
+        if counters.retried + totals.retried > 0 {
+            text += &format!(", {} attempts repeated", counters.retried + totals.retried);
+        }
+        match totals.skipped {
+            (0, _) => {}
+            (skipped, 0) => text += &format!("\nskipped: {skipped} that the log has"),
+            (skipped, failed) => {
+                text +=
+                    &format!("\nskipped: {skipped} that the log has, of which {failed} failed; see --resume-failed");
+            }
+        }
+        if totals.is_halted && totals.has_input_left {
+            text += "\nhalted:  the rest of the input was not run";
         }
         if counters.crashes > 0 {
             text += &format!("\ncrashed: {}", crashed.into_text());
             text += &format!("\nmoved:   {} reassigned, {} resent", counters.reassigned, counters.resent);
             text += &format!("\nled by:  {}", leaders.into_text());
         }
+        if totals.failures.count > 0 {
+            text += &format!("\nfailed:  {}", totals.failures.list().join("\n         "));
+            text += &format!("\nagain:   {}", totals.failures.how_to_repeat(line));
+        }
         text
     }
 }
 
-pub fn stats(Totals { jobs, failed, .. }: Totals, counters: &Counters) -> Value {
+pub fn stats(totals: &Totals, counters: &Counters) -> Value {
     json!({
-        "jobs": jobs,
-        "succeeded": jobs - failed,
-        "failed": failed,
-        "retried": counters.retried,
+        "jobs": totals.succeeded + totals.failures.count + totals.stopped,
+        "succeeded": totals.succeeded,
+        "failed": totals.failures.count,
+        "retried": counters.retried + totals.retried,
         "reassigned": counters.reassigned,
         "resent": counters.resent,
         "crashes": counters.crashes,

@@ -9,7 +9,7 @@ use super::program::Program;
 use super::tied::{ERROR_TAIL, OVERSPENT, TiedChild, errand_of, log_lines, report_crash};
 use crate::mesh::error::{JobError, on_its_own_lines};
 use crate::mesh::job::Job;
-use crate::platform::{IDLE_LIMIT, Launch, Stop, Wiring, describe_exit};
+use crate::platform::{IDLE_LIMIT, Launch, Stop, Tap, Wiring, describe_exit};
 
 /// How much of its error output [`Job::run_command`] returns.
 const ERRORS_KEPT: usize = 1 << 20;
@@ -32,13 +32,13 @@ impl Job<'_> {
     }
 
     /// Like [`Job::run_command`], for the `rootmesh` command. It needs no `fork`, its input is `/dev/null`, and
-    /// `written` gets its two streams however it ends.
+    /// `taps` get its output and error output as they come, with no limit.
     #[doc(hidden)]
-    pub fn run_program(&self, program: &Program, written: &mut [Vec<u8>; 2]) -> io::Result<ExitStatus> {
-        let mut tied = TiedChild::spawn(program.launch(), self, || wiring(self, false, ERRORS_KEPT))?;
-        let status = run_to_end(self, &mut tied, &[]);
-        *written = written_by(&mut tied);
-        status
+    pub fn run_program(&self, program: &Program, [output, errors]: [Tap; 2]) -> io::Result<ExitStatus> {
+        let mut tied = TiedChild::spawn(program.launch(), self, || wiring(self, false, 0))?;
+        tied.child.output.tap = Some(output);
+        tied.child.errors.lock().stream.tap = Some(errors);
+        run_to_end(self, &mut tied, &[])
     }
 }
 

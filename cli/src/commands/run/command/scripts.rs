@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use super::quoting::is_harmless;
+
 const SHELLS: [&str; 17] = [
     "ash", "bash", "csh", "dash", "fish", "hush", "ksh", "lksh", "mksh", "oksh", "pdksh", "posh", "rbash", "sh",
     "tcsh", "yash", "zsh",
@@ -11,7 +13,7 @@ const SHELL_CALLERS: [&str; 6] = ["flock", "nix-shell", "runuser", "script", "sg
 
 /// The scripts in `words`. A shell is looked for at every place, since `env`, `sudo`, `timeout` and many more may
 /// stand before it.
-pub fn scripts_in(words: &[String]) -> Vec<String> {
+fn scripts_in(words: &[String]) -> Vec<String> {
     let mut scripts = Vec::new();
     for (at, word) in words.iter().enumerate() {
         let (name, rest) = (program_name(word), &words[at + 1..]);
@@ -65,10 +67,19 @@ fn value_of<'a>(short: char, long: &str, arguments: &'a [String]) -> Option<&'a 
     })
 }
 
-/// The first character of `text` that a shell would not take as it stands.
-pub fn special_in(text: &[u8]) -> Option<char> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"%+,-./:=@_".contains(&byte);
-    text.iter().copied().find(|&byte| !is_plain(byte)).map(char::from)
+/// The scripts that hold an item, for which `words` have NUL. A script that is nothing but the item asks for it to be run.
+pub fn spliced_scripts(words: &[String]) -> Vec<String> {
+    scripts_in(words).into_iter().filter(|script| script.contains('\0') && script != "\0").collect()
+}
+
+/// Refuses an item for such a script if a shell would not take it as it stands.
+pub fn check_spliced(item: &[u8]) -> Result<(), String> {
+    let Some(&special) = item.iter().find(|&&byte| !is_harmless(byte)) else { return Ok(()) };
+    Err(format!(
+        "{{}} stands inside a shell's script, where the line's {:?} would be read as code; \
+         give the script itself to --shell, or pass the line as a parameter: sh -c 'wc \"$1\"' sh {{}}",
+        char::from(special)
+    ))
 }
 
 #[cfg(test)]

@@ -1,0 +1,9 @@
+//! What lets a run be resumed: the log of the jobs that have ended, and the output that they still owe.
+
+mod file;
+mod held;
+mod resume;
+
+pub use self::file::{Entry, JobLog, Past};
+pub use self::held::Held;
+pub use self::resume::remaining;

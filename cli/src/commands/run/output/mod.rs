@@ -1,0 +1,13 @@
+//! From a command's two streams to ours, or to files: whole, in bounded memory, and in order if need be.
+
+mod capture;
+mod console;
+mod order;
+mod results;
+mod spool;
+
+pub use self::capture::{Capture, Destination};
+pub use self::console::{Channel, Console, ReaderGone, Report, write_to};
+pub use self::order::Order;
+pub use self::results::Results;
+pub use self::spool::{Spill, Spool};
