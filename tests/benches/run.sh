@@ -24,6 +24,9 @@ if [[ $* == *'*'* || $* == *sqlite* ]]; then
     done
     export QUEUES=$target/release
 fi
+if [[ $* == *'*'* || $* == *batch* ]] && [[ ! -x /usr/bin/parallel || ! -x /usr/bin/time ]]; then
+    from_debian parallel findutils time
+fi
 if [[ $* == *'*'* || $* == *c_api* ]]; then
     TASKFLOW=$(from_conda_forge taskflow=4.0.0)/include
     export TASKFLOW
