@@ -170,3 +170,28 @@ fn generated_ids_are_not_the_only_ones_tried_but_given_ones_are() {
     folder.write("named.txt", "a b\nb c\nc a\n");
     assert!(folder.run(1, "check mine --plugin mine/libmine.so --topology named.txt").0.contains("no leader"));
 }
+
+#[test]
+fn the_verdict_names_its_budgets() {
+    let (folder, line) = (Folder::new(), "check bully --topology complete:3 --crashes 2 --restarts 1");
+    assert!(folder.run(0, line).0.starts_with("ok: on FIFO links with up to 2 crashes, 1 restart, no two nodes lead"));
+    let report = folder.json(line);
+    assert_eq!(report["model"], "fifo, 2 crashes, 1 restart");
+    assert_eq!(report["budgets"], json!({"crashes": 2, "restarts": 1, "losses": 0, "timeouts": 0}));
+}
+
+#[test]
+fn a_counterexample_with_faults_replays_and_opens_in_the_viewer() {
+    let folder = Folder::new();
+    folder.run(1, "check bully --topology complete:3 --losses 2 --timeouts 1 --trace wrong.jsonl");
+    assert!(folder.run(1, "check bully --replay wrong.jsonl").0.starts_with("violation: there are two leaders"));
+    folder.run(0, "view wrong.jsonl -o wrong.html");
+    assert!(folder.read("wrong.html").contains("there are two leaders"));
+}
+
+#[test]
+fn raft_with_no_majority_exits_with_3_and_a_restart_with_no_crash_with_2() {
+    let folder = Folder::new();
+    assert!(folder.run(3, "check raft --topology complete:2 --crashes 1").1.contains("no majority is up"));
+    assert!(folder.run(2, "check raft --topology complete:3 --restarts 1").1.contains("needs a crash before it"));
+}

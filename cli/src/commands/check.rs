@@ -10,7 +10,9 @@ use clap::value_parser;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish};
 use rootmesh_algorithms::Catalogue;
 use rootmesh_core::election::{Network, Options, Trace};
-use rootmesh_lab::check::{self, Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, Limit, Progress, Report, Verdict};
+use rootmesh_lab::check::{
+    self, Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, DEFAULT_MAX_TERM, Limit, Progress, Report, Verdict,
+};
 use serde_json::json;
 
 use super::elect::ids_of;
@@ -52,6 +54,18 @@ struct Search {
     /// Check only FIFO links, even if the algorithm claims not to need them
     #[arg(long, conflicts_with = "unordered")]
     fifo: bool,
+    /// Let up to this many crashes happen in a run
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    crashes: u8,
+    /// Let up to this many of those crashes be followed by a restart
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    restarts: u8,
+    /// Let the links lose up to this many messages in a run
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    losses: u8,
+    /// Let up to this many timers in a run end early
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    timeouts: u8,
     /// Also explore the schedules that only reorder independent steps
     #[arg(long)]
     no_reduction: bool,
@@ -65,6 +79,12 @@ struct Search {
     /// Stop undecided after this long, such as 30s
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     max_time: Option<Duration>,
+    /// Follow no run past this term
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_TERM)]
+    max_term: u64,
+    /// Search on this many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
     /// Write the wrong run to this file, if there is one
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -109,16 +129,25 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
         Verdict::Ok => Exit::Success,
         Verdict::Violation(_) => Exit::Failed,
         Verdict::Limit(limit) => {
-            let flag = match limit {
-                Limit::States(_) => "--max-states",
-                Limit::Time(_) => "--max-time",
-                _ => "--max-memory",
-            };
-            let fifo = if report.fifo { "" } else { ", or only FIFO links with --fifo" };
-            say(format_args!("note: raise {flag}, or check a smaller network{fifo}"));
+            say(format_args!("note: {}", advice(limit, &report)));
             Exit::Undecided
         }
     })
+}
+
+fn advice(limit: Limit, report: &Report) -> String {
+    let flag = match limit {
+        Limit::Term(_) => {
+            return "terms rise without end where no majority is up; allow fewer crashes, or raise --max-term".into();
+        }
+        Limit::Coins(_) => return "have the algorithm draw from fewer values".into(),
+        Limit::States(_) => "--max-states",
+        Limit::Time(_) => "--max-time",
+        _ => "--max-memory",
+    };
+    let faults = if report.budgets.is_some_and(|budgets| !budgets.is_empty()) { " or fewer faults" } else { "" };
+    let fifo = if report.fifo { "" } else { ", or only FIFO links with --fifo" };
+    format!("raise {flag}, or check a smaller network{faults}{fifo}")
 }
 
 impl Search {
@@ -126,12 +155,18 @@ impl Search {
         let mut checker = Checker::new()
             .every_initiator_set(self.every_initiator_set)
             .every_order(self.every_order)
+            .crashes(self.crashes)
+            .restarts(self.restarts)
+            .losses(self.losses)
+            .timeouts(self.timeouts)
+            .max_term(self.max_term)
             .reduction(!self.no_reduction)
             .max_states(self.max_states)
             .max_memory(self.max_memory << 20);
         if self.unordered || self.fifo {
             checker = checker.unordered(self.unordered);
         }
+        checker = self.threads.into_iter().map(usize::from).fold(checker, Checker::threads);
         self.max_time.into_iter().fold(checker, Checker::max_time)
     }
 }
@@ -154,12 +189,15 @@ fn as_json(algorithm: &str, network: &Network, report: &Report) -> serde_json::V
         Verdict::Limit(limit) => Some(limit.to_string()),
         _ => None,
     };
+    let budgets = report.budgets.unwrap_or_default();
+    let faults = if budgets.is_empty() { String::new() } else { format!(", {budgets}") };
     json!({
         "algorithm": algorithm,
         "nodes": network.nodes(),
         "links": network.links(),
         "verdict": report.verdict.name(),
-        "model": model(report.fifo),
+        "model": format!("{}{faults}", model(report.fifo)),
+        "budgets": budgets,
         "states": report.states,
         "cases": report.cases,
         "all_cases": report.all_cases,

@@ -8,11 +8,10 @@
 //! There are too many walks to take all. A round takes every step at least once, and goes on from it at random.
 
 use fastrand::Rng;
-use rootmesh_core::election::Stepper;
+use rootmesh_core::election::{Fault, Stepper};
 
 use super::cases::Case;
-use super::limit::Limit;
-use super::locals::{Locals, Step};
+use super::totals::Halt;
 use super::violation::CheckError;
 
 /// More rounds than this find nothing new, even in a very small search.
@@ -21,17 +20,37 @@ const MOST_ROUNDS: u32 = 256;
 /// How often a step that has differed is taken from one and the same state, to tell chance from hidden state.
 const RETRIES: usize = 4096;
 
-/// Why an audit did not pass.
-pub(super) enum Finding {
-    Impure(CheckError),
-    Limit(Limit),
+/// The processors' states that a search has met, numbered from 0, and the steps that it has taken from them.
+pub(super) trait Remembered {
+    type Step: Copy;
+
+    /// The number of states.
+    fn len(&self) -> u32;
+
+    /// The position of the processor whose state this is.
+    fn node(&self, local: u32) -> usize;
+
+    /// A copy of the processor that was first found in this state.
+    fn copy(&self, local: u32) -> Result<Stepper, Fault>;
+
+    /// Every step that has been taken, by the state that it was taken from.
+    fn steps(&self) -> Vec<Self::Step>;
+
+    /// The state that `step` was taken from.
+    fn origin(&self, step: Self::Step) -> u32;
+
+    /// A new processor for `node`, ready for its first step, and its state; unless it does other than before.
+    fn begin_again(&self, case: &Case, node: usize) -> Option<(Stepper, u32)>;
+
+    /// Makes `stepper` take `step`. Returns its new state, unless it does other than is remembered.
+    fn take_again(&self, stepper: &mut Stepper, step: Self::Step) -> Option<u32>;
 }
 
-struct Audit<'a> {
+struct Audit<'a, R: Remembered> {
     case: &'a Case<'a>,
-    locals: &'a Locals<'a>,
+    locals: &'a R,
     /// By state. Those from state `n` begin at `first[n]`, and this round has taken the ones before `untaken[n]`.
-    steps: Vec<Step>,
+    steps: Vec<R::Step>,
     first: Vec<usize>,
     untaken: Vec<usize>,
     /// A walk ends after this many steps in a row that the round has taken before.
@@ -41,9 +60,10 @@ struct Audit<'a> {
 }
 
 /// Audits a finished search: one round, and more until it has spent `effort` steps.
-pub(super) fn audit(case: &Case, locals: &Locals, effort: u64) -> Result<(), Finding> {
+pub(super) fn audit(case: &Case, locals: &impl Remembered, effort: u64) -> Result<(), Halt> {
     let steps = locals.steps();
-    let first = Vec::from_iter((0..=locals.len()).map(|local| steps.partition_point(|step| step.local < local)));
+    let first =
+        Vec::from_iter((0..=locals.len()).map(|local| steps.partition_point(|&step| locals.origin(step) < local)));
     let mut audit =
         Audit { case, locals, steps, first, untaken: vec![], patience: 0, random: Rng::with_seed(0), spent: 0 };
     for round in 0..MOST_ROUNDS {
@@ -55,8 +75,8 @@ pub(super) fn audit(case: &Case, locals: &Locals, effort: u64) -> Result<(), Fin
     Ok(())
 }
 
-impl Audit<'_> {
-    fn round(&mut self, round: u32) -> Result<(), Finding> {
+impl<R: Remembered> Audit<'_, R> {
+    fn round(&mut self, round: u32) -> Result<(), Halt> {
         self.patience = 8 << (round % 5);
         self.untaken.clone_from(&self.first);
         self.first.windows(2).for_each(|range| self.random.shuffle(&mut self.steps[range[0]..range[1]]));
@@ -75,10 +95,10 @@ impl Audit<'_> {
     }
 
     /// Steps `stepper`, whose written state is `local`, onwards.
-    fn walk(&mut self, mut stepper: Stepper, mut local: u32) -> Result<(), Finding> {
+    fn walk(&mut self, mut stepper: Stepper, mut local: u32) -> Result<(), Halt> {
         let mut repeats = 0;
         loop {
-            self.case.deadline.check().map_err(Finding::Limit)?;
+            self.case.deadline.check()?;
             let (choices, untaken) =
                 (self.first[local as usize]..self.first[local as usize + 1], &mut self.untaken[local as usize]);
             let index = if *untaken < choices.end {
@@ -97,19 +117,20 @@ impl Audit<'_> {
     }
 
     /// Why `step` did not do what it did in the search.
-    fn explain(&self, step: Step) -> Finding {
-        let node = self.locals.node(step.local);
+    fn explain(&self, step: R::Step) -> Halt {
+        let local = self.locals.origin(step);
+        let node = self.locals.node(local);
         let is_as_remembered =
-            |_| self.locals.copy(step.local).is_ok_and(|mut copy| self.locals.take_again(&mut copy, step).is_some());
+            |_| self.locals.copy(local).is_ok_and(|mut copy| self.locals.take_again(&mut copy, step).is_some());
         if !(0..RETRIES).all(is_as_remembered) {
             return self.unrepeatable(node);
         }
         let (algorithm, node) = (self.case.profile.name.to_string(), self.case.network.name(node));
-        Finding::Impure(CheckError::HiddenState { algorithm, node })
+        Halt::Error(CheckError::HiddenState { algorithm, node })
     }
 
-    fn unrepeatable(&self, node: usize) -> Finding {
+    fn unrepeatable(&self, node: usize) -> Halt {
         let (algorithm, node) = (self.case.profile.name.to_string(), self.case.network.name(node));
-        Finding::Impure(CheckError::Unrepeatable { algorithm, node })
+        Halt::Error(CheckError::Unrepeatable { algorithm, node })
     }
 }

@@ -1,9 +1,10 @@
 //! The cases of one check: each an order of the ids with a set of initiators.
 
 use itertools::{Either, Itertools};
-use rootmesh_core::election::{Algorithm, Network, NetworkError, Profile, Scale, Shape};
+use rootmesh_core::election::{Algorithm, Network, NetworkError, Profile, Shape};
 
-use super::limit::Deadline;
+use super::budget::Budgets;
+use super::limit::{DEFAULT_MAX_TERM, Deadline};
 
 /// All that a search or a replay needs to know.
 pub(super) struct Case<'a> {
@@ -14,6 +15,8 @@ pub(super) struct Case<'a> {
     pub initiators: Vec<bool>,
     pub fifo: bool,
     pub bound: Option<u64>,
+    pub budgets: Budgets,
+    pub max_term: u64,
     pub deadline: Deadline,
 }
 
@@ -25,8 +28,9 @@ impl<'a> Case<'a> {
         initiators: Vec<bool>,
         fifo: bool,
     ) -> Self {
-        let bound = algorithm.bound_at(Scale::of(network, &initiators));
-        Case { algorithm, profile, network, initiators, fifo, bound, deadline: Deadline::default() }
+        let bound = algorithm.bound_at(profile.scale(network, &initiators));
+        let (budgets, max_term) = (Budgets::default(), DEFAULT_MAX_TERM);
+        Case { algorithm, profile, network, initiators, fifo, bound, budgets, max_term, deadline: Deadline::default() }
     }
 
     /// The positions of the initiators.

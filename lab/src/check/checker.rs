@@ -1,33 +1,28 @@
-//! The settings of a check, and the loop over its cases.
+//! The settings of a check.
 
 use std::time::Duration;
 
-use rootmesh_core::election::{Algorithm, Network, Options, Profile};
+use rootmesh_core::election::{Algorithm, Network, Options};
 
-use super::audit::{Finding, audit};
-use super::cases::{Case, count_initiator_sets, count_orders, initiator_sets, orders, renumbered};
-use super::counterexample::Counterexample;
-use super::limit::{Deadline, Limit};
+use super::budget::Budgets;
+use super::crew::cores;
+use super::limit::{DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, DEFAULT_MAX_TERM, Deadline, Limit};
+use super::pass::{Check, Progress};
 use super::report::{Report, Verdict};
-use super::search::{Stop, search};
+use super::timed::MAX_TIMED_NODES;
+use super::totals::Totals;
 use super::violation::CheckError;
-use crate::other_ids::{SPREADS, Spread, other_ids};
-
-/// The default of [`Checker::max_states`].
-pub const DEFAULT_MAX_STATES: u64 = 100_000_000;
-/// The default of [`Checker::max_memory`].
-pub const DEFAULT_MAX_MEMORY: u64 = 2 << 30;
+use crate::other_ids::SPREADS;
 
 /// Within this, each table's entries can be numbered in 32 bits.
 const MOST_MEMORY: u64 = 32 << 30;
-const STATES_PER_PROGRESS: u64 = 4096;
-/// The steps that the audit of the first case may take, beside one for every eight states. Case n gets 1/n of them.
-const AUDIT_STEPS: u64 = 8192;
+/// More threads than this only cost memory.
+const MOST_THREADS: usize = 1024;
 /// The states that are explored with each set of other ids, beside those of one whole run.
 const OTHER_IDS_STATES: u64 = 20_000;
 
-/// How to check an algorithm. By default every processor starts, the ids stay where they are, and links are FIFO only
-/// if the algorithm declares that it needs that.
+/// How to check an algorithm. By default every processor starts, the ids stay where they are, nothing fails, and links
+/// are FIFO only if the algorithm declares that it needs that.
 #[derive(Clone, Debug)]
 pub struct Checker {
     options: Options,
@@ -39,18 +34,9 @@ pub struct Checker {
     max_states: u64,
     max_memory: u64,
     max_time: Option<Duration>,
-}
-
-/// How far a check has come.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The states so far.
-    pub states: u64,
-    /// The cases begun so far.
-    pub cases: u64,
-    /// The bytes that the search holds now.
-    pub memory: u64,
+    max_term: u64,
+    budgets: Budgets,
+    threads: Option<usize>,
 }
 
 impl Default for Checker {
@@ -65,6 +51,9 @@ impl Default for Checker {
             max_states: DEFAULT_MAX_STATES,
             max_memory: DEFAULT_MAX_MEMORY,
             max_time: None,
+            max_term: DEFAULT_MAX_TERM,
+            budgets: Budgets::default(),
+            threads: None,
         }
     }
 }
@@ -102,8 +91,28 @@ impl Checker {
         Checker { unordered: Some(unordered), ..self }
     }
 
+    /// Lets up to this many crashes happen in a run, at any node and any moment.
+    pub fn crashes(self, crashes: u8) -> Checker {
+        Checker { budgets: Budgets { crashes, ..self.budgets }, ..self }
+    }
+
+    /// Lets up to this many of the [`crashes`](Self::crashes) be followed by a restart.
+    pub fn restarts(self, restarts: u8) -> Checker {
+        Checker { budgets: Budgets { restarts, ..self.budgets }, ..self }
+    }
+
+    /// Lets the links lose up to this many messages in a run.
+    pub fn losses(self, losses: u8) -> Checker {
+        Checker { budgets: Budgets { losses, ..self.budgets }, ..self }
+    }
+
+    /// Lets up to this many timers in a run end early: while a message is on its way, or before one that ends sooner.
+    pub fn timeouts(self, timeouts: u8) -> Checker {
+        Checker { budgets: Budgets { timeouts, ..self.budgets }, ..self }
+    }
+
     /// Whether to skip schedules that only reorder independent steps. It is on by default, and changes neither the
-    /// verdict nor the message counts.
+    /// verdict nor the message counts. With timers, chance or faults, nothing is skipped.
     pub fn reduction(self, reduction: bool) -> Checker {
         Checker { reduction, ..self }
     }
@@ -123,6 +132,17 @@ impl Checker {
         Checker { max_time: Some(time), ..self }
     }
 
+    /// Follows no run past this term. If one goes further and none is wrong, the check is undecided.
+    pub fn max_term(self, max_term: u64) -> Checker {
+        Checker { max_term, ..self }
+    }
+
+    /// Searches on this many threads, from 1 to 1,024. The default is one for each core. Unless a limit stops the search,
+    /// the verdict, the figures and the length of a counterexample are the same with any number.
+    pub fn threads(self, threads: usize) -> Checker {
+        Checker { threads: Some(threads.clamp(1, MOST_THREADS)), ..self }
+    }
+
     /// Explores every schedule of `algorithm` on `network`, up to the first violation.
     pub fn run(&self, algorithm: &dyn Algorithm, network: &Network) -> Result<Report, CheckError> {
         self.run_with_progress(algorithm, network, |_| {})
@@ -140,16 +160,39 @@ impl Checker {
             return Err(CheckError::Uncheckable { algorithm: profile.name.into() });
         }
         profile.fits(network)?;
-        let deadline = Deadline::after(self.max_time);
+        let budgets = Budgets { timeouts: if profile.timers { self.budgets.timeouts } else { 0 }, ..self.budgets };
+        let Budgets { crashes, restarts, .. } = budgets;
+        if restarts > crashes {
+            return Err(CheckError::RestartsWithoutCrashes { restarts, crashes });
+        }
+        let budgets = (!profile.is_classic() || !budgets.is_empty()).then_some(budgets);
+        if budgets.is_some() && network.nodes() > MAX_TIMED_NODES {
+            return Err(CheckError::TooManyNodes { nodes: network.nodes(), most: MAX_TIMED_NODES });
+        }
         let fifo = self.unordered.map_or(profile.fifo, |unordered| !unordered);
-        let check = Check { checker: self, algorithm, profile: &profile, network, fifo, deadline };
+        let check = Check {
+            algorithm,
+            profile: &profile,
+            network,
+            options: &self.options,
+            every_order: self.every_order,
+            every_initiator_set: self.every_initiator_set,
+            reduction: self.reduction,
+            fifo,
+            budgets,
+            max_term: self.max_term,
+            max_memory: self.max_memory,
+            deadline: Deadline::after(self.max_time),
+            threads: self.threads.unwrap_or_else(cores),
+        };
         let mut totals = Totals::within(self.max_states);
         let mut verdict = check.pass(None, &mut totals, &mut progress)?;
         for spread in SPREADS.into_iter().filter(|_| self.other_ids.unwrap_or(self.every_order)) {
             if let Verdict::Ok = verdict {
                 let mut brief = Totals::within(OTHER_IDS_STATES + totals.most + 2 * network.links() as u64);
-                verdict = match check.pass(Some(spread), &mut brief, &mut |_| {})? {
-                    Verdict::Limit(Limit::States(_) | Limit::Memory(_)) => Verdict::Ok,
+                // How far several threads get within the limit would be left to chance.
+                verdict = match (Check { threads: 1, ..check }).pass(Some(spread), &mut brief, &mut |_| {})? {
+                    Verdict::Limit(limit) if !matches!(limit, Limit::Time(_)) => Verdict::Ok,
                     other => other,
                 };
             }
@@ -161,114 +204,11 @@ impl Checker {
             states: totals.states,
             cases: totals.cases,
             all_cases: check.count_cases(),
-            messages: is_ok.then_some(totals.fewest..=totals.most),
+            budgets,
+            messages: (is_ok && budgets.is_none()).then_some(totals.fewest..=totals.most),
             largest_message_bytes: is_ok.then_some(totals.largest_message as u64),
             may_lose: profile.may_lose,
+            has_terms: profile.terms,
         })
-    }
-}
-
-/// A check under way.
-struct Check<'a> {
-    checker: &'a Checker,
-    algorithm: &'a dyn Algorithm,
-    profile: &'a Profile,
-    network: &'a Network,
-    fifo: bool,
-    deadline: Deadline,
-}
-
-/// The figures of one pass over the cases.
-struct Totals {
-    max_states: u64,
-    states: u64,
-    cases: u64,
-    fewest: u64,
-    most: u64,
-    largest_message: usize,
-}
-
-impl Totals {
-    fn within(max_states: u64) -> Totals {
-        Totals { max_states, states: 0, cases: 0, fewest: u64::MAX, most: 0, largest_message: 0 }
-    }
-}
-
-impl Check<'_> {
-    fn count_cases(&self) -> Option<u64> {
-        let Checker { every_order, every_initiator_set, .. } = *self.checker;
-        let orders = if every_order { count_orders(self.network)? } else { 1 };
-        let sets =
-            if every_initiator_set { count_initiator_sets(self.network.nodes(), self.profile.centralized)? } else { 1 };
-        orders.checked_mul(sets)
-    }
-
-    /// Searches the cases up to the first that is not ok, with the network's own ids or with those of `spread`.
-    fn pass(
-        &self,
-        spread: Option<Spread>,
-        totals: &mut Totals,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<Verdict, CheckError> {
-        for network in orders(self.network, self.checker.every_order) {
-            let mut network = network?;
-            let sets: Box<dyn Iterator<Item = _>> = match self.checker.every_initiator_set {
-                true => Box::new(initiator_sets(network.nodes(), self.profile.centralized)),
-                false => Box::new([self.checker.options.initiators_of(self.profile, &network)?].into_iter()),
-            };
-            if let Some(spread) = spread {
-                network = renumbered(&network, other_ids(network.ids(), spread))?;
-            }
-            for initiators in sets {
-                totals.cases += 1;
-                let case = Case {
-                    deadline: self.deadline,
-                    ..Case::new(self.algorithm, self.profile, &network, initiators, self.fifo)
-                };
-                let audit_steps = if spread.is_none() { AUDIT_STEPS / totals.cases } else { 0 };
-                match self.decide(&case, audit_steps, totals, progress)? {
-                    Verdict::Ok => {}
-                    verdict => return Ok(verdict),
-                }
-            }
-        }
-        Ok(Verdict::Ok)
-    }
-
-    fn decide(
-        &self,
-        case: &Case,
-        audit_steps: u64,
-        totals: &mut Totals,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<Verdict, CheckError> {
-        let Checker { reduction, max_memory, .. } = *self.checker;
-        let states_before = totals.states;
-        let mut admit = |memory: u64| {
-            if totals.states >= totals.max_states {
-                return Err(Limit::States(totals.max_states));
-            }
-            if memory > max_memory {
-                return Err(Limit::Memory(max_memory));
-            }
-            self.deadline.check()?;
-            totals.states += 1;
-            if totals.states.is_multiple_of(STATES_PER_PROGRESS) {
-                progress(Progress { states: totals.states, cases: totals.cases, memory });
-            }
-            Ok(())
-        };
-        let (messages, locals) = match search(case, reduction, &mut admit) {
-            Ok(found) => found,
-            Err(Stop::Limit(limit)) => return Ok(Verdict::Limit(limit)),
-            Err(Stop::Wrong(events)) => return Ok(Verdict::Violation(Box::new(Counterexample::of(case, &events)?))),
-        };
-        (totals.fewest, totals.most) = (totals.fewest.min(*messages.start()), totals.most.max(*messages.end()));
-        totals.largest_message = totals.largest_message.max(locals.largest_message);
-        match audit(case, &locals, audit_steps + (totals.states - states_before) / 8) {
-            Ok(()) => Ok(Verdict::Ok),
-            Err(Finding::Limit(limit)) => Ok(Verdict::Limit(limit)),
-            Err(Finding::Impure(error)) => Err(error),
-        }
     }
 }

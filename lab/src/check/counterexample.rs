@@ -6,7 +6,8 @@ use rootmesh_core::election::{ElectionError, Trace, TraceEnd, TraceHeader, Trace
 use rootmesh_core::internal::Milestones;
 
 use super::cases::Case;
-use super::run::{Event, Halt, Run};
+use super::post::Stuck;
+use super::run::{Event, Run};
 use super::shortest::shorter_than;
 use super::violation::{CheckError, Violation};
 use super::words;
@@ -32,21 +33,29 @@ impl Counterexample {
         if let Some(events) = shorter_than(case, steps.len()) {
             (violation, steps) = trimmed(case, &events).ok_or_else(impure)?;
         }
-        let mut header = TraceHeader::new(&case.profile.name, "check", case.network, &case.initiators);
-        (header.fifo, header.may_lose) = (case.fifo, case.profile.may_lose);
+        let header = header(case);
         let mut milestones = Milestones::new(&header, case.bound);
         steps.iter().for_each(|step| milestones.note(step));
         let end = TraceEnd::violated(violation.in_names(case.network)).at(match &violation {
-            Violation::Election(ElectionError::Fault { .. }) | Violation::Cycle { .. } => milestones.last(),
+            Violation::Election(ElectionError::Fault { .. })
+            | Violation::Cycle { .. }
+            | Violation::NoGoodEnding { .. } => milestones.last(),
             Violation::Election(error) => milestones.step_of(error),
             Violation::Bound { .. } => milestones.past_bound(),
         });
         Ok(Counterexample { violation, trace: Trace::new(header, steps, end) })
     }
 
+    /// A run whose last step makes the violation.
+    pub(super) fn ending_in(case: &Case, violation: Violation, steps: Vec<TraceStep>) -> Counterexample {
+        let end = TraceEnd::violated(violation.in_names(case.network)).at(Some(steps.len()).filter(|&last| last > 0));
+        Counterexample { violation, trace: Trace::new(header(case), steps, end) }
+    }
+
     /// Each step in plain words.
     pub fn steps(&self) -> Vec<String> {
-        let mut steps = words::steps(&self.trace);
+        let mut steps =
+            words::steps(&self.trace, matches!(self.violation, Violation::Election(ElectionError::Fault { .. })));
         if let (Violation::Election(ElectionError::Fault { fault, .. }), Some(last)) =
             (&self.violation, steps.last_mut())
         {
@@ -54,6 +63,13 @@ impl Counterexample {
         }
         steps
     }
+}
+
+fn header(case: &Case) -> TraceHeader {
+    let mut header = TraceHeader::new(&case.profile.name, "check", case.network, &case.initiators);
+    header.declare(case.profile);
+    header.fifo = case.fifo;
+    header
 }
 
 /// Runs `events`, and then again without those that play no part.
@@ -74,8 +90,8 @@ fn attempt<'a>(case: &Case, events: impl IntoIterator<Item = &'a Event>) -> Opti
     };
     let violation = match events.into_iter().try_for_each(|event| run.happen(event)) {
         Ok(()) => run.judge()?,
-        Err(Halt::Wrong(violation)) => violation,
-        Err(Halt::Impossible) => return None,
+        Err(Stuck::Wrong(violation)) => violation,
+        Err(Stuck::Impossible) => return None,
     };
     Some((violation, run.steps))
 }

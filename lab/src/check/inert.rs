@@ -20,15 +20,24 @@ use hashbrown::HashSet;
 use itertools::Itertools;
 use rootmesh_core::election::Port;
 
+use super::audit::Remembered;
+use super::interner::Interner;
 use super::limit::{Deadline, Limit};
 use super::locals::{Locals, Step};
 use super::model::{Delivery, Model};
 
 /// The messages, each at one position and port, whose delivery must not be hurried.
-#[derive(Default)]
-pub(super) struct Unhurried(HashSet<(usize, Port, u32)>);
+pub(super) struct Unhurried {
+    arrivals: HashSet<(usize, Port, u32)>,
+    /// What those numbers mean. The next search must begin with them.
+    pub messages: Interner<u8>,
+}
 
 impl Unhurried {
+    pub fn new() -> Unhurried {
+        Unhurried { arrivals: HashSet::new(), messages: Interner::new() }
+    }
+
     /// An inert delivery in the current state. Taking it from the longest queue keeps the queues short.
     pub fn inert_delivery(&self, model: &mut Model) -> Option<Delivery> {
         let (mut best, mut longest) = (None, 0);
@@ -41,7 +50,7 @@ impl Unhurried {
                 let delivery = Delivery { channel: channel as u32, place: place as u32 };
                 let step = model.step_of(delivery);
                 let is_inert = model.locals.receive(node, step).is_ok_and(|effect| effect.local == step.local);
-                if is_inert && !self.0.contains(&(node, step.from, step.message)) {
+                if is_inert && !self.arrivals.contains(&(node, step.from, step.message)) {
                     (best, longest) = (Some(delivery), length);
                     break;
                 }
@@ -62,13 +71,13 @@ impl Unhurried {
         for next in &mut successors {
             *next = next.drain(..).unique().collect();
         }
-        let (known_before, mut seen) = (self.0.len(), HashSet::<Step>::from_iter(inert.iter().copied()));
+        let (known_before, mut seen) = (self.arrivals.len(), HashSet::<Step>::from_iter(inert.iter().copied()));
         while let Some(step) = inert.pop() {
             deadline.check()?;
             let node = locals.node(step.local);
             let (arrival, effect) = ((node, step.from, step.message), locals.effect_of(step).clone());
             for &local in &successors[step.local as usize] {
-                if self.0.contains(&arrival) {
+                if self.arrivals.contains(&arrival) {
                     break;
                 }
                 let later = Step { local, ..step };
@@ -76,10 +85,11 @@ impl Unhurried {
                     Ok(then) if then.local == local && locals.sends(&then) == locals.sends(&effect) => {
                         inert.extend(seen.insert(later).then_some(later));
                     }
-                    _ => _ = self.0.insert(arrival),
+                    _ => _ = self.arrivals.insert(arrival),
                 }
             }
         }
-        Ok(self.0.len() == known_before)
+        self.messages.catch_up(&locals.messages);
+        Ok(self.arrivals.len() == known_before)
     }
 }

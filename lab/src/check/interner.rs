@@ -6,6 +6,7 @@ use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 /// A hash only says where to look: slices are the same only if they are equal.
+#[derive(Clone)]
 pub(super) struct Interner<T> {
     items: Vec<T>,
     /// Slice `n` is `items[starts[n]..starts[n + 1]]`.
@@ -35,6 +36,17 @@ impl<T: Copy + Eq + Hash> Interner<T> {
                 starts.push(items.len());
                 *place.insert(starts.len() as u32 - 2).get()
             }
+        }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.starts.len() as u32 - 1
+    }
+
+    /// Adds what `ahead` has gained since this was a copy of it.
+    pub fn catch_up(&mut self, ahead: &Interner<T>) {
+        for number in self.len()..ahead.len() {
+            self.number(ahead.get(number));
         }
     }
 

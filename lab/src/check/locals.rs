@@ -1,18 +1,15 @@
 //! The processors' states and steps, by number. A step is pure, so each is taken only once and then remembered.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
+use parking_lot::Mutex;
 use rootmesh_core::election::{Algorithm, Ending, Fault, Network, Port, Sent, Stepper, is_announcement};
 
+use super::audit::Remembered;
 use super::cases::Case;
 use super::interner::Interner;
-
-/// One state of one processor.
-struct Local {
-    stepper: Stepper,
-    ending: Ending,
-}
 
 /// A message's arrival on a port, in one state.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,14 +35,18 @@ pub(super) struct Locals<'a> {
     network: &'a Network,
     /// Each state's bytes, followed by its processor's position.
     numbers: Interner<u8>,
-    locals: Vec<Local>,
-    messages: Interner<u8>,
+    steppers: Vec<Stepper>,
+    endings: Vec<Ending>,
+    pub messages: Interner<u8>,
     effects: HashMap<Step, Effect>,
     /// By position.
     starts: HashMap<usize, Effect>,
     sends: Vec<(Port, u32)>,
     /// The size of the largest message so far.
     pub largest_message: usize,
+    /// If this is one thread's cache: where steps are really taken. Its lock keeps each processor to one thread at a
+    /// time, as plugins are promised.
+    common: Option<Arc<Mutex<Locals<'a>>>>,
 }
 
 impl<'a> Locals<'a> {
@@ -54,13 +55,39 @@ impl<'a> Locals<'a> {
         Locals {
             network,
             numbers,
-            locals: Vec::new(),
+            steppers: Vec::new(),
+            endings: Vec::new(),
             messages,
             effects: HashMap::new(),
             starts: HashMap::new(),
             sends: Vec::new(),
             largest_message: 0,
+            common: None,
         }
+    }
+
+    /// A cache of these for another thread, which can receive but not create or start. This becomes one too.
+    pub fn share(&mut self) -> Locals<'a> {
+        let network = self.network;
+        if self.common.is_none() {
+            let common = std::mem::replace(self, Locals::new(network));
+            self.catch_up(&common);
+            self.common = Some(Arc::new(Mutex::new(common)));
+        }
+        let mut cache = Locals { common: self.common.clone(), ..Locals::new(network) };
+        cache.catch_up(self);
+        cache
+    }
+
+    /// All that the threads have learned, once they are done.
+    pub fn into_whole(self) -> Locals<'a> {
+        let Some(common) = &self.common else { return self };
+        std::mem::replace(&mut common.lock(), Locals::new(self.network))
+    }
+
+    /// The bytes that the threads hold in common.
+    pub fn shared_memory(&self) -> usize {
+        self.common.as_ref().map_or(0, |common| common.lock().memory())
     }
 
     /// The state of the processor at `node` before anything has happened. Created in order, each gets its
@@ -92,7 +119,7 @@ impl<'a> Locals<'a> {
     }
 
     pub fn ending(&self, local: u32) -> &Ending {
-        &self.locals[local as usize].ending
+        &self.endings[local as usize]
     }
 
     pub fn leads(&self, node: usize, local: u32) -> bool {
@@ -103,47 +130,9 @@ impl<'a> Locals<'a> {
         self.messages.get(number)
     }
 
-    /// The number of states.
-    pub fn len(&self) -> u32 {
-        self.locals.len() as u32
-    }
-
-    /// The position of the processor whose state this is.
-    pub fn node(&self, local: u32) -> usize {
-        self.written(local).1
-    }
-
-    /// A copy of the processor that was first found in this state.
-    pub fn copy(&self, local: u32) -> Result<Stepper, Fault> {
-        self.locals[local as usize].stepper.duplicate()
-    }
-
-    /// Every arrival that has been taken, by state.
-    pub fn steps(&self) -> Vec<Step> {
-        let mut steps = Vec::from_iter(self.effects.keys().copied());
-        steps.sort_unstable();
-        steps
-    }
-
-    /// What one of [`Locals::steps`] does.
+    /// What a step that has been taken does.
     pub fn effect_of(&self, step: Step) -> &Effect {
         &self.effects[&step]
-    }
-
-    /// A new processor for `node`, started if it is an initiator, and its state; unless it does other than before.
-    pub fn begin_again(&self, case: &Case, node: usize) -> Option<(Stepper, u32)> {
-        let site = self.network.site(node);
-        let mut stepper = case.algorithm.stepper(site).ok().filter(|stepper| self.is_in(stepper, node as u32))?;
-        let Some(effect) = self.starts.get(&node) else { return Some((stepper, node as u32)) };
-        let sent = stepper.start(site).ok()?;
-        self.has_had(&stepper, sent, effect).then_some((stepper, effect.local))
-    }
-
-    /// Makes `stepper` take one of [`Locals::steps`]. Returns its new state, unless it does other than is remembered.
-    pub fn take_again(&self, stepper: &mut Stepper, step: Step) -> Option<u32> {
-        let sent = stepper.receive(self.network.site(self.node(step.local)), step.from, self.message(step.message));
-        let effect = self.effect_of(step);
-        self.has_had(stepper, sent.ok()?, effect).then_some(effect.local)
     }
 
     fn has_had(&self, stepper: &Stepper, mut sent: Vec<Sent>, effect: &Effect) -> bool {
@@ -166,18 +155,32 @@ impl<'a> Locals<'a> {
     /// What a stepper holds is hidden. It is taken to be a small allocation and four times its canonical bytes, whose
     /// numbers are packed.
     pub fn memory(&self) -> usize {
-        let steppers = self.locals.len() * (size_of::<Local>() + 64) + 4 * self.numbers.memory();
+        let steppers =
+            self.steppers.len() * (size_of::<Stepper>() + 64) + size_of_val(&*self.endings) + 4 * self.numbers.memory();
         let effects = self.effects.allocation_size() + size_of_val(&*self.sends);
         steppers + effects + self.numbers.memory() + self.messages.memory()
     }
 
     #[cold]
     fn receive_afresh(&mut self, node: usize, Step { local, from, message }: Step) -> Result<Effect, Fault> {
-        let mut stepper = self.copy(local)?;
-        let sent = stepper.receive(self.network.site(node), from, self.messages.get(message))?;
-        let effect = self.effect(node, local, stepper, &sent)?;
+        let effect = if let Some(common) = self.common.clone() {
+            let mut common = common.lock();
+            let (effect, first) = (common.receive(node, Step { local, from, message })?, self.sends.len());
+            self.sends.extend_from_slice(common.sends(&effect));
+            self.catch_up(&common);
+            Effect { sends: first..self.sends.len(), ..effect }
+        } else {
+            let mut stepper = self.copy(local)?;
+            let sent = stepper.receive(self.network.site(node), from, self.messages.get(message))?;
+            self.effect(node, local, stepper, &sent)?
+        };
         self.effects.insert(Step { local, from, message }, effect.clone());
         Ok(effect)
+    }
+
+    fn catch_up(&mut self, ahead: &Locals) {
+        self.endings.extend_from_slice(&ahead.endings[self.endings.len()..]);
+        self.messages.catch_up(&ahead.messages);
     }
 
     fn effect(&mut self, node: usize, before: u32, after: Stepper, sent: &[Sent]) -> Result<Effect, Fault> {
@@ -198,9 +201,50 @@ impl<'a> Locals<'a> {
         let mut key = stepper.state_bytes()?;
         key.extend((node as u32).to_le_bytes());
         let number = self.numbers.number(&key);
-        if number as usize == self.locals.len() {
-            self.locals.push(Local { ending: stepper.ending()?, stepper });
+        if number as usize == self.endings.len() {
+            self.endings.push(stepper.ending()?);
+            self.steppers.push(stepper);
         }
         Ok(number)
+    }
+}
+
+impl Remembered for Locals<'_> {
+    type Step = Step;
+
+    fn origin(&self, step: Step) -> u32 {
+        step.local
+    }
+
+    fn len(&self) -> u32 {
+        self.endings.len() as u32
+    }
+
+    fn node(&self, local: u32) -> usize {
+        self.written(local).1
+    }
+
+    fn copy(&self, local: u32) -> Result<Stepper, Fault> {
+        self.steppers[local as usize].duplicate()
+    }
+
+    fn steps(&self) -> Vec<Step> {
+        let mut steps = Vec::from_iter(self.effects.keys().copied());
+        steps.sort_unstable();
+        steps
+    }
+
+    fn begin_again(&self, case: &Case, node: usize) -> Option<(Stepper, u32)> {
+        let site = self.network.site(node);
+        let mut stepper = case.algorithm.stepper(site).ok().filter(|stepper| self.is_in(stepper, node as u32))?;
+        let Some(effect) = self.starts.get(&node) else { return Some((stepper, node as u32)) };
+        let sent = stepper.start(site).ok()?;
+        self.has_had(&stepper, sent, effect).then_some((stepper, effect.local))
+    }
+
+    fn take_again(&self, stepper: &mut Stepper, step: Step) -> Option<u32> {
+        let sent = stepper.receive(self.network.site(self.node(step.local)), step.from, self.message(step.message));
+        let effect = self.effect_of(step);
+        self.has_had(stepper, sent.ok()?, effect).then_some(effect.local)
     }
 }

@@ -16,14 +16,19 @@
 //! counterexample is run again on fresh processors, so what is reported has really happened.
 
 mod audit;
+mod budget;
 mod cases;
 mod checker;
 mod counterexample;
+mod crew;
 mod inert;
 mod interner;
 mod limit;
 mod locals;
 mod model;
+mod pass;
+mod path;
+mod post;
 mod queues;
 mod reduction;
 mod replay;
@@ -32,12 +37,19 @@ mod run;
 mod search;
 mod shortest;
 mod store;
+mod swarm;
+mod table;
+mod timed;
+mod totals;
 mod violation;
 mod words;
 
-pub use checker::{Checker, DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, Progress};
+pub use budget::Budgets;
+pub use checker::Checker;
 pub use counterexample::Counterexample;
-pub use limit::Limit;
+pub use limit::{DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, DEFAULT_MAX_TERM, Limit};
+pub use pass::Progress;
 pub use replay::replay;
 pub use report::{Report, Verdict};
+pub use timed::MAX_TIMED_NODES;
 pub use violation::{CheckError, Violation};

@@ -16,7 +16,19 @@ pub(super) struct Channel {
     pub from: usize,
     pub to: usize,
     /// The port of arrival.
-    port: Port,
+    pub port: Port,
+}
+
+/// The channels, by the processor that they lead to; and for each processor, and one more, where its own begin.
+pub(super) fn channels(case: &Case) -> (Vec<Channel>, Vec<usize>) {
+    let (network, one_way) = (case.network, case.profile.needs == Needs::OneWayRing);
+    let (mut channels, mut first_channel) = (Vec::new(), vec![0]);
+    for to in 0..network.nodes() {
+        let ports = network.site(to).ports().filter(|&port| !one_way || port == Port::PREV);
+        channels.extend(ports.map(|port| Channel { from: network.far_end(to, port).0, to, port }));
+        first_channel.push(channels.len());
+    }
+    (channels, first_channel)
 }
 
 /// The delivery of the message at `place` in a channel's queue.
@@ -46,12 +58,7 @@ impl<'a> Model<'a> {
     pub fn new(case: &'a Case<'a>) -> Self {
         let network = case.network;
         let one_way = case.profile.needs == Needs::OneWayRing;
-        let (mut channels, mut first_channel) = (Vec::new(), vec![0]);
-        for to in 0..network.nodes() {
-            let ports = network.site(to).ports().filter(|&port| !one_way || port == Port::PREV);
-            channels.extend(ports.map(|port| Channel { from: network.far_end(to, port).0, to, port }));
-            first_channel.push(channels.len());
-        }
+        let (channels, first_channel) = channels(case);
         let queues = Queues::new(case.fifo);
         let (store, locals) = (Store::new(network.nodes() + channels.len()), Locals::new(network));
         Model { case, channels, store, last_channel: 0, one_way, first_channel, locals, queues }
@@ -71,6 +78,13 @@ impl<'a> Model<'a> {
             let effect = self.locals.start(node, self.local(node)).map_err(|_| Broken)?;
             Ok(own + u64::from(self.apply(node, &effect)?))
         })
+    }
+
+    /// A model for another of `threads` threads, in the same state. Call it just after [`Model::begin`].
+    pub fn share(&mut self, threads: usize) -> Model<'a> {
+        let (store, locals, queues) = (self.store.share(threads), self.locals.share(), self.queues.share());
+        let (channels, first_channel) = (self.channels.clone(), self.first_channel.clone());
+        Model { store, locals, queues, channels, first_channel, ..*self }
     }
 
     /// Edits the current state. Returns the own messages that the step sends.
@@ -159,7 +173,7 @@ impl<'a> Model<'a> {
             let (to, port) = network.far_end(node, sends[0].0);
             self.last_channel = self.first_channel[to] + if self.one_way { 0 } else { port.index() };
             let slot = self.slot_of_channel(self.last_channel);
-            self.store.set(slot, self.queues.with(self.store.get(slot), sends));
+            self.store.set(slot, self.queues.with(self.store.get(slot), sends, &self.locals.messages));
         }
         Ok(effect.own)
     }

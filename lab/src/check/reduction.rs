@@ -29,25 +29,31 @@ use super::inert::Unhurried;
 use super::model::{Delivery, Model};
 
 /// Picks deliveries. It holds only scratch space, so the choice among several depends on the state alone.
-pub(super) struct Chooser {
+#[derive(Clone)]
+pub(super) struct Chooser<'a> {
     reduce: bool,
     /// Set if inert deliveries are taken first.
-    pub unhurried: Option<Unhurried>,
+    unhurried: Option<&'a Unhurried>,
     members: Vec<usize>,
     is_member: Vec<bool>,
     best: Vec<usize>,
 }
 
-impl Chooser {
-    pub fn new(model: &Model, reduce: bool, unhurried: Option<Unhurried>) -> Chooser {
+impl<'a> Chooser<'a> {
+    pub fn new(model: &Model, reduce: bool, unhurried: Option<&'a Unhurried>) -> Self {
         let is_member = vec![false; model.case.network.nodes()];
         Chooser { reduce: reduce && model.case.fifo, unhurried, members: Vec::new(), is_member, best: Vec::new() }
+    }
+
+    /// Whether it only ever picks one delivery, so that the search is one run.
+    pub fn never_branches(&self, model: &Model) -> bool {
+        self.reduce && model.one_way
     }
 
     /// Adds the deliveries to try from the current state, the first to try last. It adds none only if all is silent.
     pub fn choose(&mut self, model: &mut Model, deliveries: &mut Vec<Delivery>) {
         let channels = model.channels.len();
-        if let Some(inert) = self.unhurried.as_ref().and_then(|unhurried| unhurried.inert_delivery(model)) {
+        if let Some(inert) = self.unhurried.and_then(|unhurried| unhurried.inert_delivery(model)) {
             deliveries.push(inert);
         } else if !self.reduce {
             (0..channels).for_each(|channel| model.offer(channel, deliveries));

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use super::budget::Budgets;
 use super::counterexample::Counterexample;
 use super::limit::Limit;
 
@@ -15,17 +16,21 @@ pub struct Report {
     pub verdict: Verdict,
     /// Whether the links that were checked keep the order of messages.
     pub fifo: bool,
+    /// The faults that each run could have. It is `None` for an algorithm without timers or chance that got none, all of
+    /// whose runs must end.
+    pub budgets: Option<Budgets>,
     /// The distinct states that were reached, summed over the cases.
     pub states: u64,
     /// The cases that were begun. Each is one order of the ids with one set of initiators.
     pub cases: u64,
     /// The cases of the whole check, if 64 bits hold their number.
     pub all_cases: Option<u64>,
-    /// The fewest and the most messages of its own over all runs, if the verdict is ok.
+    /// The fewest and the most messages of its own over all runs, if the verdict is ok and there are no `budgets`.
     pub messages: Option<RangeInclusive<u64>>,
     /// The size of the largest message in any run, if the verdict is ok.
     pub largest_message_bytes: Option<u64>,
     pub(super) may_lose: bool,
+    pub(super) has_terms: bool,
 }
 
 /// Whether an algorithm is right.
@@ -70,10 +75,21 @@ impl fmt::Display for Report {
         write!(f, "{}: ", self.verdict.name())?;
         let links = if self.fifo { "FIFO" } else { "unordered" };
         let others = if self.may_lose { "and every other node names it or has lost" } else { "whom every node names" };
+        let safe = if self.has_terms { "no term has two leaders" } else { "no two nodes lead at once" };
+        let model = match self.budgets {
+            None => format!("{links} links"),
+            Some(budgets) => format!("{links} links with {}{budgets}", if budgets.is_empty() { "" } else { "up to " }),
+        };
         match &self.verdict {
-            Verdict::Ok => writeln!(f, "every run on {links} links ends with one leader, {others}")?,
+            Verdict::Ok if self.budgets.is_some() => {
+                writeln!(f, "on {model}, {safe}, and a good ending can always be reached")?
+            }
+            Verdict::Ok => writeln!(f, "every run on {model} ends with one leader, {others}")?,
+            Verdict::Violation(counterexample) if self.budgets.is_some() => {
+                writeln!(f, "{counterexample}\n\nmodel     {model}")?
+            }
             Verdict::Violation(counterexample) => writeln!(f, "{counterexample}\n")?,
-            Verdict::Limit(limit) => writeln!(f, "undecided at {limit}, with no violation so far on {links} links")?,
+            Verdict::Limit(limit) => writeln!(f, "undecided at {limit}, with no violation so far on {model}")?,
         }
         match self.messages.clone().map(RangeInclusive::into_inner) {
             Some((fewest, most)) if fewest == most => writeln!(f, "messages  {most} in every run")?,

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rootmesh_core::election::{
-    ElectionError, Ending, Fault, Port, Sent, Stepper, TraceSend, TraceStep, is_announcement,
-};
-use serde_json::Value;
+use rootmesh_core::election::{ElectionError, Ending, Fault, Port, Site, Stepper, TraceStep};
 
 use super::cases::Case;
+use super::post::{Post, Stuck, shown};
 use super::violation::Violation;
 
 /// A processor's start, or the arrival of a message's bytes on one of its ports.
@@ -17,27 +15,11 @@ pub(super) struct Event {
     pub arrival: Option<(Port, Vec<u8>)>,
 }
 
-/// Why a run goes no further.
-pub(super) enum Halt {
-    Wrong(Violation),
-    /// The event cannot happen now.
-    Impossible,
-}
-
-/// A message on its way.
-struct Flight {
-    number: u64,
-    port: Port,
-    bytes: Vec<u8>,
-}
-
 struct Node {
     stepper: Stepper,
     state: Vec<u8>,
     ending: Ending,
     must_start: bool,
-    /// In the order of sending.
-    inbox: Vec<Flight>,
 }
 
 /// All that the future of one processor and the channels into it depends on.
@@ -49,8 +31,7 @@ pub(super) struct Run<'a> {
     events: Vec<Event>,
     nodes: Vec<Node>,
     leader: Option<usize>,
-    messages: u64,
-    own: u64,
+    post: Post<'a>,
 }
 
 impl<'a> Run<'a> {
@@ -58,35 +39,34 @@ impl<'a> Run<'a> {
         let create = |node: usize| {
             let stepper = case.algorithm.stepper(case.network.site(node))?;
             let (state, ending) = (stepper.state_bytes()?, stepper.ending()?);
-            Ok(Node { stepper, state, ending, must_start: case.initiators[node], inbox: Vec::new() })
+            Ok(Node { stepper, state, ending, must_start: case.initiators[node] })
         };
         let nodes = (0..case.network.nodes()).map(|node| create(node).map_err(|fault| blame(case, node, fault)));
         let nodes = nodes.collect::<Result<_, _>>()?;
-        Ok(Run { case, steps: Vec::new(), events: Vec::new(), nodes, leader: None, messages: 0, own: 0 })
+        Ok(Run { case, steps: Vec::new(), events: Vec::new(), nodes, leader: None, post: Post::new(case) })
     }
 
     /// Lets `event` happen. Of equal messages on one channel, it delivers the oldest.
-    pub fn happen(&mut self, Event { node, arrival }: &Event) -> Result<(), Halt> {
+    pub fn happen(&mut self, Event { node, arrival }: &Event) -> Result<(), Stuck> {
         let Some((port, bytes)) = arrival else { return self.step(*node, None) };
-        let flight = self.nodes[*node].inbox.iter().find(|flight| flight.port == *port && flight.bytes == *bytes);
-        self.step(*node, Some(flight.ok_or(Halt::Impossible)?.number))
+        self.step(*node, Some(self.post.find(*node, *port, bytes)?))
     }
 
     /// Starts the processor at `node`, or hands it the message with the number `received`.
-    pub fn step(&mut self, node: usize, received: Option<u64>) -> Result<(), Halt> {
+    pub fn step(&mut self, node: usize, received: Option<u64>) -> Result<(), Stuck> {
         let event = Event { node, arrival: self.take(node, received)? };
         let mut step = TraceStep::new(node, received);
         let outcome = self.act(&event, &mut step);
         self.steps.push(step);
         self.events.push(event);
-        outcome.map_err(|fault| Halt::Wrong(blame(self.case, node, fault)))?;
+        outcome.map_err(|fault| Stuck::Wrong(blame(self.case, node, fault)))?;
 
         let network = self.case.network;
         if self.nodes[node].ending.leader == Some(network.ids()[node]) {
             let other = *self.leader.get_or_insert(node);
             if other != node {
                 let (first, second) = (network.name(other.min(node)), network.name(other.max(node)));
-                return Err(Halt::Wrong(ElectionError::TwoLeaders { first, second }.into()));
+                return Err(Stuck::Wrong(ElectionError::TwoLeaders { first, second }.into()));
             }
         }
         Ok(())
@@ -95,13 +75,13 @@ impl<'a> Run<'a> {
     /// What is wrong with the run as a whole, now that its steps are over.
     pub fn judge(&self) -> Option<Violation> {
         let Case { network, profile, initiators, bound, .. } = self.case;
-        let wrong = if self.nodes.iter().all(|node| node.inbox.is_empty() && !node.must_start) {
+        let wrong = if self.post.is_empty() && self.nodes.iter().all(|node| !node.must_start) {
             let endings: Vec<Ending> = self.nodes.iter().map(|node| node.ending.clone()).collect();
             profile.judge(network, initiators, *bound, &endings).err().map(Violation::from)
         } else {
             self.cycle()
         };
-        wrong.or(bound.filter(|&bound| self.own > bound).map(|bound| Violation::Bound { messages: self.own, bound }))
+        wrong.or(self.post.past_bound())
     }
 
     /// Runs the same events again, and looks for a moment at which all was as it is now.
@@ -127,23 +107,16 @@ impl<'a> Run<'a> {
     }
 
     fn snapshot(&self, node: usize) -> Snapshot<'_> {
-        let Node { state, must_start, inbox, .. } = &self.nodes[node];
-        let mut flights: Vec<_> = inbox.iter().map(|flight| (flight.port, &*flight.bytes)).collect();
-        flights.sort_by_key(|&(port, bytes)| (port, (!self.case.fifo).then_some(bytes)));
-        (*must_start, state, flights)
+        (self.nodes[node].must_start, &self.nodes[node].state, self.post.bound_for(node))
     }
 
     /// Takes a message off its channel, if the rules let it arrive now.
-    fn take(&mut self, node: usize, received: Option<u64>) -> Result<Option<(Port, Vec<u8>)>, Halt> {
-        let Node { must_start, inbox, .. } = self.nodes.get_mut(node).ok_or(Halt::Impossible)?;
+    fn take(&mut self, node: usize, received: Option<u64>) -> Result<Option<(Port, Vec<u8>)>, Stuck> {
+        let Node { must_start, .. } = self.nodes.get_mut(node).ok_or(Stuck::Impossible)?;
         if std::mem::take(must_start) != received.is_none() {
-            return Err(Halt::Impossible);
+            return Err(Stuck::Impossible);
         }
-        let Some(number) = received else { return Ok(None) };
-        let place = inbox.iter().position(|flight| flight.number == number).ok_or(Halt::Impossible)?;
-        let Flight { port, bytes, .. } = inbox.remove(place);
-        let overtakes = inbox[..place].iter().any(|earlier| earlier.port == port);
-        if overtakes && self.case.fifo { Err(Halt::Impossible) } else { Ok(Some((port, bytes))) }
+        received.map(|number| self.post.take(node, number)).transpose()
     }
 
     /// Calls the algorithm just as the search does, so that whatever failed there fails here.
@@ -155,28 +128,20 @@ impl<'a> Run<'a> {
             None => stepper.start(site)?,
         };
         let (state, ending) = (stepper.state_bytes()?, stepper.ending()?);
-        (step.state, step.leader) = (shown(stepper.describe_state()), ending.leader);
-        (step.lost, step.sketch) = (ending.lost, stepper.sketch(site).unwrap_or_default());
-        for Sent { port, kind, bytes, .. } in sent {
-            let (to, arrival) = self.case.network.far_end(*node, port);
-            let mut send = TraceSend::new(port, to, kind, shown(stepper.describe_message(&bytes)));
-            send.message = self.messages;
-            step.sent.push(send);
-            self.nodes[to].inbox.push(Flight { number: self.messages, port: arrival, bytes });
-            self.messages += 1;
-            self.own += u64::from(!is_announcement(kind));
-        }
+        describe(step, &stepper, site, &ending);
+        self.post.send(step, &stepper, sent);
         let node = &mut self.nodes[*node];
         (node.stepper, node.state, node.ending) = (stepper, state, ending);
         Ok(())
     }
 }
 
-fn blame(case: &Case, node: usize, fault: Fault) -> Violation {
+pub(super) fn blame(case: &Case, node: usize, fault: Fault) -> Violation {
     ElectionError::Fault { node: case.network.name(node), fault }.into()
 }
 
-/// A value that JSON cannot hold is no fault of the algorithm.
-fn shown(value: Result<Value, Fault>) -> Value {
-    value.unwrap_or_else(|fault| format!("not shown: {fault}").into())
+/// Writes into `step` how its processor stands afterwards.
+pub(super) fn describe(step: &mut TraceStep, stepper: &Stepper, site: Site<'_>, ending: &Ending) {
+    (step.state, step.leader) = (shown(stepper.describe_state()), ending.leader);
+    (step.lost, step.sketch) = (ending.lost, stepper.sketch(site).unwrap_or_default());
 }

@@ -7,11 +7,13 @@ use std::ops::RangeInclusive;
 
 use super::cases::Case;
 use super::inert::Unhurried;
-use super::limit::Limit;
+use super::limit::{Limit, Meter, STATES_ALONE};
 use super::locals::Locals;
 use super::model::{Broken, Delivery, Model};
+use super::path::{Frame, OPEN, Span};
 use super::reduction::Chooser;
 use super::run::Event;
+use super::swarm::swarm;
 
 /// After this many searches whose assumptions about inert deliveries have failed, none are made.
 const MOST_ATTEMPTS: usize = 4;
@@ -23,57 +25,30 @@ pub(super) enum Stop {
     Wrong(Vec<Event>),
 }
 
-/// The fewest and the most own messages that are sent after some state.
-#[derive(Clone, Copy, PartialEq)]
-struct Span {
-    fewest: u32,
-    most: u32,
-}
-
-/// The span of no runs at all. It also marks the states on the current path.
-const OPEN: Span = Span { fewest: u32::MAX, most: 0 };
-
-/// A state on the current path.
-struct Frame {
-    state: u32,
-    /// The own messages sent on the way here.
-    sent: u64,
-    /// The deliveries left to try are those of `Search::untried` from this index on.
-    untried_from: usize,
-    /// The delivery that is being tried.
-    trying: Delivery,
-    /// Over the deliveries tried so far.
-    span: Span,
-}
-
-/// Is told the bytes in use before each new state, and may refuse it.
-type Admit<'a> = &'a mut dyn FnMut(u64) -> Result<(), Limit>;
-
-struct Search<'a, 'b> {
+struct Search<'a, 'b, 'c> {
     model: Model<'a>,
-    chooser: Chooser,
-    admit: Admit<'b>,
+    chooser: Chooser<'b>,
+    meter: &'b mut Meter<'c>,
     /// By state.
     spans: Vec<Span>,
     path: Vec<Frame>,
     untried: Vec<Delivery>,
 }
 
-/// The fewest and the most own messages over all runs of `case`, if they are all right, and the steps taken.
+/// The fewest and the most own messages over all runs, and the steps taken.
+pub(super) type Found<'a> = (RangeInclusive<u64>, Locals<'a>);
+
+/// What the runs of `case` have in common, if they are all right.
 pub(super) fn search<'a>(
     case: &'a Case<'a>,
     reduce: bool,
-    admit: Admit<'_>,
-) -> Result<(RangeInclusive<u64>, Locals<'a>), Stop> {
-    let (mut unhurried, mut attempts) = ((reduce && !case.fifo).then(Unhurried::default), 0);
+    threads: usize,
+    meter: &mut Meter,
+) -> Result<Found<'a>, Stop> {
+    let (mut unhurried, mut attempts) = ((reduce && !case.fifo).then(Unhurried::new), 0);
     loop {
-        let model = Model::new(case);
-        let chooser = Chooser::new(&model, reduce, unhurried);
-        let mut search =
-            Search { model, chooser, admit: &mut *admit, spans: Vec::new(), path: Vec::new(), untried: Vec::new() };
-        let messages = search.run()?;
-        let mut locals = search.model.locals;
-        let Some(mut assumed) = search.chooser.unhurried else { return Ok((messages, locals)) };
+        let (messages, mut locals) = attempt(case, reduce, unhurried.as_ref(), threads, meter)?;
+        let Some(mut assumed) = unhurried else { return Ok((messages, locals)) };
         if assumed.confirm(&mut locals, case.deadline).map_err(Stop::Limit)? {
             return Ok((messages, locals));
         }
@@ -82,7 +57,44 @@ pub(super) fn search<'a>(
     }
 }
 
-impl Search<'_, '_> {
+/// One thread begins, and if the case proves large, all begin again together. Should they meet anything wrong, one
+/// thread searches once more, so that the wrong run and the count of states do not depend on which thread was faster.
+fn attempt<'a>(
+    case: &'a Case<'a>,
+    reduce: bool,
+    unhurried: Option<&Unhurried>,
+    threads: usize,
+    meter: &mut Meter,
+) -> Result<Found<'a>, Stop> {
+    let fresh = || {
+        let mut model = Model::new(case);
+        if let Some(unhurried) = unhurried {
+            model.locals.messages.catch_up(&unhurried.messages);
+        }
+        model
+    };
+    let model = fresh();
+    let chooser = Chooser::new(&model, reduce, unhurried);
+    let (before, limits) = (meter.states, meter.limits);
+    if threads == 1 || chooser.never_branches(&model) || before + STATES_ALONE >= limits.states {
+        return alone(model, chooser, meter);
+    }
+    meter.limits.states = before + STATES_ALONE;
+    let brief = alone(model, chooser.clone(), meter);
+    meter.limits = limits;
+    if !matches!(brief, Err(Stop::Limit(Limit::States(_)))) {
+        return brief;
+    }
+    meter.states = before;
+    swarm(fresh(), &chooser, threads, meter).map_err(Stop::Limit)?.map_or_else(|| alone(fresh(), chooser, meter), Ok)
+}
+
+fn alone<'a>(model: Model<'a>, chooser: Chooser, meter: &mut Meter) -> Result<Found<'a>, Stop> {
+    let mut search = Search { model, chooser, meter, spans: Vec::new(), path: Vec::new(), untried: Vec::new() };
+    Ok((search.run()?, search.model.locals))
+}
+
+impl Search<'_, '_, '_> {
     fn run(&mut self) -> Result<RangeInclusive<u64>, Stop> {
         let sent = self.model.begin().map_err(|Broken| self.wrong())?;
         self.arrive(sent)?;
@@ -131,7 +143,7 @@ impl Search<'_, '_> {
     /// Puts a new state on the path, or judges it if it is silent. Returns its span.
     fn expand(&mut self, state: u32, sent: u64) -> Result<Span, Stop> {
         let own_memory = size_of_val(&*self.spans) + size_of_val(&*self.path) + size_of_val(&*self.untried);
-        (self.admit)((own_memory + self.model.memory()) as u64).map_err(Stop::Limit)?;
+        self.meter.admit(own_memory + self.model.memory()).map_err(Stop::Limit)?;
         let untried_from = self.untried.len();
         self.chooser.choose(&mut self.model, &mut self.untried);
         let span = if self.untried.len() > untried_from {
@@ -148,9 +160,8 @@ impl Search<'_, '_> {
 
     /// Tells the last state of the path of a finished successor, which was reached with `sent` own messages.
     fn count(&mut self, sent: u64, after: Span) {
-        if let Some(Frame { span, sent: before, .. }) = self.path.last_mut() {
-            let own = (sent - *before) as u32;
-            *span = Span { fewest: span.fewest.min(own + after.fewest), most: span.most.max(own + after.most) };
+        if let Some(frame) = self.path.last_mut() {
+            frame.count(sent, after);
         }
     }
 

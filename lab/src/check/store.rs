@@ -5,9 +5,12 @@
 //! one number exactly if they are equal. A step changes a few slots, and so adds only the groups above them.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::AtomicU64;
 
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::table::Table;
 
 const WIDTH: usize = 8;
 
@@ -41,6 +44,8 @@ struct Level {
     /// All groups seen at this height, by number.
     groups: Vec<Group>,
     numbers: HashTable<u32>,
+    /// In place of those two, if several threads search together.
+    shared: Option<Table>,
 }
 
 /// The states seen so far, numbered from 0, and one current state that can be edited.
@@ -55,8 +60,11 @@ pub(super) struct Store {
 impl Level {
     #[inline]
     fn number(&mut self, index: usize, hasher: &DefaultHashBuilder) -> u32 {
-        let Level { current, groups, numbers } = self;
+        let Level { current, groups, numbers, shared } = self;
         let wanted = &current[index];
+        if let Some(table) = shared {
+            return table.number(&wanted.0, 0).0;
+        }
         match numbers.entry(
             wanted.hash(hasher),
             |&n| groups[n as usize] == *wanted,
@@ -69,6 +77,14 @@ impl Level {
             }
         }
     }
+
+    #[inline]
+    fn group(&mut self, number: u32) -> Group {
+        let Some(table) = &mut self.shared else { return self.groups[number as usize] };
+        let mut group = Group::default();
+        table.read(number, &mut group.0);
+        group
+    }
 }
 
 impl Store {
@@ -78,6 +94,28 @@ impl Store {
         let sizes = std::iter::successors(Some(lowest), |&size| (size > 1).then(|| size.div_ceil(WIDTH)));
         let levels = sizes.map(|size| Level { current: vec![Group::default(); size], ..Level::default() }).collect();
         Store { levels, edited: (0..lowest).collect(), hasher: Default::default() }
+    }
+
+    /// A store for another of `threads` threads, with the same current state. Call it before the first commit. States
+    /// then have the same numbers in both, but not consecutive ones.
+    pub fn share(&mut self, threads: usize) -> Store {
+        let share = |level: &mut Level| {
+            let shared = Some(level.shared.get_or_insert_with(|| Table::new(WIDTH / 2, threads)).share());
+            Level { current: level.current.clone(), shared, ..Level::default() }
+        };
+        let levels = self.levels.iter_mut().map(share).collect();
+        Store { levels, edited: self.edited.clone(), hasher: Default::default() }
+    }
+
+    /// A word that all the threads keep for a state of a shared store. It begins as zero.
+    #[inline]
+    pub fn note(&mut self, state: u32) -> &AtomicU64 {
+        self.levels.last_mut().and_then(|top| top.shared.as_mut()).expect("the store is shared").note(state)
+    }
+
+    /// The bytes that the threads hold in common.
+    pub fn shared_memory(&self) -> usize {
+        self.levels.iter().flat_map(|level| &level.shared).map(Table::memory).sum()
     }
 
     #[inline]
@@ -126,13 +164,13 @@ impl Store {
 /// Makes group `index` of the highest of `levels` the one with this number, and goes down wherever that changes it.
 fn restore_group(levels: &mut [Level], index: usize, number: u32) {
     let Some((level, below)) = levels.split_last_mut() else { return };
-    let (was, wanted) = (level.current[index], level.groups[number as usize]);
+    let (was, wanted) = (level.current[index], level.group(number));
     level.current[index] = wanted;
     let parts = below.last().map_or(0, |next| (next.current.len() - index * WIDTH).min(WIDTH));
     for part in 0..parts {
         match below {
             // Copying is cheaper than a branch that cannot be predicted.
-            [slots] => slots.current[index * WIDTH + part] = slots.groups[wanted.get(part) as usize],
+            [slots] => slots.current[index * WIDTH + part] = slots.group(wanted.get(part)),
             _ if was.get(part) != wanted.get(part) => restore_group(below, index * WIDTH + part, wanted.get(part)),
             _ => {}
         }

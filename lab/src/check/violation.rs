@@ -23,6 +23,12 @@ pub enum Violation {
         /// Its bound on this network.
         bound: u64,
     },
+    /// The run has come to a state that is no good ending, and without more faults it can never leave that for good.
+    #[error("no good ending can be reached: the run keeps coming back to this state, in which {why}")]
+    NoGoodEnding {
+        /// What is wrong with that state.
+        why: String,
+    },
 }
 
 impl Violation {
@@ -63,4 +69,10 @@ pub enum CheckError {
     HiddenState { algorithm: String, node: String },
     #[error("{algorithm} does not do what step {step} of the trace shows; if you have changed it, check it again")]
     Diverged { algorithm: String, step: usize },
+    #[error(
+        "each restart needs a crash before it, but the budget of restarts is {restarts} and that of crashes {crashes}; allow as many crashes"
+    )]
+    RestartsWithoutCrashes { restarts: u8, crashes: u8 },
+    #[error("{nodes} nodes is past the limit of {most} for a check with timers, chance or faults; start with 3 or 4")]
+    TooManyNodes { nodes: usize, most: usize },
 }

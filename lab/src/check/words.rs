@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
-use rootmesh_core::election::{Port, Shape, Trace, TraceHeader, TraceNode, TraceSend, TraceStep};
+use rootmesh_core::election::{
+    LossCause, Port, Shape, TICKS_PER_DELAY, Trace, TraceEvent, TraceHeader, TraceNode, TraceSend, TraceStep,
+};
 use serde_json::Value;
 
 /// A list names this many items, and counts the rest.
@@ -23,16 +25,27 @@ pub(super) fn setting(header: &TraceHeader) -> String {
     format!("nodes in order: {}; initiators: {initiators}; links: {links}", list(header.nodes.iter().map(with_id)))
 }
 
-/// One sentence for each step of a trace that the checker made.
-pub(super) fn steps(trace: &Trace) -> Vec<String> {
+/// One sentence for each step of a trace that the checker made. A step that breaks the rules has no outcome to tell.
+pub(super) fn steps(trace: &Trace, ends_in_fault: bool) -> Vec<String> {
     let mut teller = Teller {
         header: &trace.header,
         sends: vec![],
         flying: HashMap::new(),
-        decided: BTreeSet::new(),
-        lost: BTreeSet::new(),
+        standings: vec![Standing::default(); trace.header.nodes.len()],
+        timers: HashMap::new(),
     };
-    trace.steps.iter().map(|step| teller.tell(step)).collect()
+    (1..)
+        .zip(&trace.steps)
+        .map(|(number, step)| teller.tell(step, ends_in_fault && number == trace.steps.len()))
+        .collect()
+}
+
+/// What has been told of one node.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    leader: Option<u64>,
+    lost: bool,
+    term: u64,
 }
 
 struct Teller<'a> {
@@ -41,24 +54,25 @@ struct Teller<'a> {
     sends: Vec<(usize, &'a TraceSend)>,
     /// The messages on their way, by sender and port.
     flying: HashMap<(usize, Port), BTreeSet<u64>>,
-    decided: BTreeSet<usize>,
-    lost: BTreeSet<usize>,
+    standings: Vec<Standing>,
+    /// The time at which each timer ends, by position and name.
+    timers: HashMap<(usize, &'a str), f64>,
 }
 
 impl<'a> Teller<'a> {
-    fn tell(&mut self, step: &'a TraceStep) -> String {
+    fn tell(&mut self, step: &'a TraceStep, is_faulty: bool) -> String {
         let node = &self.header.nodes[step.node];
-        let mut deeds = vec![step.received.map_or_else(|| "starts".to_owned(), |number| self.receipt(number))];
-        if step.lost && self.lost.insert(step.node) {
-            deeds.push("has lost".into());
+        let mut deeds = vec![self.cause(step)];
+        if !step.coins.is_empty() {
+            deeds.push(format!(
+                "draws {}",
+                list(step.coins.iter().map(|coin| format!("{} of 0..{}", coin.value, coin.of - 1)))
+            ));
         }
-        if let Some(leader) = step.leader.filter(|_| self.decided.insert(step.node)) {
-            deeds.push(if leader == node.id {
-                "becomes the leader".into()
-            } else {
-                let named = self.header.nodes.iter().find(|other| other.id == leader);
-                format!("names {} as leader", named.map_or(leader.to_string(), name))
-            });
+        if step.event == Some(TraceEvent::Crash) {
+            self.standings[step.node] = Standing::default();
+        } else if step.acts() && !is_faulty {
+            deeds.extend(self.news(step));
         }
         if !step.sent.is_empty() {
             let batches = step.sent.chunk_by(|a, b| (&a.kind, &a.fields) == (&b.kind, &b.fields)).map(|batch| {
@@ -70,16 +84,65 @@ impl<'a> Teller<'a> {
             self.sends.push((step.node, send));
             self.flying.entry((step.node, send.port)).or_default().insert(send.message);
         }
+        for timer in &step.timers {
+            let Some(ticks) = timer.ticks else { continue };
+            deeds.push(format!("sets {:?} to {ticks} ticks", timer.name));
+            let ends = step.time.unwrap_or_default() + ticks as f64 / TICKS_PER_DELAY as f64;
+            self.timers.insert((step.node, &timer.name), ends);
+        }
         format!("node {} {}", name(node), deeds.join("; "))
     }
 
-    fn receipt(&mut self, number: u64) -> String {
+    fn cause(&mut self, step: &'a TraceStep) -> String {
+        match (&step.event, step.received) {
+            (None, None) => "starts".to_owned(),
+            (None, Some(number)) => format!("receives {}", self.arrival(number)),
+            (Some(TraceEvent::Loss { cause: LossCause::Down }), Some(number)) => {
+                format!("is down, and misses {}", self.arrival(number))
+            }
+            (Some(_), Some(number)) => format!("never gets {}, which the link loses", self.arrival(number)),
+            (Some(TraceEvent::Timeout { timer }), None) => {
+                let is_due = self.timers.get(&(step.node, timer.as_str())).copied() == step.time;
+                let is_early = !is_due || self.flying.values().any(|channel| !channel.is_empty());
+                format!("times out {}on {timer:?}", if is_early { "early " } else { "" })
+            }
+            (Some(TraceEvent::Restart), None) => "restarts".to_owned(),
+            (Some(_), None) => "crashes".to_owned(),
+        }
+    }
+
+    /// How a step has changed its node's term and decision.
+    fn news(&mut self, step: &TraceStep) -> Vec<String> {
+        let now = Standing { leader: step.leader, lost: step.lost, term: step.term.unwrap_or(0) };
+        let (before, mut news) = (std::mem::replace(&mut self.standings[step.node], now), Vec::new());
+        let own = self.header.nodes[step.node].id;
+        if now.term != before.term {
+            news.push(format!("enters term {}", now.term));
+        }
+        if now.lost && !before.lost {
+            news.push("has lost".into());
+        }
+        if before.leader == Some(own) && now.leader != Some(own) {
+            news.push("stops leading".into());
+        }
+        if let Some(leader) = now.leader.filter(|_| (now.leader, now.term) != (before.leader, before.term)) {
+            news.push(if leader == own {
+                "becomes the leader".into()
+            } else {
+                let named = self.header.nodes.iter().find(|other| other.id == leader);
+                format!("names {} as leader", named.map_or(leader.to_string(), name))
+            });
+        }
+        news
+    }
+
+    fn arrival(&mut self, number: u64) -> String {
         let (sender, send) = self.sends[number as usize];
         let channel = self.flying.entry((sender, send.port)).or_default();
         channel.remove(&number);
         let overtaken = channel.first().filter(|&&oldest| oldest < number).map(|&oldest| self.sends[oldest as usize].1);
         let overtaking = overtaken.map(|earlier| format!(", ahead of the earlier {}", message(earlier)));
-        format!("receives {} from {}{}", message(send), self.end(sender, send), overtaking.unwrap_or_default())
+        format!("{} from {}{}", message(send), self.end(sender, send), overtaking.unwrap_or_default())
     }
 
     /// The node at one end of a message's way. On the smallest rings both ways lead to the same node.
