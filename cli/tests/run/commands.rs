@@ -58,7 +58,7 @@ fn an_item_in_a_script_stays_text_inside_any_quotes() {
 #[test]
 fn an_item_is_not_run_where_quotes_cannot_protect_it() {
     for script in [
-        "cat <<END\n{}\nEND",
+        "item={}; cat <<END\n$item\nEND\necho {}",
         r"echo \{}",
         "echo ${}",
         r"echo $'\'{}'",
@@ -77,6 +77,13 @@ fn an_item_is_not_run_where_quotes_cannot_protect_it() {
 }
 
 #[test]
+fn a_placeholder_in_a_here_document_is_refused_since_an_item_could_end_that() {
+    let (status, _, err) = run(&Folder::new(), "--shell", &["cat <<-'END'\n{}\ntouch ran\nEND"], "END");
+    assert_eq!(status, 2);
+    assert_has(&err, "a here-document cannot quote a placeholder");
+}
+
+#[test]
 fn a_script_with_several_items_has_them_all() {
     assert_eq!(output("-n 3", &["sh", "-c", "echo {}", ":::", "a", "b", "c"]), "a b c\n");
 }
@@ -92,12 +99,12 @@ fn a_dry_run_prints_commands_that_a_shell_can_run_and_runs_none() {
 fn a_worker_loads_once_and_its_error_fails_one_line() {
     let folder = Folder::new();
     // Items of one byte make the frames simple.
-    let worker = r#"echo >> loads; while item=$(head -c 5 | tail -c 1) && [ "$item" ]; do
+    let worker = r#"echo {} >> loads; while item=$(head -c 5 | tail -c 1) && [ "$item" ]; do
         if [ $item = b ]; then printf '\1\3\0\0\0bad'; else printf '\0\2\0\0\0%s' $item$item; fi; done"#;
     let (status, out, err) = run(&folder, "--worker -j1 --tag", &["sh", "-c", worker], "a\nb\nc\n");
     assert_eq!((status, &*out), (1, "a\taa\nc\tcc\n"));
     assert_has(&err, "line 2 (\"b\"): bad");
-    assert_eq!(folder.read("loads"), "\n");
+    assert_eq!(folder.read("loads"), "{}\n");
 }
 
 #[test]

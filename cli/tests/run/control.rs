@@ -49,7 +49,18 @@ fn the_command_in_the_summary_repeats_just_the_failed_lines() {
 
 #[test]
 fn a_long_list_of_failures_is_cut_short() {
-    let input = format!("{}\0\n", "x".repeat(50)).repeat(200);
-    let (_, _, err) = run(&Folder::new(), "", &["true"], input);
-    assert_has(&err, "line 10\n         and 190 more\nagain:   with --joblog FILE");
+    let input = format!("{}\n", "x".repeat(50)).repeat(200);
+    let (_, _, err) = run(&Folder::new(), "", &["false"], input);
+    assert_has(&err, "x\")\n         and 190 more\nagain:   with --joblog FILE");
+}
+
+#[test]
+fn no_command_is_offered_that_would_do_something_else_the_second_time() {
+    for (flags, word, advice) in [
+        ("", "out-{#}", "with --joblog"),
+        ("", "a{2}", "with --joblog"),
+        ("--colsep ,", "{2}", "once those lines are mended"),
+    ] {
+        assert_has(&run(&Folder::new(), flags, &["false", word], "x").2, &format!("again:   {advice}"));
+    }
 }

@@ -1,6 +1,5 @@
 //! The tasks that failed, and the command that runs just those again.
 
-use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use clap::ArgMatches;
@@ -9,6 +8,7 @@ use clap::parser::ValueSource;
 use super::command::quote_for_terminal;
 use super::flags::Arguments;
 use super::input::separator;
+use super::plan::Plan;
 use super::task::{Row, Task};
 
 const LISTED: usize = 10;
@@ -22,16 +22,22 @@ pub struct Failures {
     pub count: u64,
     /// The number and label of the earliest.
     listed: Vec<(u64, String)>,
-    /// All of them, while they are within [`MAX_BYTES`].
+    /// Those that got as far as a command, while they are within [`MAX_BYTES`].
     tasks: Vec<Task>,
     bytes: usize,
+    /// How many lines made no command, and would fail in the same way again.
+    unusable: u64,
 }
 
 impl Failures {
-    pub fn add(&mut self, task: Task) {
+    pub fn add(&mut self, task: Task, had_command: bool) {
         self.count += 1;
         self.listed.insert(self.listed.partition_point(|&(other, _)| other < task.number), (task.number, task.label()));
         self.listed.truncate(LISTED);
+        if !had_command {
+            self.unusable += 1;
+            return;
+        }
         self.bytes += task.rows.iter().map(|row| row.bytes() + 1).sum::<usize>();
         if self.bytes <= MAX_BYTES {
             self.tasks.insert(self.tasks.partition_point(|other| other.number < task.number), task);
@@ -46,11 +52,12 @@ impl Failures {
     /// One list for each column, paired. `None` if the items cannot be given so.
     fn as_lists<'a>(&'a self, line: &'a CommandLine<'_>) -> Option<Vec<Vec<&'a [u8]>>> {
         let rows: Vec<&Row> = self.tasks.iter().flat_map(|task| &task.rows).collect();
-        let width = rows.first().filter(|_| self.bytes <= MAX_BYTES)?.columns().count();
+        let width =
+            rows.first().filter(|_| self.bytes <= MAX_BYTES && line.plan.template.suits_any_list)?.columns().count();
         let mut lists: Vec<Vec<&[u8]>> =
-            (0..width).map(|at| Vec::from_iter(line.names.get(at).map(|name| &**name))).collect();
+            (0..width).map(|at| Vec::from_iter(line.plan.names.get(at).map(|name| &**name))).collect();
         for row in rows {
-            (row.problem().is_none() && row.columns().count() == width).then_some(())?;
+            (row.columns().count() == width).then_some(())?;
             lists.iter_mut().zip(row.columns()).for_each(|(list, column)| list.push(column));
         }
         let begins_list = lists.iter().flatten().any(|item| separator(item, &line.arguments.input).is_some());
@@ -59,7 +66,9 @@ impl Failures {
 
     pub fn how_to_repeat(&self, line: &CommandLine<'_>) -> String {
         let control = &line.arguments.control;
-        if line.can_resume {
+        if self.unusable == self.count && !line.can_resume {
+            return "once those lines are mended, give just them as the input".to_owned();
+        } else if line.can_resume {
             let verb = if control.resume_failed { "run the same again" } else { "run the same with --resume-failed" };
             return format!("to repeat just those, {verb}");
         }
@@ -67,12 +76,13 @@ impl Failures {
             return "with --joblog FILE, --resume-failed repeats just the lines that fail".to_owned();
         };
         let mut words = line.flags();
-        words.extend(line.command.iter().map(|word| quote_for_terminal(word.as_bytes())));
+        words.extend(line.plan.command.iter().map(|word| quote_for_terminal(word.as_bytes())));
         for (at, list) in lists.iter().enumerate() {
             let separator = format!("{}{}", line.arguments.input.arg_sep, if at > 0 { "+" } else { "" });
             words.extend([separator.as_bytes()].into_iter().chain(list.iter().copied()).map(quote_for_terminal));
         }
-        format!("rootmesh run {}", words.join(" "))
+        let rest = if self.unusable > 0 { " # The other lines need mending first." } else { "" };
+        format!("rootmesh run {}{rest}", words.join(" "))
     }
 }
 
@@ -80,8 +90,7 @@ impl Failures {
 pub struct CommandLine<'a> {
     pub grammar: clap::Command,
     pub arguments: &'a Arguments,
-    pub command: &'a [OsString],
-    pub names: &'a [Vec<u8>],
+    pub plan: &'a Plan<'a>,
     pub can_resume: bool,
 }
 

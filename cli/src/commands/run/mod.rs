@@ -73,8 +73,8 @@ fn run_all(arguments: &Arguments, catalogue: &Catalogue, grammar: fn() -> clap::
     }
     let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let stats_file = arguments.output.stats.as_ref().map(create).transpose()?;
-    let mut totals = Totals::default();
-    let (tasks, delivery) = plan.begin(rows, workers, &mut totals)?;
+    let (tasks, delivery, skipped) = plan.begin(rows, workers)?;
+    let mut totals = Totals { skipped, ..Totals::default() };
     let can_resume = delivery.held.is_some();
     let interrupts = interrupts::stop_on_signals(&mesh, Arc::clone(&delivery.console))?;
     let history = History::record(&mesh);
@@ -104,7 +104,7 @@ fn run_all(arguments: &Arguments, catalogue: &Catalogue, grammar: fn() -> clap::
         writeln!(file, "{:#}", summary::stats(&totals, &counters)).context("cannot write the stats")?;
     }
     ended?;
-    let line = CommandLine { grammar: grammar(), arguments, command: plan.command, names: &plan.names, can_resume };
+    let line = CommandLine { grammar: grammar(), arguments, plan: &plan, can_resume };
     console.say(history.summarise(&totals, &counters, &line).as_bytes());
     let has_found = totals.is_halted && control.halt.is_some_and(Halt::awaits_success);
     Ok(if totals.failures.count == 0 || has_found { Exit::Success } else { Exit::Failed })

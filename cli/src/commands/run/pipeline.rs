@@ -196,7 +196,7 @@ impl<'a> Pipeline<'a> {
     ) -> anyhow::Result<()> {
         let (number, failure) = (task.number, cause.map(|cause| format!("error: {}: {cause}", task.label())));
         match failure {
-            Some(_) => self.totals.failures.add(task),
+            Some(_) => self.totals.failures.add(task, entry.is_some()),
             None => self.totals.succeeded += 1,
         }
         let (succeeded, failed) = (self.totals.succeeded, self.totals.failures.count);

@@ -13,13 +13,19 @@ use super::flags::{Arguments, Halt};
 use super::input::{Batches, List, Lists, Rows, Stream};
 use super::joblog::{self, Held, JobLog, Past};
 use super::output::{Channel, Console, Order, Results, Spill, write_to};
-use super::summary::Totals;
 use super::task::{Row, Task};
 use crate::exit::Exit;
 use crate::output::{say, spare_input};
 
 /// Linux passes no longer argument to a program.
 const MAX_ARGUMENT_BYTES: usize = (128 << 10) - 1;
+
+/// The jobs that a resumed run does not repeat.
+#[derive(Clone, Copy, Default)]
+pub struct Skipped {
+    pub jobs: usize,
+    pub failed: usize,
+}
 
 pub struct Plan<'a> {
     arguments: &'a Arguments,
@@ -54,7 +60,7 @@ impl<'a> Plan<'a> {
         let is_typed = lists.reads_standard_input() && std::io::stdin().is_terminal();
         let is_one_stream = matches!(&lists.0[..], [group] if matches!(group[..], [List::File(_)]));
         let is_split = input.colsep.is_some() || input.csv || input.header.is_some();
-        let has_columns = !is_one_stream || is_split || flags.max_args.is_some();
+        let has_columns = !is_one_stream || is_split || flags.max_args.is_some_and(|items| items > 1);
         let Rows { names, rows } =
             Rows::open(lists, input, if flags.worker { max_payload } else { MAX_ARGUMENT_BYTES })?;
         let custom = flags.placeholder.as_deref().or(flags.replace.as_deref());
@@ -89,19 +95,14 @@ impl<'a> Plan<'a> {
     }
 
     /// Makes the files that the run writes, and returns its tasks.
-    pub fn begin(
-        &self,
-        rows: Stream<Row>,
-        workers: usize,
-        totals: &mut Totals,
-    ) -> anyhow::Result<(Stream<Task>, Delivery)> {
+    pub fn begin(&self, rows: Stream<Row>, workers: usize) -> anyhow::Result<(Stream<Task>, Delivery, Skipped)> {
         let Arguments { control, output, .. } = self.arguments;
         let results = output.results.as_deref().map(|root| Results::create(root, self.names.clone())).transpose()?;
         let mut log = self.log_path().map(|(path, _)| JobLog::open(path)).transpose()?;
         let (tasks, past) = self.tasks(rows, workers)?;
         let is_skipped = |has_failed: bool| self.resumes() && !(has_failed && control.resume_failed);
         let skipped = past.jobs.iter().filter(|logged| is_skipped(logged.has_failed));
-        totals.skipped = (skipped.clone().count(), skipped.filter(|logged| logged.has_failed).count());
+        let skipped = Skipped { jobs: skipped.clone().count(), failed: skipped.filter(|job| job.has_failed).count() };
 
         let (mut order, mut held) = (Order::default(), None);
         if let Some(log) = &mut log {
@@ -113,7 +114,7 @@ impl<'a> Plan<'a> {
         }
         let (console, spill) = (Arc::new(Console::new(self.is_typed)), Arc::clone(&self.spill));
         let (is_ordered, is_by_line) = (output.is_ordered(), output.line_buffer);
-        Ok((tasks, Delivery { console, spill, results, is_ordered, is_by_line, order, log, held }))
+        Ok((tasks, Delivery { console, spill, results, is_ordered, is_by_line, order, log, held }, skipped))
     }
 
     /// Prints the commands. Slots take turns.

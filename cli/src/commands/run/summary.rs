@@ -6,6 +6,7 @@ use rootmesh_core::{Counters, Departure, Event, Mesh};
 use serde_json::{Value, json};
 
 use super::failures::{CommandLine, Failures};
+use super::plan::Skipped;
 
 #[derive(Default)]
 pub struct Totals {
@@ -18,8 +19,7 @@ pub struct Totals {
     pub is_halted: bool,
     /// Whether there may be tasks that never started.
     pub has_input_left: bool,
-    /// The jobs that a resumed run did not repeat, and how many of those had failed.
-    pub skipped: (usize, usize),
+    pub skipped: Skipped,
 }
 
 /// The start and the end of a list that may grow without bound.
@@ -84,11 +84,10 @@ impl History {
             text += &format!(", {} attempts repeated", counters.retried + totals.retried);
         }
         match totals.skipped {
-            (0, _) => {}
-            (skipped, 0) => text += &format!("\nskipped: {skipped} that the log has"),
-            (skipped, failed) => {
-                text +=
-                    &format!("\nskipped: {skipped} that the log has, of which {failed} failed; see --resume-failed");
+            Skipped { jobs: 0, .. } => {}
+            Skipped { jobs, failed: 0 } => text += &format!("\nskipped: {jobs} that the log has"),
+            Skipped { jobs, failed } => {
+                text += &format!("\nskipped: {jobs} that the log has, of which {failed} failed; see --resume-failed");
             }
         }
         if totals.is_halted && totals.has_input_left {

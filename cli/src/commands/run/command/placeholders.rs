@@ -25,7 +25,7 @@ pub enum Field {
     Named(usize),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Piece {
     Text(Vec<u8>),
     Item(Field, Part),

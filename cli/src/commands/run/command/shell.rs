@@ -7,6 +7,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use anyhow::ensure;
+use regex::Regex;
+
 use super::placeholders::Piece;
 use super::quoting::{is_plain, quote};
 use super::scripts::{check_spliced, spliced_scripts};
@@ -37,17 +40,21 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn new(pieces: Vec<Piece>) -> Script {
+    pub fn new(pieces: Vec<Piece>) -> anyhow::Result<Script> {
         let shell =
             std::env::var_os("SHELL").filter(|shell| SHELLS.iter().any(|name| Path::new(shell).ends_with(name)));
         let text = outline(&pieces);
+        ensure!(
+            !has_item_in_here_document(&text),
+            "a here-document cannot quote a placeholder; set a variable before it, as in `item={{}}`, and use that"
+        );
         let calculates = ["((", "[", "${", "let ", " -i "].iter().any(|sign| text.contains(sign));
         let text = text.replace([';', '&', '|', '(', ')', '`'], " ");
         let plain_words = || text.split_whitespace().map(str::to_owned).collect();
         let commands = shell_words::split(&text).unwrap_or_else(|_| plain_words());
         let mut after_eval = commands.iter().skip_while(|word| *word != "eval");
         let splices = !spliced_scripts(&commands).is_empty() || after_eval.any(|word| word.contains('\0'));
-        Script { shell: shell.unwrap_or("/bin/sh".into()), words: words_of(pieces), splices, calculates }
+        Ok(Script { shell: shell.unwrap_or("/bin/sh".into()), words: words_of(pieces), splices, calculates })
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
@@ -81,12 +88,23 @@ impl Script {
     }
 
     fn check(&self, item: &[u8]) -> Result<(), String> {
-        let mut subscript = item.iter().skip_while(|&&byte| byte != b'[');
-        if self.calculates && subscript.any(|byte| b"$`".contains(byte)) {
+        let subscript = &item[item.iter().position(|&byte| byte == b'[').unwrap_or(item.len())..];
+        let has_code =
+            subscript.contains(&b'`') || subscript.windows(2).any(|pair| matches!(pair, [b'$', b'(' | b'{' | b'[']));
+        if self.calculates && has_code {
             return Err("the script may do arithmetic, where a shell would run what follows the line's '['".to_owned());
         }
         if self.splices { check_spliced(item) } else { Ok(()) }
     }
+}
+
+/// `script` has NUL for each item.
+fn has_item_in_here_document(script: &str) -> bool {
+    let start = Regex::new(r#"(?:^|[^<])<<-?[ \t]*['"\\]?([[:alpha:]_][[:word:].-]*)"#).expect("it is valid");
+    start.captures_iter(script).filter_map(|found| found.get(1)).any(|name| {
+        let lines = script[name.end()..].lines().skip(1);
+        lines.take_while(|line| line.trim_start_matches('\t') != name.as_str()).any(|line| line.contains('\0'))
+    })
 }
 
 /// Cuts the script at [`BOUNDS`], so that no quote opens or closes within a word.

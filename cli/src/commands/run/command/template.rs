@@ -37,6 +37,8 @@ pub struct Template {
     pub batching: Batching,
     repeats: bool,
     pub uses_slot: bool,
+    /// Whether some of the items, given after `:::`, would get the commands that they get now.
+    pub suits_any_list: bool,
     /// The bytes of the command as it was given.
     own_bytes: usize,
 }
@@ -63,15 +65,25 @@ impl Template {
     ) -> anyhow::Result<Template> {
         ensure!(!words.is_empty(), "there is no command; to run each item as one, write `rootmesh run sh -c {{}}`");
         let own_bytes = words.iter().map(|word| word.len() + 1).sum();
-        let mut words = words.iter().map(|word| syntax.parse(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
+        ensure!(
+            !(flags.worker && words.iter().any(|word| word == "{}")),
+            "a --worker gets its items in frames, and takes no placeholder"
+        );
+        let parse_with = |syntax: &Syntax<'_>| {
+            let parse =
+                |word: &[u8]| if flags.worker { Ok(vec![Piece::Text(word.to_vec())]) } else { syntax.parse(word) };
+            words.iter().map(|word| parse(word.as_bytes())).collect::<Result<Vec<_>, _>>()
+        };
+        let mut words = parse_with(syntax)?;
+        let suits_any_list = !words.iter().flatten().any(|piece| *piece == Piece::Number)
+            && parse_with(&Syntax { has_columns: true, ..*syntax }).is_ok_and(|in_lists| in_lists == words);
         let has_placeholder = words.iter().flatten().any(|piece| !matches!(piece, Piece::Text(_)));
-        ensure!(!(flags.worker && has_placeholder), "a --worker gets its items in frames, and takes no placeholder");
         if !has_placeholder && syntax.custom.is_none() && flags.max_args != Some(0) {
             words.push(vec![ITEM]);
         }
         let uses_slot = words.iter().flatten().any(|piece| matches!(piece, Piece::Slot));
         let form = if flags.shell {
-            Form::Script(Script::new(words.join(&Piece::Text(b" ".to_vec()))))
+            Form::Script(Script::new(words.join(&Piece::Text(b" ".to_vec())))?)
         } else {
             let outlines: Vec<String> = words.iter().map(|word| outline(word)).collect();
             // A worker's item only looks like an argument, in the job log.
@@ -86,7 +98,7 @@ impl Template {
         let uses_slot = uses_slot || tag.iter().flatten().any(|piece| matches!(piece, Piece::Slot));
         let unlimited = if flags.fill || flags.fill_plainly { Batching::Fill } else { Batching::UpTo(1) };
         let batching = flags.max_args.map_or(unlimited, Batching::UpTo);
-        Ok(Template { form, tag, batching, repeats: !flags.fill_plainly, uses_slot, own_bytes })
+        Ok(Template { form, tag, batching, repeats: !flags.fill_plainly, uses_slot, suits_any_list, own_bytes })
     }
 
     /// Says now if the program is missing, unless items name it.
