@@ -8,6 +8,8 @@ use std::process::Command;
 use rootmesh_tests::bench::{Comparison, nanoseconds_per, wanted};
 
 const COMMANDS: usize = 10_000;
+/// GNU parallel would take about a minute for all of them.
+const FEWER_COMMANDS: usize = 2000;
 const UPPER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/workers/upper.py");
 
 /// Runs a script that must succeed, in a folder of its own, and returns its output.
@@ -44,11 +46,10 @@ fn main() {
     Comparison::new("10,000 times `true`, beside xargs", "µs")
         .with("rootmesh run", || ours(COMMANDS))
         .with("xargs -P", || microseconds_each(COMMANDS, r#"xargs -n1 -P"$CORES" true"#))
-        .run(5);
-    // One round, since GNU parallel takes tens of seconds.
+        .run(3);
     Comparison::new("10,000 times `true`, beside GNU parallel", "µs")
         .with("rootmesh run", || ours(COMMANDS))
-        .with("parallel", || microseconds_each(COMMANDS, "parallel --will-cite true"))
+        .with("parallel, over 2,000", || microseconds_each(FEWER_COMMANDS, "parallel --will-cite true"))
         .run(1);
 
     memory("a million lines, 100 to a command", "seq 1000000", "-n100 echo", "wc -w", 1_000_000);

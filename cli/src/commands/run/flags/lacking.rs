@@ -2,9 +2,10 @@
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
-const IN_THEIR_PLACE: [(&[&str], &str); 9] = [
+const IN_THEIR_PLACE: [(&[&str], &str); 10] = [
     (&["-u", "--ungroup"], "--line-buffer writes each line as it comes"),
     (&["--xargs", "-s", "--max-chars", "-x"], "-X gives each command as many items as fit"),
+    (&["-{"], "write -I{} in place of -i{}"),
     (&["-l"], "-n 1 is the default, and -n N gives each command N lines"),
     (&["-p", "--interactive"], "--dry-run shows the commands without running them"),
     (&["--retry-failed"], "give the same command and input again, with --resume-failed"),
