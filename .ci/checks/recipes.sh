@@ -34,7 +34,7 @@ attempt() { # SIDE RECIPE SHELL_FLAG COMMAND...
     shift 3
     local command=(timeout 20 "$@")
     rm -rf "$folder"
-    cp -r "$scratch/sample" "$folder"
+    cp -R "$scratch/sample" "$folder"
     # shellcheck disable=SC2317,SC2329 # The recipe calls these.
     (
         cd "$folder"

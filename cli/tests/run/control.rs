@@ -29,6 +29,11 @@ fn halt_lets_running_commands_end_and_starts_no_more() {
 }
 
 #[test]
+fn with_halt_no_line_is_queued_behind_the_one_that_fails() {
+    assert_eq!(run(&Folder::new(), "-j1 --halt", &["expr"], "1\n0\n2\n3\n").1, "1\n0\n");
+}
+
+#[test]
 fn halt_now_ends_running_commands_which_the_log_then_lacks() {
     let script = "$R run -j2 --halt=now --joblog log sleep ::: 1000 never 0 2>&1 | grep ^jobs; cut -f1 log";
     assert_eq!(in_bash(script), "jobs:    0 succeeded, 1 failed, 1 stopped\nSeq\n2\n");
