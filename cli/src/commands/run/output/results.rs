@@ -25,8 +25,9 @@ impl Results {
     pub fn create(root: &Path, names: Vec<Vec<u8>>) -> anyhow::Result<Results> {
         let text = root.as_os_str().as_bytes();
         let is_table = [".csv", ".tsv", ".json"].iter().any(|end| text.ends_with(end.as_bytes()));
+        let has_placeholder = text.contains(&b'{') && text.contains(&b'}');
         ensure!(
-            !is_table && !(text.contains(&b'{') && text.contains(&b'}')),
+            !is_table && !has_placeholder,
             "--results takes a folder's name, with no placeholder, and writes no CSV or JSON; to name the files \
              yourself, write --shell 'COMMAND > {{.}}.out'"
         );
