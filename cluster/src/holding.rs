@@ -6,21 +6,22 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use async_nats::message::OutboundMessage;
 use async_nats::{Message, Request};
 use bytes::Bytes;
 use rootmesh_core::JobError;
 use rootmesh_core::store::{End, Held, History, Hold};
-use rootmesh_core::{JobUid, Payload};
+use rootmesh_core::{JobId, JobUid, Payload};
 
 use crate::job::Job;
 use crate::names::id_in;
-use crate::records::Note;
+use crate::records::{Note, encode_within};
 use crate::session::{Phase, Session};
 
 /// A message as the queue gave it.
 pub(crate) struct Delivery {
     pub subject: async_nats::Subject,
-    pub reply: String,
+    pub reply: async_nats::Subject,
     /// The job, or why it cannot be read.
     pub job: Result<Job, String>,
     is_first: bool,
@@ -57,11 +58,12 @@ impl Delivery {
     /// `None` for a message that is not from the queue.
     pub fn new(message: Message, era: (u64, u64)) -> Option<Delivery> {
         // $JS.ACK.[domain.account.]stream.consumer.deliveries.sequence.sequence.time.pending[.more]
-        let (reply, subject, bytes) = (message.reply?.into_string(), message.subject, message.payload);
-        let tokens: Vec<&str> = reply.strip_prefix("$JS.ACK.")?.split('.').collect();
-        let number = |place: usize| tokens.get(place + if tokens.len() > 7 { 4 } else { 2 })?.parse::<u64>().ok();
-        let (is_first, sequence, accepted) =
-            (number(0)? == 1, number(1)?, UNIX_EPOCH + Duration::from_nanos(number(3)?));
+        let (reply, subject, bytes) = (message.reply?, message.subject, message.payload);
+        let tokens = reply.strip_prefix("$JS.ACK.")?;
+        let has_domain = tokens.bytes().filter(|&byte| byte == b'.').count() >= 7;
+        let mut numbers = tokens.split(['.']).skip(if has_domain { 4 } else { 2 }).map(str::parse::<u64>);
+        let mut after = |skipped: usize| numbers.nth(skipped)?.ok();
+        let (is_first, sequence, accepted) = (after(0)? == 1, after(0)?, UNIX_EPOCH + Duration::from_nanos(after(1)?));
         let job = Job::read(&subject, accepted, &bytes);
         Some(Delivery { subject, reply, job, is_first, sequence, era, accepted, bytes })
     }
@@ -125,6 +127,13 @@ impl Delivery {
         }
     }
 
+    /// The job's id and the record of its result, if storing that is all that `end` calls for.
+    pub fn lone_result(&self, session: &Session, end: &End) -> Option<(JobId, Bytes)> {
+        let (Ok(job), End::Done(Ok(result), history)) = (&self.job, end) else { return None };
+        let record = history.errors.is_empty().then(|| job.ending(history.clone()))?;
+        Some((job.id, encode_within(record, result, session.max_outcome().0).ok()?))
+    }
+
     /// Writes down how the hold has ended. Without a `past`, the job was never prepared.
     pub async fn settle(&self, session: &Session, end: End, past: Option<Past>) -> Answer {
         let (Ok(job), now) = (&self.job, SystemTime::now()) else { return Answer::Refuse(SystemTime::now()) };
@@ -143,6 +152,13 @@ impl Delivery {
         Answer::Refuse(due)
     }
 
+    /// Acknowledges the job if that needs no wait, and returns whether it did.
+    pub fn acknowledge_now(&self, session: &Session) -> bool {
+        let message =
+            OutboundMessage { subject: self.reply.clone(), reply: None, payload: Bytes::new(), headers: None };
+        self.era == session.era() && *session.phase.borrow() < Phase::Leaving && session.server.send_now(message)
+    }
+
     pub async fn answer(&self, session: &Session, answer: Answer) {
         let words = match answer {
             Answer::Acknowledge => Bytes::new(),
@@ -158,9 +174,9 @@ impl Delivery {
         }
         // If this is lost, the job comes again, and its outcome or its note is found.
         if *session.phase.borrow() < Phase::Leaving {
-            session.server.tell(self.reply.clone(), words).await;
+            session.server.tell(self.reply.to_string(), words).await;
         } else {
-            let _ = session.server.request(self.reply.clone(), Request::new().payload(words)).await;
+            let _ = session.server.request(self.reply.to_string(), Request::new().payload(words)).await;
         }
     }
 

@@ -24,17 +24,18 @@
 //
 // error, ids, names, records, job    vocabulary and stored formats
 // complaints, access, config, tls    what a connection needs, and what it reports
-// connect, server, layout            the connection, and the streams on it
+// connect, server, writes, layout    the connection, and the streams on it
 // session                            what the tasks of one process share
 // outcomes, notes, failed, receipts  what is stored of a job after its record
 // registers, listing                 the lease and the schedules; finding jobs
 // health, presence                   whether a job could run, and who the members are
-// waiting, submit                    the submitting side
+// waiting, submit, batch             the submitting side
 // holding, lanes, pull               the working side
 // driver, store                      the thread, and the store that a mesh sees
 // status, handle                     the public front
 
 mod access;
+mod batch;
 mod complaints;
 mod config;
 mod connect;
@@ -65,6 +66,7 @@ mod store;
 mod submit;
 mod tls;
 mod waiting;
+mod writes;
 
 pub use access::Access;
 /// The NATS client, for the [`ConnectOptions`](async_nats::ConnectOptions) that [`Access`] does not cover.

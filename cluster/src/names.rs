@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use itoa::Buffer;
 use rootmesh_core::JobId;
 
 use crate::error::Error;
@@ -44,11 +45,11 @@ impl Names {
 
     /// `token` is an escaped handler name, or `*`.
     pub fn job(&self, token: &str, id: JobId) -> String {
-        self.subject(format_args!("job.{token}.{id}"))
+        [&self.cluster, ".job.", token, ".", Buffer::new().format(id.0)].concat()
     }
 
     pub fn result(&self, id: JobId) -> String {
-        self.subject(format_args!("res.{}.{id}", block_of(id)))
+        [&self.cluster, ".res.", Buffer::new().format(block_of(id)), ".", Buffer::new().format(id.0)].concat()
     }
 
     /// Where the server repeats a result once it has stored it.

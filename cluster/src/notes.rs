@@ -22,7 +22,7 @@ impl Session {
             note.history.errors.remove(0);
             bytes = encode(&note, &[]);
         }
-        let written = self.store_among_results("store a job's attempts", &self.names.note(id), bytes, None).await;
+        let written = self.store_among_results("store a job's attempts", &self.names.note(id), bytes, None, None).await;
         if let Some(sequence) = written.filter(|_| !note.history.errors.is_empty()) {
             self.drop_notes(id, sequence).await;
         }

@@ -4,13 +4,18 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::Either;
 use rootmesh_core::store::{History, Outcome};
 use rootmesh_core::{JobError, JobId};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::job::Job;
 use crate::records::{ResultRecord, decode, encode, encode_within};
 use crate::server::{Failure, Stored, code};
 use crate::session::Session;
+use crate::writes::Setback;
 
 /// What a stream counts for an outcome beyond its record: its subject, its headers and the server's own fields.
 const OVERHEAD: u64 = 256;
@@ -34,6 +39,21 @@ pub(crate) fn read_outcome(bytes: &Bytes) -> (Outcome, ResultRecord) {
             (Err(error), ResultRecord::default())
         }
     }
+}
+
+/// The outcome and its fingerprint. A result is read without its job's account.
+pub(crate) fn glance_at_outcome(bytes: &Bytes) -> (Outcome, Option<u64>) {
+    #[derive(Deserialize)]
+    struct Glance {
+        error: Option<IgnoredAny>,
+        fingerprint: Option<u64>,
+        gone: Option<bool>,
+    }
+    if let Ok((Glance { error: None, fingerprint, gone: None }, result)) = decode(bytes) {
+        return (Ok(result.into()), fingerprint);
+    }
+    let (outcome, record) = read_outcome(bytes);
+    (outcome, record.fingerprint)
 }
 
 impl Session {
@@ -79,7 +99,7 @@ impl Session {
             bytes.map_err(|size| too_large("result", result.len(), size - result.len()))
         });
         let is_first = match fitted {
-            Ok(bytes) => self.store_outcome(job.id, bytes).await,
+            Ok(bytes) => self.store_outcome(job.id, bytes, None).await,
             Err(error) => {
                 let brief = |error| ResultRecord { error: Some(error), ..job.ending(History::default()) };
                 let error = match encode_within(brief(error.clone()), &[], most) {
@@ -101,7 +121,7 @@ impl Session {
         self.keep_failed(job, record(error.clone(), history.clone())).await;
         let brief = record(error, History { attempts: history.attempts, errors: Vec::new() });
         let bytes = encode_within(brief.clone(), &[], self.max_outcome().0).unwrap_or_else(|_| encode(&brief, &[]));
-        if self.store_outcome(job.id, bytes).await {
+        if self.store_outcome(job.id, bytes, None).await {
             return true;
         }
         match self.find_outcome(job.id).await.ok().flatten().map(|stored| read_outcome(&stored.bytes).0) {
@@ -114,12 +134,12 @@ impl Session {
 
     /// For a job that is lost, or cannot be read.
     pub async fn end_unknown(&self, id: JobId, error: JobError) -> bool {
-        self.store_outcome(id, encode(&ResultRecord { error: Some(error), ..ResultRecord::default() }, &[])).await
+        self.store_outcome(id, encode(&ResultRecord { error: Some(error), ..ResultRecord::default() }, &[]), None).await
     }
 
-    async fn store_outcome(&self, id: JobId, bytes: Bytes) -> bool {
+    pub async fn store_outcome(&self, id: JobId, bytes: Bytes, setback: Option<Setback>) -> bool {
         let action = "store an outcome in the cluster's results stream";
-        self.store_among_results(action, &self.names.result(id), bytes, Some(0)).await.is_some()
+        self.store_among_results(action, &self.names.result(id), bytes, Some(0), setback).await.is_some()
     }
 
     /// Keeps trying, and has room made. `None` if the subject's last message is not `after`.
@@ -129,17 +149,22 @@ impl Session {
         subject: &str,
         bytes: Bytes,
         after: Option<u64>,
+        mut setback: Option<Setback>,
     ) -> Option<u64> {
         let start = Instant::now();
-        let attempt = || async {
-            match self.server.store(subject.to_owned(), bytes.clone(), after).await {
+        let attempt = || {
+            let tried = match setback.take() {
+                Some(setback) => Either::Left(setback.replay()),
+                None => Either::Right(self.server.store(subject.to_owned(), bytes.clone(), after)),
+            };
+            tried.map(|stored| match stored {
                 Ok(sequence) => Ok(Some(sequence)),
                 Err(failure) if failure.is(code::WRONG_SEQUENCE) => Ok(None),
                 Err(failure) => {
                     self.handle_refusal(&failure, start.elapsed());
                     Err(failure)
                 }
-            }
+            })
         };
         self.server.insist(action, attempt).await
     }

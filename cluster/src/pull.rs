@@ -19,7 +19,9 @@ use crate::holding::{Answer, Delivery, Past};
 use crate::lanes::{Lanes, PULL_FOR};
 use crate::layout::Queue;
 use crate::names::id_in;
+use crate::server::Failure;
 use crate::session::{Phase, Session};
+use crate::writes::{Setback, Writes};
 
 const LONGEST_TICK: Duration = Duration::from_millis(250);
 /// Outcomes on their way to the server, beyond which nothing is pulled.
@@ -70,6 +72,8 @@ pub(crate) struct Puller {
     preparing: HashMap<Hold, usize>,
     /// Jobs that need no room any more, and are not answered yet.
     settling: usize,
+    /// The results on their first try, each with its job and its record.
+    results: Writes<(Hold, JobId, Bytes)>,
     news: UnboundedSender<News>,
 }
 
@@ -84,8 +88,12 @@ impl Puller {
         let lanes = Lanes::new(session.server.client.new_inbox(), queues);
         let jobs = session.server.subscribe(format!("{}.*", lanes.inbox)).await?;
         let stops = session.server.subscribe(session.names.subject("stop.*")).await?;
+        let results = Writes::open(&session.server);
+        let results = results
+            .ok_or_else(|| Failure::Silent("the connection is lost".to_owned()).during("take a subscription"))?;
         let (tracked, waiting, preparing) = Default::default();
-        let puller = Puller { session, lanes, tracked, last_hold: Hold(0), waiting, preparing, settling: 0, news };
+        let puller =
+            Puller { session, lanes, tracked, last_hold: Hold(0), waiting, preparing, settling: 0, results, news };
         Ok(puller.serve(period.max(Duration::from_millis(10)), jobs, stops, heard))
     }
 
@@ -109,6 +117,7 @@ impl Puller {
                     None => listens = false,
                 },
                 Some(news) = news.recv() => self.handle_news(news),
+                (result, stored) = self.results.next(&session.server) => self.handle_result(result, stored),
                 Some(message) = stops.next() => stop = id_in(&message.subject),
                 _ = ticks.tick() => self.keep_alive().await,
                 () = &mut stopping, if is_open => {
@@ -119,6 +128,9 @@ impl Puller {
             // Whatever else has happened meanwhile is answered with the same pull.
             while let Ok(news) = news.try_recv() {
                 self.handle_news(news);
+            }
+            while let Some((result, stored)) = self.results.next(&session.server).now_or_never() {
+                self.handle_result(result, stored);
             }
             while let Some(Some(message)) = jobs.next().now_or_never() {
                 self.handle_message(message);
@@ -167,6 +179,15 @@ impl Puller {
         }
     }
 
+    fn handle_result(&mut self, (hold, id, record): (Hold, JobId, Bytes), stored: Result<(), Setback>) {
+        let Err(setback) = stored else { return self.answer(hold, Answer::Acknowledge) };
+        let (session, news) = (Arc::clone(&self.session), self.news.clone());
+        tokio::spawn(async move {
+            session.store_outcome(id, record, Some(setback)).await;
+            let _ = news.send(News::Settled(hold, Answer::Acknowledge));
+        });
+    }
+
     fn handle_stop(&mut self, id: JobId) {
         let stopped = self.tracked.values_mut().filter(|job| job.id() == Some(id));
         if stopped.map(|job| job.is_withdrawn = true).count() > 0 {
@@ -178,7 +199,7 @@ impl Puller {
         let now = Instant::now();
         for job in self.tracked.values_mut().filter(|job| now - job.heard >= self.lanes.ack_wait(job.lane) / 4) {
             job.heard = now;
-            self.session.server.tell(job.delivery.reply.clone(), Bytes::from_static(b"+WPI")).await;
+            self.session.server.tell(job.delivery.reply.to_string(), Bytes::from_static(b"+WPI")).await;
         }
     }
 
@@ -249,6 +270,12 @@ impl Puller {
             (end, Stage::Coming) => (end, None),
         };
         self.settling += 1;
+        let Session { server, names, .. } = &*self.session;
+        if let Some((id, record)) = job.delivery.lone_result(&self.session, &end)
+            && let Some(write) = self.results.begin(server, names.result(id), record.clone(), Some(0))
+        {
+            return write.carry((hold, id, record));
+        }
         let (session, delivery, news) = (Arc::clone(&self.session), Arc::clone(&job.delivery), self.news.clone());
         tokio::spawn(async move { _ = news.send(News::Settled(hold, delivery.settle(&session, end, past).await)) });
     }
@@ -256,6 +283,10 @@ impl Puller {
     /// The job is no longer kept alive, as that would undo a refusal's delay.
     fn answer(&mut self, hold: Hold, answer: Answer) {
         let Some(Tracked { delivery, .. }) = self.tracked.remove(&hold) else { return };
+        if matches!(answer, Answer::Acknowledge) && delivery.acknowledge_now(&self.session) {
+            self.settling -= 1;
+            return;
+        }
         let (session, news) = (Arc::clone(&self.session), self.news.clone());
         tokio::spawn(async move {
             delivery.answer(&session, answer).await;

@@ -9,6 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u64 = 1;
+const USUAL_START: &[u8] = br#"{"version":1,""#;
+/// Room for the first line of most records.
+const USUAL_HEAD: usize = 192;
 
 /// Followed by the payload. The handler and the id are in the subject.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -157,7 +160,7 @@ struct Versioned<T> {
 }
 
 pub(crate) fn encode(record: &impl Serialize, rest: &[u8]) -> Bytes {
-    let mut bytes = Vec::with_capacity(64 + rest.len());
+    let mut bytes = Vec::with_capacity(USUAL_HEAD + rest.len());
     serde_json::to_writer(&mut bytes, &Versioned { version: VERSION, record }).expect("records are plain data");
     bytes.push(b'\n');
     bytes.extend_from_slice(rest);
@@ -179,7 +182,13 @@ pub(crate) fn encode_within(mut record: ResultRecord, result: &[u8], most: usize
 
 /// The record and the bytes after it, or why it cannot be read.
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &Bytes) -> Result<(T, Bytes), String> {
-    let end = bytes.iter().position(|&byte| byte == b'\n').ok_or("it is malformed: it has no first line")?;
+    let end = memchr::memchr(b'\n', bytes).ok_or("it is malformed: it has no first line")?;
+    // With the version in its usual place, the other fields need not be buffered while it is looked for.
+    if let Some(fields) = bytes[..end].strip_prefix(USUAL_START)
+        && let Ok(record) = serde_json::from_slice(&[b"{\"", fields].concat())
+    {
+        return Ok((record, bytes.slice(end + 1..)));
+    }
     let version = match serde_json::from_slice(&bytes[..end]) {
         Ok(Versioned { version: VERSION, record }) => return Ok((record, bytes.slice(end + 1..))),
         Ok(Versioned { version, .. }) => version,

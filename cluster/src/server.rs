@@ -4,17 +4,21 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
+use async_nats::client::traits::Publisher;
 use async_nats::connection::State;
 use async_nats::header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE;
 use async_nats::jetstream::stream::RawMessage;
+use async_nats::message::OutboundMessage;
 use async_nats::{Client, HeaderMap, Request, RequestErrorKind, Subscriber};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
+use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep};
 
 use crate::complaints::{Complaints, denied_subject};
@@ -132,7 +136,7 @@ impl Server {
         Err(failure)
     }
 
-    fn explain_silence(&self, subject: &str, waited: Duration) -> Failure {
+    pub fn explain_silence(&self, subject: &str, waited: Duration) -> Failure {
         if let Some(denial) = self.complaints.within(waited, |text| denied_subject(text) == Some(subject)) {
             return Failure::Denied(denial);
         }
@@ -165,6 +169,11 @@ impl Server {
         let _ = Box::pin(tokio::time::timeout(self.timeout, self.client.publish(subject, bytes))).await;
     }
 
+    /// Sends a message if that needs no wait, and returns whether it did.
+    pub fn send_now(&self, message: OutboundMessage) -> bool {
+        matches!(unconstrained(self.client.publish_message(message)).now_or_never(), Some(Ok(())))
+    }
+
     /// The subject of a method of JetStream's API.
     pub fn api(&self, method: impl std::fmt::Display) -> String {
         match &self.domain {
@@ -191,9 +200,7 @@ impl Server {
     pub async fn store(&self, subject: String, bytes: Bytes, after: Option<u64>) -> Result<u64, Failure> {
         let mut request = Request::new().payload(bytes);
         if let Some(after) = after {
-            let mut headers = HeaderMap::new();
-            headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, after.to_string());
-            request = request.headers(headers);
+            request = request.headers(only_after(after));
         }
         sequence_in(&self.request(subject, request).await?)
     }
@@ -260,11 +267,18 @@ impl Server {
     }
 
     /// Repeats `attempt` while its failure may pass, for `server_timeout` at most.
-    pub async fn patiently<T, F>(&self, mut attempt: impl FnMut() -> F) -> Result<T, Failure>
+    pub fn patiently<T, F>(&self, attempt: impl FnMut() -> F) -> impl Future<Output = Result<T, Failure>>
     where
         F: Future<Output = Result<T, Failure>>,
     {
-        let (start, mut pause) = (Instant::now(), Pause::default());
+        self.patiently_since(Instant::now(), attempt)
+    }
+
+    pub async fn patiently_since<T, F>(&self, start: Instant, mut attempt: impl FnMut() -> F) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
+        let mut pause = Pause::default();
         loop {
             match attempt().await {
                 Err(failure) if failure.may_pass() && start.elapsed() < self.patience => pause.take().await,
@@ -327,15 +341,23 @@ fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Failure> {
     }
 }
 
-fn sequence_in(reply: &[u8]) -> Result<u64, Failure> {
+pub(crate) fn only_after(sequence: u64) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, sequence.to_string());
+    headers
+}
+
+pub(crate) fn sequence_in(reply: &[u8]) -> Result<u64, Failure> {
     #[derive(Deserialize)]
     struct Ack {
         seq: u64,
+        error: Option<IgnoredAny>,
     }
-    match parse::<Ack>(reply)?.seq {
-        0 => Err(Failure::Silent("an acknowledgement that names no stored message".to_owned())),
-        sequence => Ok(sequence),
+    if let Ok(Ack { seq: sequence @ 1.., error: None }) = serde_json::from_slice(reply) {
+        return Ok(sequence);
     }
+    parse::<Ack>(reply)?;
+    Err(Failure::Silent("an acknowledgement that names no stored message".to_owned()))
 }
 
 #[cfg(test)]

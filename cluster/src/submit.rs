@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use futures_util::{StreamExt, stream};
+use futures_util::future::Either;
 use parking_lot::Mutex;
 use rootmesh_core::store::{NewJob, Reply, Watched};
 use rootmesh_core::{Error as MeshError, JobId, Priority};
+use tokio::time::Instant;
 
 use crate::error::Error;
 use crate::ids::{block_of, derived_id, digest, draw_ids};
@@ -20,9 +21,8 @@ use crate::registers::{schedule_key, slot_id};
 use crate::server::{Failure, code};
 use crate::session::Session;
 use crate::waiting::{Claim, Waiting};
+use crate::writes::Setback;
 
-/// Jobs of one batch that are on their way to the server at once.
-const IN_FLIGHT: usize = 256;
 /// No record's first line is this long, even with a key that is all escapes.
 const LONGEST_HEAD: usize = 8192;
 
@@ -34,9 +34,9 @@ pub(crate) struct Submitter {
 }
 
 /// A job that the cluster has.
-struct Found<'a> {
-    claim: Claim<'a>,
-    job: Watched,
+pub(crate) struct Found<'a> {
+    pub claim: Claim<'a>,
+    pub job: Watched,
 }
 
 impl Submitter {
@@ -71,31 +71,8 @@ impl Submitter {
         Ok(record)
     }
 
-    pub async fn insert_all(&self, jobs: Vec<(NewJob, Reply<Watched>)>) {
-        // A batch has one handler, so the server is asked once.
-        let mut refusal = None;
-        if let Some((first, _)) = jobs.first() {
-            refusal = self.check_handler(&first.handler).await.err().map(|error| (first.handler.clone(), error));
-        }
-        // Once the server has failed one job for all of `server_timeout`, the rest are not made to wait as long.
-        let (outage, refusal) = (&OnceLock::<String>::new(), &refusal);
-        let insert = |(job, reply): (NewJob, Reply<Watched>)| async move {
-            let action = "take earlier jobs, so this one was not sent";
-            let found = match (refusal, outage.get()) {
-                (Some((handler, error)), _) if *handler == job.handler => Err(error.clone()),
-                (_, Some(cause)) => Err(Error::Server { action: action.to_owned(), cause: cause.clone() }),
-                _ => self.insert(&job).await,
-            };
-            if let Err(Error::Unconfirmed { cause, .. } | Error::Server { cause, .. }) = &found {
-                outage.get_or_init(|| cause.clone());
-            }
-            self.reply(found, reply);
-        };
-        stream::iter(jobs).for_each_concurrent(IN_FLIGHT, insert).await;
-    }
-
     /// The server would take a job for any name, and keep it for ever.
-    async fn check_handler(&self, handler: &str) -> Result<(), Error> {
+    pub async fn check_handler(&self, handler: &str) -> Result<(), Error> {
         if self.known.lock().contains(handler) {
             return Ok(());
         }
@@ -107,7 +84,7 @@ impl Submitter {
         Err(MeshError::UnknownHandler { name: handler.to_owned(), known }.into())
     }
 
-    async fn insert(&self, job: &NewJob) -> Result<Found<'_>, Error> {
+    pub async fn insert(&self, job: &NewJob) -> Result<Found<'_>, Error> {
         let mut record = self.record_of(job)?;
         self.check_handler(&job.handler).await?;
         let keyed = job.options.key.as_ref().map(|key| derived_id(&[b"key", job.handler.as_bytes(), key.as_bytes()]));
@@ -121,8 +98,17 @@ impl Submitter {
         }
         let id = self.next_id().await?;
         let claim = self.waiting.claim(id);
-        self.send(&job.handler, id, &mut record, &job.payload).await?;
-        Ok(Found { claim, job: just_sent(id, job, &record) })
+        self.send(&job.handler, id, &mut record, &job.payload, None).await?;
+        Ok(Found { claim, job: just_sent(id, job, record.fingerprint) })
+    }
+
+    /// Goes on with a job whose first try has failed.
+    pub async fn insert_again<'a>(&self, job: &NewJob, claim: Claim<'a>, setback: Setback) -> Result<Found<'a>, Error> {
+        let id = claim.id;
+        // The server that it comes back to may take less than the one that it was sent to.
+        let mut record = self.record_of(job).map_err(|cause| Error::Unconfirmed { id, cause: cause.to_string() })?;
+        self.send(&job.handler, id, &mut record, &job.payload, Some(setback)).await?;
+        Ok(Found { claim, job: just_sent(id, job, record.fingerprint) })
     }
 
     /// Sends the job with this id, unless the cluster has it or its outcome already.
@@ -130,11 +116,11 @@ impl Submitter {
         let claim = self.waiting.follow(id).await?;
         let mut found = self.look_at(id).await?;
         if found.is_none() {
-            self.send(&new.handler, id, &mut record, &new.payload).await?;
+            self.send(&new.handler, id, &mut record, &new.payload, None).await?;
             // Another job with this id may have been queued, or even finished, just before.
             found = self.look_at(id).await.map_err(|cause| Error::Unconfirmed { id, cause: cause.to_string() })?;
         }
-        let job = found.unwrap_or_else(|| just_sent(id, new, &record));
+        let job = found.unwrap_or_else(|| just_sent(id, new, record.fingerprint));
         let token = record.fingerprint.map(u128::from);
         if let Some(key) = record.key.filter(|_| job.token.is_some() && job.token != token) {
             return Err(MeshError::KeyReused { key }.into());
@@ -156,7 +142,7 @@ impl Submitter {
         self.reply(found.await, reply);
     }
 
-    fn reply(&self, found: Result<Found<'_>, Error>, reply: Reply<Watched>) {
+    pub fn reply(&self, found: Result<Found<'_>, Error>, reply: Reply<Watched>) {
         match found {
             Ok(Found { claim, job }) if job.outcome.is_none() => claim.watch(job, reply),
             Ok(Found { job, .. }) => {
@@ -187,16 +173,28 @@ impl Submitter {
 
     /// A job is sent again only on condition that the queue does not hold it. It may have left the queue by then, so it
     /// is marked as a repeat.
-    async fn send(&self, handler: &str, id: JobId, record: &mut JobRecord, payload: &[u8]) -> Result<(), Error> {
+    async fn send(
+        &self,
+        handler: &str,
+        id: JobId,
+        record: &mut JobRecord,
+        payload: &[u8],
+        mut setback: Option<Setback>,
+    ) -> Result<(), Error> {
         let Session { server, names, .. } = &*self.session;
         let subject = names.job(&escape(handler)?, id);
-        let mut tries = 0;
+        let (mut tries, began) = (0, setback.as_ref().map_or_else(Instant::now, |setback| setback.began));
         let attempt = || {
-            let sent = server.store(subject.clone(), encode(record, payload), record.repeat.then_some(0));
+            let sent = match setback.take() {
+                Some(setback) => Either::Left(setback.replay()),
+                None => {
+                    Either::Right(server.store(subject.clone(), encode(record, payload), record.repeat.then_some(0)))
+                }
+            };
             (record.repeat, tries) = (true, tries + 1);
             sent
         };
-        match server.patiently(attempt).await {
+        match server.patiently_since(began, attempt).await {
             Ok(_) => Ok(()),
             Err(failure) if failure.is(code::WRONG_SEQUENCE) => Ok(()),
             // An earlier try may have been stored, whatever became of the last.
@@ -210,7 +208,7 @@ impl Submitter {
         }
     }
 
-    async fn next_id(&self) -> Result<JobId, Error> {
+    pub async fn next_id(&self) -> Result<JobId, Error> {
         match self.ids.try_lock().ok().and_then(|mut ids| ids.next()) {
             Some(id) => Ok(JobId(id)),
             None => Box::pin(self.begin_block()).await,
@@ -232,9 +230,9 @@ impl Submitter {
     }
 }
 
-fn just_sent(id: JobId, job: &NewJob, record: &JobRecord) -> Watched {
+pub(crate) fn just_sent(id: JobId, job: &NewJob, fingerprint: Option<u64>) -> Watched {
     let time_left = job.options.deadline.map(|time| time.saturating_add(job.options.delay.unwrap_or_default()));
-    Watched { id, handler: job.handler.clone(), token: record.fingerprint.map(u128::from), outcome: None, time_left }
+    Watched { id, handler: job.handler.clone(), token: fingerprint.map(u128::from), outcome: None, time_left }
 }
 
 fn with_outcome(id: JobId, bytes: &bytes::Bytes) -> Watched {

@@ -19,7 +19,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::error::Error;
 use crate::names::id_in;
-use crate::outcomes::{Whereabouts, read_outcome};
+use crate::outcomes::{Whereabouts, glance_at_outcome};
 use crate::session::Session;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -49,24 +49,30 @@ impl Drop for Waiter {
 /// Keeps a job's outcome from being missed while the job is being sent or looked for.
 pub(crate) struct Claim<'a> {
     waiting: &'a Waiting,
-    id: JobId,
+    pub id: JobId,
 }
 
 impl Claim<'_> {
     /// Gives the reply, and watches the job from then on.
     pub fn watch(self, job: Watched, reply: Reply<Watched>) {
         let (waiting, id, fingerprint) = (self.waiting, self.id, job.token);
-        // The server has lost a keyed job, and its key has gone to another payload.
-        let has_other =
-            |waiter: &mut Waiter| waiter.fingerprint != fingerprint && std::mem::take(&mut waiter.watches) > 0;
-        if waiting.edit(id, has_other) {
-            waiting.session.host.handle_finished(id, Err(JobError::failed(LOST)));
-        }
-        let early = waiting.edit(id, |waiter| {
-            (waiter.watches, waiter.fingerprint) = (waiter.watches + 1, fingerprint);
+        // The claim ends as the watch begins.
+        std::mem::forget(self);
+        let begin = |waiter: &mut Waiter| {
+            if waiter.fingerprint != fingerprint && std::mem::take(&mut waiter.watches) > 0 {
+                return None;
+            }
+            (waiter.claims, waiter.watches, waiter.fingerprint) = (waiter.claims - 1, waiter.watches + 1, fingerprint);
             waiter.since.get_or_insert_with(Instant::now);
-            waiter.early.clone()
-        });
+            Some(waiter.early.clone())
+        };
+        let early = loop {
+            match waiting.edit(id, begin) {
+                Some(early) => break early,
+                // The server has lost a keyed job, and its key has gone to another payload.
+                None => waiting.session.host.handle_finished(id, Err(JobError::failed(LOST))),
+            }
+        };
         reply.send(Ok(job));
         if let Some(outcome) = early {
             waiting.deliver(id, &outcome);
@@ -137,12 +143,12 @@ impl Waiting {
     /// Returns whether the job was watched.
     fn deliver(&self, id: JobId, bytes: &Bytes) -> bool {
         let watched = self.edit(id, |waiter| {
-            (waiter.early, waiter.since) = (Some(bytes.clone()), None);
+            (waiter.early, waiter.since) = ((waiter.claims > 0).then(|| bytes.clone()), None);
             (std::mem::take(&mut waiter.watches) > 0).then_some(waiter.fingerprint)
         });
         let Some(fingerprint) = watched else { return false };
-        let (outcome, record) = read_outcome(bytes);
-        let is_foreign = fingerprint.zip(record.fingerprint).is_some_and(|(own, its)| own != u128::from(its));
+        let (outcome, stored) = glance_at_outcome(bytes);
+        let is_foreign = fingerprint.zip(stored).is_some_and(|(own, its)| own != u128::from(its));
         self.session.host.handle_finished(id, if is_foreign { Err(JobError::failed(LOST)) } else { outcome });
         true
     }

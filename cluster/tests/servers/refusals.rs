@@ -157,6 +157,20 @@ fn a_full_queue_refuses_new_jobs_and_drops_no_old_one() {
 
 #[test]
 #[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
+fn a_batch_for_a_dead_server_tells_the_jobs_that_were_sent_from_the_rest() {
+    let mut nats = Nats::start();
+    let cluster = Cluster::connect(config(&nats).server_timeout(2 * LEASE).expect_handler("echo")).unwrap();
+    cluster.submit("echo", "").unwrap();
+    nats.kill();
+    let answers = cluster.submit_batch("echo", vec![""; 600]).unwrap();
+    let refusals: Vec<Error> = answers.into_iter().map(Result::unwrap_err).collect();
+    let (sent, rest) = refusals.split_at(256);
+    sent.iter().for_each(|refusal| assert!(matches!(refusal, Error::Unconfirmed { .. }), "{refusal}"));
+    rest.iter().for_each(|refusal| assert_says(refusal, "this one was not sent"));
+}
+
+#[test]
+#[ignore = "left out: it needs a NATS server; run .ci/checks/cluster.sh"]
 fn jobs_wait_while_the_results_are_full_and_finish_when_there_is_room() {
     let nats = Nats::start();
     let cluster = echo().join(config(&nats).max_result_bytes(4096).keep_results(Duration::from_secs(1))).unwrap();

@@ -63,7 +63,10 @@ impl Mesh {
         let enlist = |payload: Payload| self.enlist(link, handler, payload, Intent::default(), &mut jobs);
         let answers = payloads.into_iter().map(Into::into).map(enlist).collect::<Result<Vec<_>, Error>>()?;
         link.desk.submit(jobs);
-        Ok(answers.into_iter().map(|answer| Ok(answer.wait()?.into_ticket())).collect())
+        // Answers come roughly in order, so a thread that waits for the last one first is woken once.
+        let mut tickets: Vec<_> = answers.into_iter().rev().map(|answer| Ok(answer.wait()?.into_ticket())).collect();
+        tickets.reverse();
+        Ok(tickets)
     }
 
     /// As [`Mesh::submit_batch`], for closures.

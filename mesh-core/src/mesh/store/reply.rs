@@ -58,7 +58,8 @@ impl<T: Send + 'static> Answer<T> {
 
     /// Blocks until it is there.
     pub fn wait(self) -> Result<T, Error> {
-        self.0.arrived.wait(|| self.0.answer.lock().take())
+        let take = || self.0.answer.lock().take();
+        take().unwrap_or_else(|| self.0.arrived.wait(take))
     }
 
     /// Resolves when it is there.
