@@ -9,7 +9,7 @@ use rootmesh_core::Settings;
 use crate::exit::Exit;
 use crate::mesh_options::MeshOptions;
 use crate::process;
-use crate::serve::{self, HandlerOptions, ServerOptions, StoreOptions};
+use crate::serve::{self, HandlerOptions, ServerOptions, StoreOptions, Threads};
 
 /// Whoever stops a service expects it to end, where a library waits for every job.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -39,7 +39,9 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     process::share_ctrl_z()?;
     let handlers = arguments.handlers.read(config.handlers.clone())?;
     let builder = config.builder(catalogue)?;
-    let runtime = tokio::runtime::Runtime::new().context("cannot start the server's threads")?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let (runtime, threads) =
+        runtime.and_then(|it| Ok((it, Threads::start()?))).context("cannot start the server's threads")?;
     let store = arguments.store.read(arguments.server.port(), config.store, config.cluster)?;
-    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers, store))
+    runtime.block_on(serve::until_stopped(&arguments.server, builder, handlers, store, &threads))
 }

@@ -8,13 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use axum::Router;
-use axum::response::IntoResponse;
-use hyper::body::Incoming;
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use rootmesh_core::host::allow_open_files;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
@@ -25,7 +21,8 @@ use tokio_io_timeout::TimeoutWriter;
 use super::front::Front;
 use super::options::ServerOptions;
 use super::problem::Problem;
-use super::routes;
+use super::routes::Routes;
+use super::threads::Threads;
 use crate::output::say;
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
@@ -61,8 +58,8 @@ impl Connections {
         self.listener.local_addr()
     }
 
-    pub async fn serve(&self, front: &Arc<Front>) -> Infallible {
-        let router = routes::router(Arc::clone(front));
+    pub async fn serve(&self, front: &Arc<Front>, threads: &Threads) -> Infallible {
+        let routes = Routes::new(Arc::clone(front));
         let [places, refusals] = [self.limit, MAX_REFUSALS].map(|permits| Arc::new(Semaphore::new(permits)));
         loop {
             let mut stream = match self.listener.accept().await {
@@ -74,10 +71,14 @@ impl Connections {
                 }
             };
             if let Ok(place) = Arc::clone(&places).try_acquire_owned() {
-                let (front, router, closing) = (Arc::clone(front), router.clone(), self.closing.subscribe());
-                let patience = self.patience;
-                tokio::spawn(async move {
-                    if let Err(cause) = converse(&mut stream, &front, router, patience, closing).await {
+                let (routes, patience, closing) = (routes.clone(), self.patience, self.closing.subscribe());
+                let stream = stream.into_std();
+                threads.spawn(async move {
+                    let mut stream = match stream.and_then(TcpStream::from_std) {
+                        Ok(stream) => stream,
+                        Err(cause) => return log::warn!("cannot accept a connection: {cause}"),
+                    };
+                    if let Err(cause) = converse(&mut stream, &routes, patience, closing).await {
                         log::debug!("a connection ended: {cause}");
                     }
                     linger(stream).await;
@@ -124,24 +125,14 @@ fn make_room_for(connections: u64) -> anyhow::Result<u64> {
 /// Answers one connection's requests. When the client hangs up, the future of its request is dropped.
 async fn converse(
     stream: &mut TcpStream,
-    front: &Front,
-    router: Router,
+    routes: &Routes,
     patience: Duration,
     mut closing: watch::Receiver<()>,
 ) -> hyper::Result<()> {
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(patience));
-    let (stream, router) = (pin!(stream), TowerToHyperService::new(router));
-    let service = service_fn(|request: hyper::Request<Incoming>| {
-        let routed = front.guard.check_site(request.version(), request.headers()).map(|()| router.call(request));
-        async {
-            match routed {
-                Ok(response) => response.await,
-                Err(problem) => Ok(problem.into_response()),
-            }
-        }
-    });
+    let (stream, service) = (pin!(stream), service_fn(|request| routes.answer(request)));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(MAX_HEADER_BYTES);
     // Otherwise a reply could be copied, and the copy would count against no limit.

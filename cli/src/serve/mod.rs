@@ -7,7 +7,7 @@
 //! | `bodies`, `activity` | Bodies on their way in and out, and the recent past. |
 //! | `front` | All of that, for one server. |
 //! | `routes` | What each request does. |
-//! | `connections` | The socket, and the limits on clients. |
+//! | `threads`, `connections` | Who serves a connection, the socket, and the limits on clients. |
 
 mod activity;
 mod backend;
@@ -21,6 +21,7 @@ mod options;
 mod problem;
 mod routes;
 mod store;
+mod threads;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -40,6 +41,7 @@ pub use self::handlers::HandlerOptions;
 use self::handlers::NamedHandler;
 pub use self::options::ServerOptions;
 pub use self::store::{Store, StoreOptions};
+pub use self::threads::Threads;
 use crate::exit::Exit;
 use crate::output::say;
 
@@ -49,6 +51,7 @@ pub async fn until_stopped(
     builder: Builder,
     handlers: Vec<NamedHandler>,
     store: Store,
+    threads: &Threads,
 ) -> anyhow::Result<Exit> {
     let connections = Connections::listen(options)?;
     let address = connections.address()?;
@@ -73,7 +76,7 @@ pub async fn until_stopped(
     // The socket stays open while jobs drain, so that tickets can be collected and `/healthz` can say why not.
     let cut_short = tokio::select! {
         cut_short = draining => cut_short,
-        never = connections.serve(&front) => match never {},
+        never = connections.serve(&front, threads) => match never {},
         never = front.activity.record(&backend.mesh) => match never {},
     };
     connections.close().await;

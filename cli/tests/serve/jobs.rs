@@ -17,6 +17,20 @@ fn any_bytes_come_back_as_they_went() {
 }
 
 #[test]
+fn a_plain_submission_is_answered_as_one_with_a_query_or_an_escape_is() {
+    let server = Server::start("", "");
+    for path in ["echo", "%65cho", "echo?priority=high"] {
+        let reply = server.ask(&format!("POST /jobs/{path}"), &[], "hello");
+        let seen = (reply.text(200), reply.header("vary"), reply.header("cache-control"));
+        assert_eq!(seen, ("hello", "prefer", "no-store"), "{path}");
+    }
+    for path in ["", "echo/", "echo/more"] {
+        server.ask(&format!("POST /jobs/{path}"), &[], "").problem(404, "unknown_route");
+    }
+    server.get("/jobs/echo").problem(405, "wrong_method");
+}
+
+#[test]
 fn each_failure_has_its_status() {
     let config = r#"
         max_payload = 100

@@ -30,12 +30,22 @@ pub async fn submit(
     request: Request,
 ) -> Result<Response, Problem> {
     let (head, body) = request.into_parts();
-    front.guard.check_submitter(&head.headers)?;
-    let (Path(handler), preferences) = (handler?, Preferences::of(&head.headers));
+    run(&front, handler.map(|Path(handler)| handler), query, &head.headers, body).await
+}
+
+pub async fn run(
+    front: &Front,
+    handler: Result<String, PathRejection>,
+    query: RawParameters,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<Response, Problem> {
+    front.guard.check_submitter(headers)?;
+    let (handler, preferences) = (handler?, Preferences::of(headers));
     let [delay, priority] = parameters::take(query, ["delay", "priority"])?;
     let (mut options, delay) = (JobOptions::new(), parameters::parse(delay, job_views::delay_in)?);
     (options.delay, options.priority) = (delay, parameters::parse(priority, job_views::priority_in)?);
-    options.key = key_in(&head.headers)?.map(str::to_owned);
+    options.key = key_in(headers)?.map(str::to_owned);
     let payload = front.bodies.read(body).await?;
     let (ticket, receipt, _visit) = front.backend.submit(&handler, payload, options, preferences.respond_async).await?;
     // Others may wait for a job that is kept, and its client may come back for it.

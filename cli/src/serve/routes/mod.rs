@@ -7,17 +7,55 @@ mod pages;
 mod parameters;
 mod preferences;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::{Method, StatusCode};
+use axum::body::Body;
+use axum::extract::{Query, State};
+use axum::http::{Method, Request, StatusCode};
 use axum::middleware::{map_response, map_response_with_state};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
+use hyper::body::Incoming;
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 
 use super::front::Front;
 use super::problem::Problem;
 
-pub fn router(front: Arc<Front>) -> Router {
+#[derive(Clone)]
+pub struct Routes {
+    front: Arc<Front>,
+    router: TowerToHyperService<Router>,
+}
+
+impl Routes {
+    pub fn new(front: Arc<Front>) -> Routes {
+        Routes { router: TowerToHyperService::new(router(Arc::clone(&front))), front }
+    }
+
+    /// A plain submission goes around the router, whose layers and extractors cost more than its job does.
+    pub async fn answer(&self, request: Request<Incoming>) -> Result<Response, Infallible> {
+        let Routes { front, router } = self;
+        if let Err(problem) = front.guard.check_site(request.version(), request.headers()) {
+            return Ok(problem.into_response());
+        }
+        let Some(handler) = plain_handler_in(&request) else { return Box::pin(router.call(request)).await };
+        let (handler, (head, body)) = (handler.to_owned(), request.into_parts());
+        let reply = jobs::run(front, Ok(handler), Ok(Query::default()), &head.headers, Body::new(body)).await;
+        Ok(jobs::hold(State(Arc::clone(front)), jobs::vary(reply.into_response()).await).await)
+    }
+}
+
+/// The handler's name, if the request submits a job and has nothing to decode.
+fn plain_handler_in<B>(request: &Request<B>) -> Option<&str> {
+    let is_plain = |name: &&str| !name.is_empty() && !name.contains(['/', '%']);
+    let name = request.uri().path().strip_prefix("/jobs/").filter(is_plain)?;
+    (request.method() == Method::POST && request.uri().query().is_none()).then_some(name)
+}
+
+fn router(front: Arc<Front>) -> Router {
     Router::new()
         .route("/jobs/{handler}", post(jobs::submit))
         .route("/tickets/{id}", get(jobs::collect).delete(jobs::cancel))
