@@ -31,7 +31,7 @@ const UNHURRIED: Duration = Duration::from_millis(100);
 pub(crate) fn wait(job: &Record<dyn Work>, share: impl Fn() -> JobRef, mesh: &Weak<Shared>, timeout: Duration) -> bool {
     let here = Here::get();
     let Some((here, Seat::Worker(node, worker))) = here.as_deref().map(|here| (here, &here.seat)) else {
-        return step_aside(job, mesh, timeout) || block(job, timeout);
+        return stay_awake(job, mesh, timeout) || block(job, timeout);
     };
     if timeout.is_zero() {
         return job.work.is_filled();
@@ -152,13 +152,20 @@ pub(crate) fn settle_overdraft(here: &Here) {
     }
 }
 
-/// Offers this thread's core to the workers, if it is collecting a stream of jobs, and returns whether `job` is done.
+/// Tries to do without being woken, and returns whether `job` is done.
 ///
-/// To be woken for each job would take a core from a worker each time. After a yield, many outcomes are there at once.
-fn step_aside(job: &Record<dyn Work>, mesh: &Weak<Shared>, timeout: Duration) -> bool {
-    let is_in_stream =
-        || mesh.upgrade().is_some_and(|mesh| mesh.intake.submitted() >= job.id().0.saturating_add(STREAM));
-    let yields = if timeout >= UNHURRIED && job.priority != Priority::High && is_in_stream() { 4 } else { 0 };
+/// A thread that is collecting a stream of jobs offers its core to the workers. To be woken for each job would take a core
+/// from a worker each time, and after a yield many outcomes are there at once. One that waits for the newest job keeps its
+/// handler's lookout, if that has one.
+fn stay_awake(job: &Record<dyn Work>, mesh: &Weak<Shared>, timeout: Duration) -> bool {
+    let Some(mesh) = (timeout >= UNHURRIED).then(|| mesh.upgrade()).flatten() else { return false };
+    let newer = mesh.intake.submitted().saturating_sub(job.id().0);
+    if newer == 0 && !job.is_follower() {
+        let lookout = mesh.handlers.get(job.handler).handler.lookout.as_ref();
+        return lookout.is_some_and(|lookout| lookout.keep(|| job.work.is_filled()));
+    }
+    drop(mesh);
+    let yields = if job.priority != Priority::High && newer >= STREAM { 4 } else { 0 };
     (0..yields).any(|_| {
         sync::yield_now();
         job.work.is_filled()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::command;
+use super::lookout::Lookout;
 use super::program::Program;
 use super::rate::Rate;
 use crate::mesh::error::{Error, HandlerError, JobError};
@@ -41,6 +42,7 @@ pub struct Handler {
     pub(crate) is_async: bool,
     /// Whether its code says when an attempt's `timeout` begins to count.
     pub(crate) starts_own_clock: bool,
+    pub(crate) lookout: Option<Lookout>,
     /// Builds a worker's state ahead of its first job.
     pub(super) load: Option<Load>,
     /// Ends what it keeps for all workers, at the shutdown.
@@ -66,6 +68,7 @@ impl Handler {
             rate,
             is_async: false,
             starts_own_clock,
+            lookout: None,
             load,
             close,
             processes,

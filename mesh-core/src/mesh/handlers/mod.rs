@@ -4,6 +4,7 @@ mod cap;
 mod command;
 mod frames;
 mod handler;
+mod lookout;
 mod pause;
 mod pool;
 mod process;

@@ -52,6 +52,7 @@ impl ProcessHandler {
         let mut handler = Handler::of(true, move |kept, job| call(&own, kept, job));
         handler.close = Some(Box::new(move || closing.pool.iter().for_each(Pool::close)));
         (handler.problem, handler.processes, handler.starts_own_clock) = (problem, processes, true);
+        handler.lookout = Some(Default::default());
         handler
     }
 

@@ -40,6 +40,9 @@ mod real {
     /// The longest that a worker lets very short jobs gather before it takes them.
     pub(crate) const GATHER: Duration = Duration::from_micros(20);
 
+    /// The longest that a thread stays awake for a lone job on a worker process: about what two wake-ups take.
+    pub(crate) const LOOKOUT: Duration = Duration::from_micros(60);
+
     /// Whether `jobs` that were run since `began` are many and very short.
     pub(crate) fn are_brisk(jobs: u32, began: Option<Instant>) -> bool {
         jobs >= 8 && began.is_some_and(|began| began.elapsed() < Duration::from_micros(jobs.into()))

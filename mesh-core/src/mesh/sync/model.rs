@@ -21,6 +21,7 @@ use super::weak as checker;
 pub(crate) const SPINS: u32 = 1;
 /// A schedule must not depend on the clock.
 pub(crate) const GATHER: Duration = Duration::ZERO;
+pub(crate) const LOOKOUT: Duration = Duration::ZERO;
 
 /// Scenarios have few jobs, so any streak of an odd length will do.
 pub(crate) fn are_brisk(jobs: u32, _began: Option<Instant>) -> bool {

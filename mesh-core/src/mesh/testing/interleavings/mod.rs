@@ -57,6 +57,21 @@ fn a_job_wakes_a_worker_that_is_falling_asleep() {
 }
 
 #[test]
+fn an_outcome_reaches_a_thread_that_keeps_a_lookout_or_gives_it_up_or_finds_it_taken() {
+    explore(|| {
+        let mut echo = Handler::new(|job| Ok(job.payload().to_vec()));
+        echo.lookout = Some(Default::default());
+        let rig = Rig::new(one_root_and(1), [("echo", echo)]);
+        rig.start(&[A]);
+        let ask = |rig: &Rig, text: &str| assert_eq!(rig.mesh.submit("echo", text).unwrap().wait(), Ok(text.into()));
+        let other = rig.spawn(move |rig| ask(rig, "other"));
+        ["first", "second"].into_iter().for_each(|text| ask(&rig, text));
+        other.join().unwrap();
+        rig.drain();
+    });
+}
+
+#[test]
 fn no_job_waits_behind_a_busy_worker_while_another_sleeps() {
     explore(|| {
         let rig = Rig::new(one_root_and(2), []);
