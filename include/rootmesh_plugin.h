@@ -164,7 +164,7 @@ struct rootmesh_plugin_host {
     void (*label)(rootmesh_plugin_node *node, const char *text);
     void (*group)(rootmesh_plugin_node *node, const char *name);
     void (*mark)(rootmesh_plugin_node *node, uint32_t port, const char *mark);
-    /* Has `timeout` called in 1 to 1,000,000,000 ticks. `timer` is an index of `timers`. Setting one again replaces it. */
+    /* Has `timeout` called in 1 to 1,000,000,000 ticks. `timer` indexes `timers`. Setting it again replaces it. */
     void (*set_timer)(rootmesh_plugin_node *node, uint32_t timer, uint64_t ticks);
     void (*cancel_timer)(rootmesh_plugin_node *node, uint32_t timer);
     /* One of 0 to n - 1, by chance. The checker tries each. A step may draw 1,024 times. */

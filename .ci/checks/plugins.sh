@@ -38,7 +38,9 @@ cp rust/my-vote/src/lib.rs rust/my-ring/src/lib.rs
 RUSTFLAGS="-D warnings" cargo build --quiet --release --manifest-path rust/my-ring/Cargo.toml
 in_rust=rust/my-ring/target/release/libmy_ring.so
 rootmesh check my-vote --plugin "$in_rust" --topology complete:3 --crashes 1 --restarts 1 | grep "^ok: "
-terms_with() { rootmesh elect my-vote --plugin "$1" --topology complete:5 --faults random --seed 1 --json | grep -o '"terms":[^]]*'; }
+terms_with() {
+    rootmesh elect my-vote --plugin "$1" --topology complete:5 --faults random --seed 1 --json | grep -o '"terms":[^]]*'
+}
 rust_terms=$(terms_with "$in_rust")
 [[ $rust_terms == "$(terms_with c/my-vote/libmy-vote.so)" ]]
 

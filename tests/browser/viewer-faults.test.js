@@ -31,7 +31,7 @@ test("Raft's terms, crash and restart are those of elect, and N and P go from on
     const entry = `Term ${term}: ${leader} leads\nfrom tick ${at.toLocaleString("en")}`;
     assert.ok((await text(page, "#inspector")).includes(entry), entry);
   }
-  assert.ok((await drawing(page, "#spacetime")).texts.includes(`term ${last.term}`));
+  assert.ok((await drawing(page, "#spacetime")).backdropTexts.includes(`term ${last.term}`));
   assert.ok((await inked(page, "#spacetime", COLOURS.down)) === 0, "what is to come is veiled");
 
   await page.keyboard.press("n");

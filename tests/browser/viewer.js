@@ -47,6 +47,7 @@ function recordDrawing() {
     scale: (canvas) => Object.assign(canvas, { discs: [], texts: [] }),
     arc: (canvas, x, y, radius) => canvas.discs.push({ x, y, radius }),
     fillText: (canvas, text) => canvas.texts.push(text),
+    drawImage: (canvas, backdrop) => (canvas.backdropTexts = backdrop.texts),
   };
   for (const [name, note] of Object.entries(notes)) {
     const own = pens[name];
@@ -80,10 +81,10 @@ export function records() {
     .map((line) => JSON.parse(line));
 }
 
-/** The `discs` and `texts` on a canvas. */
+/** The `discs` and `texts` on a canvas, and the `backdropTexts`, which do not change with the time. */
 export async function drawing(page, canvas) {
   await drawn(page);
-  return page.locator(canvas).evaluate(({ discs, texts }) => ({ discs, texts }));
+  return page.locator(canvas).evaluate(({ discs, texts, backdropTexts }) => ({ discs, texts, backdropTexts }));
 }
 
 export async function text(page, selector) {

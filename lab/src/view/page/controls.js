@@ -37,7 +37,8 @@ export function showHeading(session) {
   const leader = nodes[summary.leader ?? -1];
   const outcome = byId("outcome");
   const term = leader?.steps.at(-1)?.term;
-  outcome.textContent = violation ?? (leader ? `Leader: ${leader.shown}${term ? `, in term ${term}` : ""}` : "No leader");
+  const inTerm = term ? `, in term ${term}` : "";
+  outcome.textContent = violation ?? (leader ? `Leader: ${leader.shown}${inTerm}` : "No leader");
   outcome.classList.toggle("wrong", Boolean(violation));
   outcome.title = violation ? "Go to the violation" : "Go to the end of the run";
   outcome.onclick = () => {

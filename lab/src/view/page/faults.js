@@ -1,8 +1,8 @@
 // Draws on the network what time and faults do to it: running timers, cut links and messages just lost.
 
 import { countWhile } from "./run.js";
-import { cross, SYMBOLS } from "./symbols.js";
 import { strokeLine } from "./shapes.js";
+import { cross, SYMBOLS } from "./symbols.js";
 
 /**
  * @import { Point } from "./layout.js"

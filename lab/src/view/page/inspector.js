@@ -155,9 +155,8 @@ export class Inspector {
     const id = `Id ${node.id}${session.run.summary.anonymous ? " (unknown to it)" : ""}`;
     const marks = new Map(step?.sketch.marks);
     const isOnly = session.onlyNode === node;
-    const isRing = session.run.summary.shape === "ring";
     const ports = pagedList(node.ports, ({ to, weight }, port) => {
-      const label = isRing ? ["next", "prev"][port] : `port ${port}`;
+      const label = session.run.isRing ? ["next", "prev"][port] : `port ${port}`;
       const mark = session.run.marks[marks.get(port) ?? -1];
       const facts = [`${label} → ${to.shown}`, weight === 1 ? [] : `weight ${weight}`, mark ? isolated(mark) : []];
       return button("", () => session.select(to), facts.flat().join(", "));

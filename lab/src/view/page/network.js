@@ -4,7 +4,7 @@ import { byId, dot, element, kindColour } from "./elements.js";
 import { drawCuts, drawMishaps, drawTimerArcs } from "./faults.js";
 import { standingAfter } from "./history.js";
 import { arrowhead, disc, nearest, strokeLine } from "./shapes.js";
-import { drawSketches, sketchKeys } from "./sketch.js";
+import { drawSketches, haloRadius, sketchKeys } from "./sketch.js";
 import { Surface } from "./surface.js";
 import { cross, symbolKeys } from "./symbols.js";
 import { clipped, isolated, isRecord, rounded } from "./words.js";
@@ -31,6 +31,8 @@ export class NetworkView {
   #radius = 1;
   #idsFit = false;
   #labelsFit = false;
+  /** Whether the top node has its captions above it, clear of the heartbeats that never stop leaving it. */
+  #captionsRise;
   /** @type {Flight[]} */
   #flights = [];
   /** @type {(Point & {text: string})[]} */
@@ -51,10 +53,12 @@ export class NetworkView {
       steps.some(({ sketch }) => sketch.label),
       session.run.summary.terms,
     ].filter(Boolean).length;
-    const arcs = steps.some(({ timers, coins }) => timers.length + coins.length > 0) ? 8 : 0;
+    const arcs = steps.some(({ timers, coins }) => timers.length + coins.length > 0) ? 10 : 0;
+    this.#captionsRise = session.run.summary.reelects;
+    const [side, bottom] = [34 + arcs, 26 + arcs + 12 * Math.max(captions, 1)];
     this.surface = new Surface(
       "network",
-      { left: 34 + arcs, top: 26 + arcs, right: 34 + arcs, bottom: 26 + arcs + 12 * Math.max(captions, 1) },
+      { left: side, top: this.#captionsRise ? bottom : 26 + arcs, right: side, bottom },
       {
         redraw: () => session.redraw(),
         tap: (at, slack) => this.#pick(at, slack),
@@ -64,7 +68,7 @@ export class NetworkView {
     const { tree, leader, violation } = session.run.summary;
     /** @type {[unknown, string, string][]} */
     const keys = [
-      [leader !== null || violation, "leader", "leader"],
+      [leader !== null || violation || session.run.reigns.length > 0, "leader", "leader"],
       [true, "decided", "has decided"],
       [steps.some(({ lost }) => lost), "lost", "has lost"],
       [tree, "tree", `final tree, weight ${rounded(tree?.weight ?? 0, 12)}`],
@@ -194,7 +198,7 @@ export class NetworkView {
   #drawCaptions(pen, node, nodesInView) {
     const [{ session }, { theme }, place, radius] = [this, this.surface, this.#places[node.position], this.#radius];
     const [wins, isChosen] = [
-      node.position === session.run.summary.leader,
+      node.position === session.run.summary.leader && !session.run.summary.reelects,
       [session.selectedNode, session.onlyNode].includes(node),
     ];
     /** @type {[boolean, string][]} */
@@ -209,7 +213,9 @@ export class NetworkView {
     const hasActed = node === session.lastStep?.node && session.lastStep.acts;
     if (hasActed) disc(pen, place, radius, null, isFatal ? theme.wrong : theme.ink, 2.5);
     const ringed = radius + 3 * drawn.length;
-    const rim = ringed + (radius >= 4 ? drawTimerArcs(pen, session, theme, node, { ...place, radius: ringed }) : 0);
+    const clear = session.run.groups.size > 0 ? Math.max(ringed, haloRadius(radius) - 1) : ringed;
+    const arcs = radius >= 4 ? drawTimerArcs(pen, session, theme, node, { ...place, radius: clear }) : 0;
+    const rim = arcs > 0 ? clear + arcs : ringed;
     if (drawn.length === 0 && nodesInView > 60) return;
     const step = session.stepAt(node);
     const whole = step?.sketch.label;
@@ -220,11 +226,11 @@ export class NetworkView {
       [(isChosen || radius >= LEAST_LABELLED) && step?.term && `term ${step.term}`, theme.ink],
       [label, theme.muted],
     ];
-    let y = place.y + rim + 10;
-    for (const [text, colour] of captions) {
-      if (!text) continue;
-      this.#write(pen, isolated(clipped(text, 20)), { x: place.x, y }, colour);
-      y += 12;
+    const lines = captions.flatMap(([text, colour]) => (text ? { text, colour } : []));
+    const isAbove = this.#captionsRise && node.ports.every(({ to }) => this.#places[to.position].y > place.y);
+    const top = isAbove ? place.y - rim + 3 - 12 * lines.length : place.y + rim + 10;
+    for (const [index, { text, colour }] of lines.entries()) {
+      this.#write(pen, isolated(clipped(text, 20)), { x: place.x, y: top + 12 * index }, colour);
     }
   }
 

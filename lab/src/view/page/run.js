@@ -130,6 +130,8 @@ export class Run {
       this.nodes[from].ports[fromPort] = { to: this.nodes[to], weight };
       this.nodes[to].ports[toPort] = { to: this.nodes[from], weight };
     }
+    /** Three nodes that elect again and again are a complete network, which only happens to be a ring too. */
+    this.isRing = data.summary.shape === "ring" && !(data.summary.reelects && this.nodes.length <= 3);
     const details = Object.values(data.stepDetails);
     const isTimed = details.some((step) => step?.event || step?.timerChanges.length);
     /**
@@ -159,7 +161,8 @@ export class Run {
     this.partitions = partitionsIn(this.steps, this.nodes);
     /** The crashes, restarts, partitions and healings; and in a counterexample, where each counts, the losses. */
     this.faults = this.steps.filter(({ event }) => {
-      return event && event.kind !== "timeout" && (event.kind !== "loss" || (this.clock === "step" && event.cause === "chance"));
+      if (event?.kind === "loss") return this.clock === "step" && event.cause === "chance";
+      return event && event.kind !== "timeout";
     });
     const spells = isTimed || data.summary.reelects ? this.nodes.flatMap(spellsOf) : [];
     /** The spells as leader, in a run that can have several. */

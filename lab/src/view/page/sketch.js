@@ -33,6 +33,14 @@ export function groupColour({ groups }, group) {
 }
 
 /**
+ * @param {number} radius A node's.
+ * @returns {number} That of the disc behind it which shows its group.
+ */
+export function haloRadius(radius) {
+  return radius * 1.3 + 1.5;
+}
+
+/**
  * @param {Run} run
  * @returns {HTMLElement[]} The legend's entries.
  */
@@ -90,5 +98,5 @@ export function drawSketches(pen, session, theme, places, radius) {
     Object.assign(pen, { strokeStyle, lineWidth: width * unit }).stroke(path);
   }
   pen.restore();
-  for (const [place, group] of halos) disc(pen, place, radius * 1.3 + 1.5, groupColour(run, group));
+  for (const [place, group] of halos) disc(pen, place, haloRadius(radius), groupColour(run, group));
 }

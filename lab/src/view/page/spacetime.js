@@ -78,7 +78,7 @@ export class SpaceTimeView {
     const [from, to] = [this.#laneOf[message.send.node.position], this.#laneOf[message.to.position]];
     const [start, end] = [this.#point(message.send), { x: this.#x(run.arrival(message)), y: this.#y(to) }];
     const way = message.port === 0 ? 1 : -1;
-    if (run.summary.shape !== "ring" || to === from + way) return [[start, end]];
+    if (!run.isRing || to === from + way) return [[start, end]];
     const x = (start.x + end.x) / 2;
     return [
       [start, { x, y: this.#y(from + way / 2) }],
