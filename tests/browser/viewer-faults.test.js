@@ -108,6 +108,7 @@ test("a counterexample with a false time-out opens at its violation, on a dark p
   const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true, colorScheme: "dark" };
   const page = await view(t, "check bully --topology complete:3 --timeouts 1", { status: 1, ...phone });
   assert.match(await text(page, "#inspector"), /becomes the leader\.\s+Violation/);
+  assert.match(await text(page, "#position"), /^step \d+ of/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
   assert.ok((await inked(page, "#spacetime", COLOURS.darkTimer)) > 10);
   await page.locator("#inspector h3:text('Leaders') + ol button").first().tap();

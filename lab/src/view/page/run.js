@@ -134,19 +134,15 @@ export class Run {
     this.isRing = data.summary.shape === "ring" && !(data.summary.reelects && this.nodes.length <= 3);
     const details = Object.values(data.stepDetails);
     const isTimed = details.some((step) => step?.event || step?.timerChanges.length);
+    const { runner } = data.summary;
+    const hasClock = runner !== "check" && data.stepTime.some((time) => time !== null);
     /**
      * Timers and faults go by ticks. A run on threads with neither has no clock, so a round ends where a step
-     * receives what that round sent. Any other run without a clock is a list of steps. Steps always keep the trace's
-     * order, and so their numbers.
+     * receives what that round sent. Any other run without a clock is a list of steps, and so is the checker's, whose
+     * messages take no time. Steps always keep the trace's order, and so their numbers.
      * @type {"tick" | "time" | "round" | "step"}
      */
-    this.clock = data.stepTime.some((time) => time !== null)
-      ? isTimed
-        ? "tick"
-        : "time"
-      : data.summary.runner === "threads"
-        ? "round"
-        : "step";
+    this.clock = hasClock ? (isTimed ? "tick" : "time") : runner === "threads" ? "round" : "step";
     /** @type {Message[]} */
     this.messages = [];
     this.steps = data.stepNode.map((_, index) => this.#step(data, index));
