@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use rootmesh_core::election::{Algorithm, Faults, Network, Options, Runner};
+use rootmesh_lab::check::Checker;
 use rootmesh_tests::plugins::{compile_plugin, in_repository, rust_plugin};
 
 use crate::elections::{algorithm, ascending, simulated, traced};
@@ -44,6 +45,29 @@ fn the_timed_template_has_a_leader_after_any_faults() {
         assert!(outcome.result.is_ok(), "seed {seed}: {outcome:?}");
     }
     assert!(template.elect(&ascending("complete:4"), &simulated(0).initiators([2])).is_ok());
+}
+
+#[test]
+fn rust_plugins_give_the_checks_of_the_built_in_algorithms() {
+    for (name, checker, topology) in [
+        ("raft", Checker::new().crashes(1).restarts(1), "complete:2"),
+        ("bully", Checker::new().crashes(1), "complete:3"),
+        ("bully", Checker::new().timeouts(1), "complete:3"),
+        ("itai-rodeh", Checker::new(), "ring:3"),
+        ("floodmax", Checker::new(), "path:3"),
+    ] {
+        let report = |algorithm| checker.run(&algorithm, &ascending(topology)).unwrap().to_string();
+        assert_eq!(report(exported(name)), report(algorithm(name)), "{name}");
+    }
+}
+
+#[test]
+fn the_checker_passes_the_timed_template_and_catches_it_without_its_stable_state() {
+    let (checker, network) = (Checker::new().crashes(1).restarts(1), ascending("complete:3"));
+    let report = checker.run(&timed_template(&[]), &network).unwrap();
+    assert!(report.is_ok(), "{report}");
+    let report = checker.run(&timed_template(&["host->save("]), &network).unwrap().to_string();
+    assert!(report.contains("two leaders in term 1"), "{report}");
 }
 
 #[test]
