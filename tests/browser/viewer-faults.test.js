@@ -114,5 +114,14 @@ test("a counterexample with a false time-out opens at its violation, on a dark p
   await page.locator("#inspector h3:text('Leaders') + ol button").first().tap();
   assert.doesNotMatch(await text(page, "#inspector"), /Violation/);
   await goTo(page, ({ event }) => event?.kind === "timeout");
-  assert.match(await told(page), /^Node \d times out on /);
+  assert.match(await told(page), /^Node \d times out early on /);
+});
+
+test("a counterexample lists as faults the losses and early time-outs that check tells of", async (t) => {
+  for (const budgets of ["--losses 2", "--timeouts 1"]) {
+    const { steps } = JSON.parse(command(`check bully --topology complete:3 ${budgets} --json --trace run.jsonl`, 1));
+    const paidFor = steps.flatMap((step, index) => (/early|the link loses/.test(step) ? `step ${index + 1}` : []));
+    const page = await viewTrace(t, "run.jsonl");
+    assert.deepEqual((await text(page, "#inspector h3:text('Faults') + ol")).match(/step \d+/g), paidFor);
+  }
 });

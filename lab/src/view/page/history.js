@@ -1,7 +1,7 @@
 // What lasts from one step to a later one: timers, partitions, and each node's standing.
 
 /**
- * @import { Processor, Step } from "./run.js"
+ * @import { Data, Processor, Step } from "./run.js"
  *
  * @typedef {object} Timer
  * @property {string} name
@@ -35,6 +35,25 @@ export function timersAfter(step, before) {
   const ended = new Set([event?.timer, ...timerChanges.map(({ name }) => name)]);
   const set = timerChanges.flatMap(({ name, ticks }) => (ticks === null ? [] : { name, ticks, set: step }));
   return [...kept.filter(({ name }) => !ended.has(name)), ...set];
+}
+
+/**
+ * In the checker, a time-out is early if a message is on its way, or if its timer is not yet due.
+ * @param {Step[]} steps
+ * @param {Data} data
+ */
+export function markEarlyTimeouts(steps, { stepTime, summary }) {
+  /** @type {(step: Step) => number} */
+  const tick = ({ index }) => (stepTime[index] ?? 0) * summary.ticksPerDelay;
+  /** @type {Map<Processor, Timer[]>} */
+  const running = new Map();
+  let inFlight = 0;
+  for (const step of steps) {
+    const timer = running.get(step.node)?.find(({ name }) => name === step.event?.timer);
+    if (timer) step.early = inFlight > 0 || tick(step) < tick(timer.set) + timer.ticks;
+    if (step.acts) running.set(step.node, step.timers);
+    inFlight += step.sent.length - (step.received ? 1 : 0);
+  }
 }
 
 /**

@@ -93,7 +93,10 @@ export function paintSigns(pen, frame) {
  * @param {Step[]} steps Of one node.
  */
 function paintClocksAndCoins(pen, frame, steps) {
-  const drawing = steps.filter(({ coins }) => coins.length > 0);
+  // More signs than fit would only hide the lane.
+  /** @type {(signs: Step[]) => Step[]} */
+  const ifFew = (signs) => (signs.length * SIGN_GAP > frame.right - frame.left ? [] : signs);
+  const drawing = ifFew(steps.filter(({ coins }) => coins.length > 0));
   let free = 0;
   for (const [index, { time, node, coins }] of drawing.entries()) {
     const at = { x: frame.x(time), y: frame.y(node) + Math.min(11, frame.pitch / 2) };
@@ -106,8 +109,8 @@ function paintClocksAndCoins(pen, frame, steps) {
     writeOnLane(pen, values, at.x + 6, at.y + 1, frame.theme.coin, frame.theme);
   }
   free = 0;
-  for (const { time, node, event } of steps) {
-    if (event?.kind !== "timeout" || frame.x(time) < free) continue;
+  for (const { time, node } of ifFew(steps.filter(({ event }) => event?.kind === "timeout"))) {
+    if (frame.x(time) < free) continue;
     free = frame.x(time) + SIGN_GAP;
     SYMBOLS.timeout(pen, { x: frame.x(time), y: frame.y(node) }, frame.theme);
   }

@@ -1,6 +1,6 @@
 // The run as steps and messages in time, with the questions that the views ask of it.
 
-import { partitionsIn, spellsOf, timersAfter } from "./history.js";
+import { markEarlyTimeouts, partitionsIn, spellsOf, timersAfter } from "./history.js";
 import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
 
 /**
@@ -65,6 +65,7 @@ import { counted, isolated, isRecord, withIsolatedNames } from "./words.js";
  * @property {Processor} node
  * @property {Happening | null} event
  * @property {boolean} acts Whether it changes its node, as a loss, a partition and a healing do not.
+ * @property {boolean} early Whether it is a time-out that the checker paid for from its budget.
  * @property {Message | null} received Or lost.
  * @property {Message[]} sent
  * @property {unknown} state
@@ -155,10 +156,11 @@ export class Run {
     /** Leaves room for the messages that never arrive. */
     this.horizon = this.duration + (this.messages.some((message) => !message.receipt) ? flight : 0);
     this.partitions = partitionsIn(this.steps, this.nodes);
-    /** The crashes, restarts, partitions and healings; and in a counterexample, where each counts, the losses. */
-    this.faults = this.steps.filter(({ event }) => {
+    if (runner === "check") markEarlyTimeouts(this.steps, data);
+    /** The crashes, restarts, partitions and healings; and in a counterexample, the losses and early time-outs. */
+    this.faults = this.steps.filter(({ event, early }) => {
       if (event?.kind === "loss") return this.clock === "step" && event.cause === "chance";
-      return event && event.kind !== "timeout";
+      return event && (event.kind !== "timeout" || early);
     });
     const spells = isTimed || data.summary.reelects ? this.nodes.flatMap(spellsOf) : [];
     /** The spells as leader, in a run that can have several. */
@@ -189,7 +191,7 @@ export class Run {
     /** @type {Step} */
     const step = {
       index, time, node, event, acts, received, sent: [], state, leader, lost, sketch, term, timerChanges, coins,
-      timers: [],
+      timers: [], early: false,
     };
     step.timers = timersAfter(step, before);
     while (step.sent.length < data.stepSends[index]) {

@@ -219,7 +219,9 @@ export class SpaceTimeView {
     for (let tick = Math.ceil((horizon * across.start) / gap); this.#x(tick * gap) <= margin.left + width + 1; tick++) {
       const x = this.#x(tick * gap);
       strokeLine(pen, { x, y: margin.top }, { x, y: margin.top + height + 3 }, theme.line, 0.5);
-      pen.fillText(counted(tick * gap), x, margin.top + height + 14);
+      const label = counted(tick * gap);
+      const rightmost = margin.left + width + margin.right - pen.measureText(label).width / 2 - 2;
+      pen.fillText(label, Math.min(x, rightmost), margin.top + height + 14);
     }
   }
 

@@ -39,8 +39,8 @@ function listedNames(nodes) {
  * @param {Step} step
  * @returns {string}
  */
-export function prompting({ event }) {
-  if (event?.kind === "timeout") return ` times out on ${isolated(event.timer ?? "")}`;
+export function prompting({ event, early }) {
+  if (event?.kind === "timeout") return ` times out ${early ? "early " : ""}on ${isolated(event.timer ?? "")}`;
   return event?.kind === "crash" ? " crashes" : event?.kind === "restart" ? " restarts" : " starts";
 }
 
