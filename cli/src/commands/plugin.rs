@@ -67,7 +67,7 @@ impl Template {
         match self {
             Template::Ring => &[("check", "--topology ring:5 --every-order --every-initiator-set")],
             Template::Timed => &[
-                ("check", "--topology complete:3 --crashes 1 --restarts 1"),
+                ("check", "--topology complete:3 --crashes 1 --restarts 1 --timeouts 1"),
                 ("elect", "--topology complete:5 --faults random --seed 1"),
             ],
         }

@@ -66,7 +66,7 @@ fn the_checker_passes_the_timed_template_and_catches_it_without_its_stable_state
     let (checker, network) = (Checker::new().crashes(1).restarts(1), ascending("complete:3"));
     let report = checker.run(&timed_template(&[]), &network).unwrap();
     assert!(report.is_ok(), "{report}");
-    let report = checker.run(&timed_template(&["host->save("]), &network).unwrap().to_string();
+    let report = checker.timeouts(1).run(&timed_template(&["host->save("]), &network).unwrap().to_string();
     assert!(report.contains("two leaders in term 1"), "{report}");
 }
 
