@@ -42,10 +42,11 @@ test("Raft's terms, crash and restart are those of elect, and N and P go from on
   assert.equal(await told(page), `Node ${first.leader} crashes while it leads.`);
   assert.match(await text(page, "#position"), /^tick 1000 /);
   assert.ok((await inked(page, "#network", COLOURS.down)) > up + 300);
+  const lane = await inked(page, "#spacetime", COLOURS.down);
   await page.click("#inspector button:has-text('restarts')");
   assert.equal(await told(page), `Node ${first.leader} restarts and enters term ${first.term}.`);
   assert.ok((await inked(page, "#network", COLOURS.down)) < up + 100);
-  assert.ok((await inked(page, "#spacetime", COLOURS.down)) > 200);
+  assert.ok((await inked(page, "#spacetime", COLOURS.down)) > lane + 100, "the dotted lane is now in the past");
   await page.keyboard.press("p");
   assert.match(await told(page), new RegExp(`^Node ${last.leader} .* and becomes the leader`));
   await page.fill("#node-filter", String(first.leader));
