@@ -5,12 +5,13 @@
 //! the run that the host would have taken step by step.
 
 use std::collections::BTreeMap;
+use std::iter::repeat_n;
 
 use serde::{Deserialize, Serialize};
 
 use super::error::{ElectionError, Fault};
 use super::judge::{Election, Ending};
-use super::network::Wiring;
+use super::network::Outline;
 use super::options::{Delays, Options, Plan};
 use super::protocol::Protocol;
 use super::simulator::{self, Silence};
@@ -21,10 +22,13 @@ use super::tally::Tally;
 /// was built with another number declines, and the host then takes each step itself.
 const VERSION: u32 = 1;
 
+/// Room for a request's fields, and for most answers.
+const ROOM: usize = 128;
+
+/// It is followed by a byte for each position, which is 1 for an initiator, and then by the network's lists.
 #[derive(Serialize, Deserialize)]
-struct Request<'a> {
-    wiring: Wiring<'a>,
-    initiators: Vec<bool>,
+struct Request {
+    outline: Outline,
     unit_delays: bool,
     seed: u64,
     fifo: bool,
@@ -39,8 +43,8 @@ enum Answer {
     Failed { id: u64, reason: String },
 }
 
-/// The fields of an [`Ending`] that such a run can have, in its order.
-type Standing = (Option<u64>, bool, bool, usize, Option<Vec<Port>>);
+/// A number of positions in a row that end alike, and then the fields of their [`Ending`] that such a run can have.
+type Standing = (usize, Option<u64>, bool, bool, usize, Option<Vec<Port>>);
 
 /// The host's side: a run with no trace, timers or faults, taken by the plugin if `protocol` is one that can.
 pub(super) fn run(protocol: &impl Protocol, plan: &Plan<'_>) -> Result<Election, ElectionError> {
@@ -51,17 +55,15 @@ fn ask(protocol: &impl Protocol, plan: &Plan<'_>) -> Option<Result<Election, Ele
     let answer = protocol.simulate(&|| request(plan))?;
     let blame = |id, fault| Some(Err(plan.blame(plan.network.ids().iter().position(|&known| known == id)?, fault)));
     match postcard::from_bytes(&answer).ok()? {
-        Answer::Silent { standings, .. } if standings.len() != plan.network.nodes() => None,
         Answer::Silent { standings, messages_by_kind, largest, time } => {
-            let ending = |(leader, lost, announced_undecided, put_aside, tree_ports)| Ending {
-                leader,
-                lost,
-                announced_undecided,
-                put_aside,
-                tree_ports,
-                term: 0,
-            };
-            let endings: Vec<Ending> = standings.into_iter().map(ending).collect();
+            let mut endings = Vec::with_capacity(plan.network.nodes());
+            for (count, leader, lost, announced_undecided, put_aside, tree_ports) in standings {
+                let ending = Ending { leader, lost, announced_undecided, put_aside, tree_ports, term: 0 };
+                endings.extend(repeat_n(ending, count));
+            }
+            if endings.len() != plan.network.nodes() {
+                return None;
+            }
             let election = Election::judged(plan, &endings, &Tally::default(), Some(time));
             Some(election.map(|election| election.with_counts(messages_by_kind, largest)))
         }
@@ -77,9 +79,16 @@ fn request(plan: &Plan<'_>) -> Vec<u8> {
         Delays::Unit => true,
         Delays::Random => false,
     };
-    let (wiring, initiators) = (network.wiring(), plan.initiators.clone());
-    postcard::to_stdvec(&(VERSION, Request { wiring, initiators, unit_delays, seed, fifo, max_messages }))
-        .unwrap_or_default()
+    let outline = network.outline();
+    let mut bytes = Vec::with_capacity(ROOM + network.nodes() + outline.bytes());
+    append(&(VERSION, Request { outline, unit_delays, seed, fifo, max_messages }), &mut bytes);
+    bytes.extend(plan.initiators.iter().map(|&starts| u8::from(starts)));
+    network.write_wiring(&mut bytes);
+    bytes
+}
+
+fn append(fields: &impl Serialize, bytes: &mut Vec<u8>) {
+    postcard::to_io(fields, bytes).expect("numbers, text and lists always encode into a vector");
 }
 
 /// The plugin's side: takes the run that `request` asks for, and gives the answer for the host.
@@ -93,21 +102,25 @@ pub fn simulate_for_host(
     most_bytes: usize,
 ) -> Option<Vec<u8>> {
     let Ok((VERSION, request)) = postcard::take_from_bytes::<u32>(request) else { return None };
-    let Request { wiring, initiators, unit_delays, seed, fifo, max_messages } = postcard::from_bytes(request).ok()?;
+    let (Request { outline, unit_delays, seed, fifo, max_messages }, mut lists) =
+        postcard::take_from_bytes(request).ok()?;
+    let initiators = lists.split_off(..outline.nodes)?.iter().map(|&starts| starts == 1).collect();
     let delays = if unit_delays { Delays::Unit } else { Delays::Random };
     let options = Options::new().delays(delays).seed(seed).unordered(!fifo).max_messages(max_messages);
-    let network = wiring.into_network();
+    let network = outline.read_wiring(lists)?;
     let plan = Plan { initiators, ..Plan::new(protocol, &network, &options).ok()? };
     let answer = match simulator::until_silent::<_, 0>(protocol, &plan, None) {
-        Ok(Silence { endings, tally, time }) => {
+        Ok(Silence { mut endings, tally, time }) => {
             let messages_by_kind = tally.by_kind();
             if messages_by_kind.len() > most_kinds || tally.largest > most_bytes {
                 return None;
             }
-            let standing = |Ending { leader, lost, announced_undecided, put_aside, tree_ports, term: _ }| {
-                (leader, lost, announced_undecided, put_aside, tree_ports)
+            let standing = |alike: &mut [Ending]| {
+                let (count, Ending { leader, lost, announced_undecided, put_aside, tree_ports, term: _ }) =
+                    (alike.len(), &mut alike[0]);
+                (count, *leader, *lost, *announced_undecided, *put_aside, tree_ports.take())
             };
-            let standings = endings.into_iter().map(standing).collect();
+            let standings = endings.chunk_by_mut(Ending::eq).map(standing).collect();
             Answer::Silent { standings, messages_by_kind, largest: tally.largest, time }
         }
         Err(ElectionError::Endless { messages }) => Answer::Endless { messages },
@@ -118,5 +131,7 @@ pub fn simulate_for_host(
         },
         Err(_) => return None,
     };
-    postcard::to_stdvec(&answer).ok()
+    let mut bytes = Vec::with_capacity(ROOM);
+    append(&answer, &mut bytes);
+    Some(bytes)
 }

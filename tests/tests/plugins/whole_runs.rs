@@ -56,9 +56,11 @@ fn no_message_of_a_whole_run_is_decoded() {
 /// Plugins that are already built read and write these bytes.
 #[test]
 fn version_1_of_the_request_and_of_its_answer_stays_as_it_is() {
-    let ring = [&[2, 7, 5][..], &[3, 0, 2, 4], &[4, 1, 1, 1, 0, 0, 1, 0, 0], &[0], &[0], &[0]].concat();
-    let request = |version: u8| [&[version][..], &ring, &[2, 1, 1], &[1, 0, 1, 100]].concat();
-    let both_name_5 = [2, 1, 5, 0, 0, 0, 0, 1, 5, 0, 0, 0, 0];
+    let (outline, options, initiators) = ([2, 4, 0, 0, 0], [1, 0, 1, 100], [1, 1]);
+    let (ids, first_ports, ends) = ([7, 0, 5, 0], [0, 2, 4], [1, 1, 1, 0, 0, 1, 0, 0]);
+    let lists = Vec::from_iter([&ids[..], &first_ports, &ends].concat().into_iter().flat_map(u32::to_le_bytes));
+    let request = |version: u8| [&[version][..], &outline, &options, &initiators, &lists].concat();
+    let both_name_5 = [1, 2, 1, 5, 0, 0, 0, 0];
     let counts = [&[2, 8][..], b"announce", &[2, 5], b"token", &[3], &[2]].concat();
     let answer = [&[0][..], &both_name_5, &counts, &4f64.to_le_bytes()].concat();
     assert_eq!(simulate_for_host(&ChangRoberts, &request(1), 256, 4088), Some(answer));

@@ -7,8 +7,7 @@ mod wiring;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-pub(super) use wiring::Wiring;
+pub(super) use wiring::Outline;
 
 use super::prefetch::prefetch;
 use super::site::{LinkKey, LinkKeys, Port, Shape, Site};
@@ -44,7 +43,7 @@ impl Link {
 }
 
 /// The far end of a port.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 struct End {
     position: u32,
     port: u32,
