@@ -90,3 +90,10 @@ fn the_seeds_of_the_first_release_give_the_same_runs() {
         }
     }
 }
+
+#[test]
+fn a_time_limit_changes_nothing_even_when_thousands_of_messages_share_a_tick() {
+    let (network, options) = (ascending("complete:60"), Options::new().delays(Delays::Unit));
+    let free = algorithm("floodmax").elect(&network, &options).unwrap();
+    assert_eq!(algorithm("floodmax").elect(&network, &options.until(1000)), Ok(free));
+}
