@@ -1,13 +1,14 @@
 //! When a run is over, and its verdict.
 
 use super::world::World;
-use crate::election::error::ElectionError;
+use crate::election::error::{ElectionError, Fault};
 use crate::election::history::Outcome;
 use crate::election::judge::{Election, Ending};
 use crate::election::options::{Plan, Runner};
 use crate::election::protocol::Protocol;
 use crate::election::stepper::guarded;
 use crate::election::stimulus::TICKS_PER_DELAY;
+use crate::panics;
 
 /// The least time that a run with timers gets after its last fault.
 const GRACE: u64 = 20_000;
@@ -140,7 +141,7 @@ impl<P: Protocol> World<'_, P> {
         if plan.agenda.loss > 0.0 {
             history.faults.insert(0, format!("loss {}", plan.agenda.loss));
         }
-        let dropped = guarded(|| Ok(drop(self.actors))).map_err(|fault| plan.blame(0, fault));
+        let dropped = panics::catch(|| drop(self.actors)).map_err(|message| plan.blame(0, Fault::Panicked { message }));
         Outcome {
             result: self.chronicle.breach.map_or(ending, Err).and_then(|won| dropped.map(|()| won)),
             history: Some(history),
