@@ -33,7 +33,7 @@ pub enum Command {
     /// Explore every schedule of an election, and show a wrong run if there is one
     Check(Box<check::Arguments>),
     /// Measure messages and time against size, beside the bounds
-    Sweep(sweep::Arguments),
+    Sweep(Box<sweep::Arguments>),
     /// Turn a trace into a page that shows the run
     View(view::Arguments),
     /// Write your own algorithm as a plugin
