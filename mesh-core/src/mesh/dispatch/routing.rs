@@ -10,6 +10,9 @@ use crate::mesh::observe::Event;
 use crate::mesh::state::{Alarm, Entrance, Moment, Root, Shared};
 use crate::mesh::sync::Ordering;
 
+/// While one worker takes a whole stream of short jobs, so many in a row go to one leaf, and it steals them at once.
+const RUN: u64 = 64;
+
 /// Where a job joins the pending jobs of its priority.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
@@ -119,12 +122,15 @@ fn route_to<J: AsRef<[JobRef]> + IntoIterator<Item = JobRef>>(shared: &Shared, p
 #[inline]
 fn choose_leaf<'a>(shared: &Shared, roots: &'a [Root], job: &JobRef) -> Option<&'a Arc<Node>> {
     // A hash of the id is as good as a random draw, needs no shared state, and replays in a simulation.
-    let draw = fastrand::Rng::with_seed(job.id().0).u32(..);
-    let (before, from) = roots.split_at(((u64::from(draw) * roots.len() as u64) >> 32) as usize);
+    let is_paced = shared.common_board.as_ref().is_some_and(|board| board.pace.is_set());
+    let mut random = fastrand::Rng::with_seed(if is_paced { job.id().0 / RUN } else { job.id().0 });
+    let mut draw = |count: usize| ((u64::from(random.u32(..)) * count as u64) >> 32) as usize;
+    let (before, from) = roots.split_at(draw(roots.len()));
     for root in from.iter().chain(before) {
         match root.leaves.as_slice() {
             [] => shared.tallies.refused.add(1),
             [only] => return Some(only),
+            leaves if is_paced => return Some(&leaves[draw(leaves.len())]),
             leaves => return leaves.iter().min_by_key(|leaf| leaf.occupancy(job.priority)),
         }
     }

@@ -41,6 +41,11 @@ impl Pace {
     }
 
     #[inline]
+    pub fn is_set(&self) -> bool {
+        self.pacer.load(Relaxed) != NOBODY
+    }
+
+    #[inline]
     pub fn is_set_by_other_than(&self, me: usize) -> bool {
         ![NOBODY, me].contains(&self.pacer.load(Relaxed))
     }
