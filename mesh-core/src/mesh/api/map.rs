@@ -144,34 +144,32 @@ where
 
     fn wait(&mut self) -> Option<Result<T, JobError>> {
         self.read_ahead();
-        loop {
-            if let Entry::Lot { lot, ticket, owed } = self.queue.front()?
-                && !(ticket.done_within(PATIENCE) && lot.progress.lock().results.len() == owed.len())
-            {
-                self.close_lots();
-            }
-            let (lot, ticket, mut owed) = match self.queue.pop_front()? {
-                Entry::Single(ticket) => return Some(ticket.and_then(Ticket::wait)),
-                Entry::Lot { lot, ticket, owed } => (lot, ticket, owed),
-            };
-            let take_results = || std::mem::take(&mut lot.progress.lock().results).into_iter();
-            self.ready = take_results();
-            owed.start += self.ready.len();
-            if let Some(result) = self.ready.next() {
-                if !owed.is_empty() {
-                    self.queue.push_front(Entry::Lot { lot, ticket, owed });
-                }
-                return Some(Ok(result));
-            }
-            // The lot is closed, so only the item that it was running is owed.
-            let ending = ticket.wait();
-            return Some(match (take_results().next(), ending) {
-                (Some(result), _) => Ok(result),
-                (None, Ok(())) => self.run_again(lot, owed.start, 0),
-                (None, Err(JobError::Crashed { .. })) => self.run_again(lot, owed.start, 1),
-                (None, Err(error)) => Err(error),
-            });
+        if let Entry::Lot { lot, ticket, owed } = self.queue.front()?
+            && !(ticket.done_within(PATIENCE) && lot.progress.lock().results.len() == owed.len())
+        {
+            self.close_lots();
         }
+        let (lot, ticket, mut owed) = match self.queue.pop_front()? {
+            Entry::Single(ticket) => return Some(ticket.and_then(Ticket::wait)),
+            Entry::Lot { lot, ticket, owed } => (lot, ticket, owed),
+        };
+        let take_results = || std::mem::take(&mut lot.progress.lock().results).into_iter();
+        self.ready = take_results();
+        owed.start += self.ready.len();
+        if let Some(result) = self.ready.next() {
+            if !owed.is_empty() {
+                self.queue.push_front(Entry::Lot { lot, ticket, owed });
+            }
+            return Some(Ok(result));
+        }
+        // The lot is closed, so only the item that it was running is owed.
+        let ending = ticket.wait();
+        Some(match (take_results().next(), ending) {
+            (Some(result), _) => Ok(result),
+            (None, Ok(())) => self.run_again(lot, owed.start, 0),
+            (None, Err(JobError::Crashed { .. })) => self.run_again(lot, owed.start, 1),
+            (None, Err(error)) => Err(error),
+        })
     }
 
     fn read_ahead(&mut self) {
