@@ -174,7 +174,7 @@ fn generated_ids_are_not_the_only_ones_tried_but_given_ones_are() {
 #[test]
 fn the_verdict_names_its_budgets() {
     let (folder, line) = (Folder::new(), "check bully --topology complete:3 --crashes 2 --restarts 1");
-    assert!(folder.run(0, line).0.starts_with("ok: on FIFO links with up to 2 crashes, 1 restart, no two nodes lead"));
+    assert!(folder.run(0, line).0.contains(" be reached, on FIFO links with up to 2 crashes, 1 restart\n"));
     let report = folder.json(line);
     assert_eq!(report["model"], "fifo, 2 crashes, 1 restart");
     assert_eq!(report["budgets"], json!({"crashes": 2, "restarts": 1, "losses": 0, "timeouts": 0}));

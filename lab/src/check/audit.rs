@@ -11,7 +11,7 @@ use fastrand::Rng;
 use rootmesh_core::election::{Fault, Stepper};
 
 use super::cases::Case;
-use super::totals::Halt;
+use super::limit::Limit;
 use super::violation::CheckError;
 
 /// More rounds than this find nothing new, even in a very small search.
@@ -19,6 +19,12 @@ const MOST_ROUNDS: u32 = 256;
 
 /// How often a step that has differed is taken from one and the same state, to tell chance from hidden state.
 const RETRIES: usize = 4096;
+
+/// Why an audit has not passed.
+pub(super) enum Doubt {
+    Limit(Limit),
+    Error(CheckError),
+}
 
 /// The processors' states that a search has met, numbered from 0, and the steps that it has taken from them.
 pub(super) trait Remembered {
@@ -60,7 +66,7 @@ struct Audit<'a, R: Remembered> {
 }
 
 /// Audits a finished search: one round, and more until it has spent `effort` steps.
-pub(super) fn audit(case: &Case, locals: &impl Remembered, effort: u64) -> Result<(), Halt> {
+pub(super) fn audit(case: &Case, locals: &impl Remembered, effort: u64) -> Result<(), Doubt> {
     let steps = locals.steps();
     let first =
         Vec::from_iter((0..=locals.len()).map(|local| steps.partition_point(|&step| locals.origin(step) < local)));
@@ -76,7 +82,7 @@ pub(super) fn audit(case: &Case, locals: &impl Remembered, effort: u64) -> Resul
 }
 
 impl<R: Remembered> Audit<'_, R> {
-    fn round(&mut self, round: u32) -> Result<(), Halt> {
+    fn round(&mut self, round: u32) -> Result<(), Doubt> {
         self.patience = 8 << (round % 5);
         self.untaken.clone_from(&self.first);
         self.first.windows(2).for_each(|range| self.random.shuffle(&mut self.steps[range[0]..range[1]]));
@@ -95,10 +101,10 @@ impl<R: Remembered> Audit<'_, R> {
     }
 
     /// Steps `stepper`, whose written state is `local`, onwards.
-    fn walk(&mut self, mut stepper: Stepper, mut local: u32) -> Result<(), Halt> {
+    fn walk(&mut self, mut stepper: Stepper, mut local: u32) -> Result<(), Doubt> {
         let mut repeats = 0;
         loop {
-            self.case.deadline.check()?;
+            self.case.deadline.check().map_err(Doubt::Limit)?;
             let (choices, untaken) =
                 (self.first[local as usize]..self.first[local as usize + 1], &mut self.untaken[local as usize]);
             let index = if *untaken < choices.end {
@@ -117,7 +123,7 @@ impl<R: Remembered> Audit<'_, R> {
     }
 
     /// Why `step` did not do what it did in the search.
-    fn explain(&self, step: R::Step) -> Halt {
+    fn explain(&self, step: R::Step) -> Doubt {
         let local = self.locals.origin(step);
         let node = self.locals.node(local);
         let is_as_remembered =
@@ -126,11 +132,11 @@ impl<R: Remembered> Audit<'_, R> {
             return self.unrepeatable(node);
         }
         let (algorithm, node) = (self.case.profile.name.to_string(), self.case.network.name(node));
-        Halt::Error(CheckError::HiddenState { algorithm, node })
+        Doubt::Error(CheckError::HiddenState { algorithm, node })
     }
 
-    fn unrepeatable(&self, node: usize) -> Halt {
+    fn unrepeatable(&self, node: usize) -> Doubt {
         let (algorithm, node) = (self.case.profile.name.to_string(), self.case.network.name(node));
-        Halt::Error(CheckError::Unrepeatable { algorithm, node })
+        Doubt::Error(CheckError::Unrepeatable { algorithm, node })
     }
 }

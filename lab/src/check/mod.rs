@@ -30,6 +30,7 @@ mod pass;
 mod path;
 mod post;
 mod queues;
+mod recent;
 mod reduction;
 mod replay;
 mod report;

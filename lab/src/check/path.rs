@@ -1,6 +1,12 @@
-//! What a depth-first search keeps of the states on its path.
+//! What a depth-first search keeps of the states on its path, and what it finds.
 
+use std::ops::RangeInclusive;
+
+use super::locals::Locals;
 use super::model::Delivery;
+
+/// The fewest and the most own messages over all runs, and the steps taken.
+pub(super) type Found<'a> = (RangeInclusive<u64>, Locals<'a>);
 
 /// The fewest and the most own messages that are sent after some state.
 #[derive(Clone, Copy, PartialEq)]

@@ -82,7 +82,7 @@ impl fmt::Display for Report {
         };
         match &self.verdict {
             Verdict::Ok if self.budgets.is_some() => {
-                writeln!(f, "on {model}, {safe}, and a good ending can always be reached")?
+                writeln!(f, "{safe}, and a good ending can always be reached, on {model}")?
             }
             Verdict::Ok => writeln!(f, "every run on {model} ends with one leader, {others}")?,
             Verdict::Violation(counterexample) if self.budgets.is_some() => {

@@ -8,9 +8,8 @@ use std::ops::RangeInclusive;
 use super::cases::Case;
 use super::inert::Unhurried;
 use super::limit::{Limit, Meter, STATES_ALONE};
-use super::locals::Locals;
 use super::model::{Broken, Delivery, Model};
-use super::path::{Frame, OPEN, Span};
+use super::path::{Found, Frame, OPEN, Span};
 use super::reduction::Chooser;
 use super::run::Event;
 use super::swarm::swarm;
@@ -34,9 +33,6 @@ struct Search<'a, 'b, 'c> {
     path: Vec<Frame>,
     untried: Vec<Delivery>,
 }
-
-/// The fewest and the most own messages over all runs, and the steps taken.
-pub(super) type Found<'a> = (RangeInclusive<u64>, Locals<'a>);
 
 /// What the runs of `case` have in common, if they are all right.
 pub(super) fn search<'a>(

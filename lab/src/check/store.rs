@@ -10,9 +10,13 @@ use std::sync::atomic::AtomicU64;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::recent::Recent;
 use super::table::Table;
 
 const WIDTH: usize = 8;
+
+/// A state with more groups of slots than this is not worth copying whole.
+const MOST_COPIED: usize = 16;
 
 /// Eight numbers, in pairs. Stored singly and then loaded in pairs to be hashed, they would stall the processor.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,7 +49,7 @@ struct Level {
     groups: Vec<Group>,
     numbers: HashTable<u32>,
     /// In place of those two, if several threads search together.
-    shared: Option<Table>,
+    shared: Option<Recent<{ WIDTH / 2 }>>,
 }
 
 /// The states seen so far, numbered from 0, and one current state that can be edited.
@@ -54,6 +58,8 @@ pub(super) struct Store {
     levels: Vec<Level>,
     /// The groups of slots that have been edited since the last commit.
     edited: Vec<usize>,
+    /// Copies of all the current groups, one for each state that has been pushed.
+    trail: Vec<Group>,
     hasher: DefaultHashBuilder,
 }
 
@@ -63,7 +69,7 @@ impl Level {
         let Level { current, groups, numbers, shared } = self;
         let wanted = &current[index];
         if let Some(table) = shared {
-            return table.number(&wanted.0, 0).0;
+            return table.number(&wanted.0);
         }
         match numbers.entry(
             wanted.hash(hasher),
@@ -80,7 +86,7 @@ impl Level {
 
     #[inline]
     fn group(&mut self, number: u32) -> Group {
-        let Some(table) = &mut self.shared else { return self.groups[number as usize] };
+        let Some(Recent { table, .. }) = &mut self.shared else { return self.groups[number as usize] };
         let mut group = Group::default();
         table.read(number, &mut group.0);
         group
@@ -93,29 +99,31 @@ impl Store {
         let lowest = slots.div_ceil(WIDTH);
         let sizes = std::iter::successors(Some(lowest), |&size| (size > 1).then(|| size.div_ceil(WIDTH)));
         let levels = sizes.map(|size| Level { current: vec![Group::default(); size], ..Level::default() }).collect();
-        Store { levels, edited: (0..lowest).collect(), hasher: Default::default() }
+        Store { levels, edited: (0..lowest).collect(), trail: Vec::new(), hasher: Default::default() }
     }
 
     /// A store for another of `threads` threads, with the same current state. Call it before the first commit. States
     /// then have the same numbers in both, but not consecutive ones.
     pub fn share(&mut self, threads: usize) -> Store {
         let share = |level: &mut Level| {
-            let shared = Some(level.shared.get_or_insert_with(|| Table::new(WIDTH / 2, threads)).share());
+            let shared = Some(Recent::new(
+                level.shared.get_or_insert_with(|| Recent::new(Table::new(WIDTH / 2, threads))).table.share(),
+            ));
             Level { current: level.current.clone(), shared, ..Level::default() }
         };
         let levels = self.levels.iter_mut().map(share).collect();
-        Store { levels, edited: self.edited.clone(), hasher: Default::default() }
+        Store { levels, edited: self.edited.clone(), trail: Vec::new(), hasher: Default::default() }
     }
 
     /// A word that all the threads keep for a state of a shared store. It begins as zero.
     #[inline]
     pub fn note(&mut self, state: u32) -> &AtomicU64 {
-        self.levels.last_mut().and_then(|top| top.shared.as_mut()).expect("the store is shared").note(state)
+        self.levels.last_mut().and_then(|top| top.shared.as_mut()).expect("the store is shared").table.note(state)
     }
 
     /// The bytes that the threads hold in common.
     pub fn shared_memory(&self) -> usize {
-        self.levels.iter().flat_map(|level| &level.shared).map(Table::memory).sum()
+        self.levels.iter().flat_map(|level| &level.shared).map(|shared| shared.table.memory()).sum()
     }
 
     #[inline]
@@ -156,8 +164,37 @@ impl Store {
         restore_group(&mut self.levels, 0, state);
     }
 
+    /// Notes the current state, just after a commit, for [`Store::return_to`].
+    pub fn push(&mut self) {
+        if self.is_narrow() {
+            self.levels.iter().for_each(|level| self.trail.extend_from_slice(&level.current));
+        }
+    }
+
+    pub fn pop(&mut self) {
+        let groups = self.levels.iter().map(|level| level.current.len()).sum();
+        self.trail.truncate(self.trail.len().saturating_sub(groups));
+    }
+
+    /// As [`Store::restore`], for the last state that was pushed. A copy is nearer to hand than what threads share.
+    #[inline]
+    pub fn return_to(&mut self, state: u32) {
+        if !self.is_narrow() {
+            return self.restore(state);
+        }
+        let mut copies = self.trail.iter().rev();
+        for level in self.levels.iter_mut().rev() {
+            level.current.iter_mut().rev().zip(&mut copies).for_each(|(group, copy)| *group = *copy);
+        }
+    }
+
+    fn is_narrow(&self) -> bool {
+        self.levels[0].current.len() <= MOST_COPIED
+    }
+
     pub fn memory(&self) -> usize {
-        self.levels.iter().map(|level| size_of_val(&*level.groups) + level.numbers.allocation_size()).sum()
+        let groups = self.levels.iter().map(|level| size_of_val(&*level.groups) + level.numbers.allocation_size());
+        groups.sum::<usize>() + size_of_val(&*self.trail)
     }
 }
 

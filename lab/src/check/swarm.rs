@@ -19,9 +19,8 @@ use parking_lot::Mutex;
 use super::crew::together;
 use super::limit::{Limit, Limits, Meter, Watch};
 use super::model::{Delivery, Model};
-use super::path::{Frame, OPEN, Span};
+use super::path::{Found, Frame, OPEN, Span};
 use super::reduction::Chooser;
-use super::search::Found;
 
 /// A thread reports to the others after entering this many states.
 const STATES_PER_REPORT: u64 = 256;
@@ -113,12 +112,13 @@ impl Searcher<'_, '_> {
         while let Some(frame) = self.path.last_mut() {
             if self.untried.len() > frame.untried_from {
                 let (sent, delivery) = (frame.sent, self.untried.pop().expect("the frame has a delivery left"));
-                self.model.store.restore(frame.state);
+                self.model.store.return_to(frame.state);
                 let own = self.model.deliver(delivery).map_err(|_| End::Wrong)?;
                 self.arrive(sent + u64::from(own))?;
             } else {
                 let Frame { state, sent, span, .. } = *frame;
                 self.path.pop();
+                self.model.store.pop();
                 self.on_path.remove(&state);
                 self.finish(state, sent, span)?;
             }
@@ -152,6 +152,7 @@ impl Searcher<'_, '_> {
         if !is_first {
             self.random.shuffle(&mut self.untried[untried_from..]);
         }
+        self.model.store.push();
         self.path.push(Frame { state, sent, untried_from, trying: Delivery::default(), span: OPEN });
         Ok(())
     }

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 
 const CHUNK_WORDS: usize = 4096;
 const SHARDS_PER_THREAD: usize = 16;
+const MOST_SHARDS: usize = 1024;
 
 type Words = Arc<[AtomicU64]>;
 
@@ -57,7 +58,7 @@ fn zeros(words: usize) -> Words {
 
 /// Rows hold the checker's own small numbers, so nobody can pick them to collide.
 #[inline]
-fn hash(row: &[u64]) -> u64 {
+pub(super) fn hash(row: &[u64]) -> u64 {
     let mix = |hash: u64, word: &u64| {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
@@ -68,7 +69,8 @@ fn hash(row: &[u64]) -> u64 {
 impl Table {
     /// An empty table for rows of `width` words.
     pub fn new(width: usize, threads: usize) -> Table {
-        let indexes = Vec::from_iter((0..(threads * SHARDS_PER_THREAD).next_power_of_two()).map(|_| zeros(8)));
+        let indexes =
+            Vec::from_iter((0..(threads * SHARDS_PER_THREAD).next_power_of_two().min(MOST_SHARDS)).map(|_| zeros(8)));
         let shards = indexes.iter().map(|index| Mutex::new(Shard { index: index.clone(), entries: 0 })).collect();
         let shared = Arc::new(Shared { shards, chunks: Mutex::default(), memory: AtomicUsize::new(0) });
         let chunk_bits = (CHUNK_WORDS / (width + 1)).max(1).ilog2();

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::audit::Doubt;
 use super::limit::Limit;
 use super::report::Verdict;
 use super::violation::CheckError;
@@ -36,6 +37,15 @@ impl From<Limit> for Halt {
 impl From<CheckError> for Halt {
     fn from(error: CheckError) -> Halt {
         Halt::Error(error)
+    }
+}
+
+impl From<Doubt> for Halt {
+    fn from(doubt: Doubt) -> Halt {
+        match doubt {
+            Doubt::Limit(limit) => limit.into(),
+            Doubt::Error(error) => error.into(),
+        }
     }
 }
 

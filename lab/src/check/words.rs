@@ -66,7 +66,7 @@ impl<'a> Teller<'a> {
         if !step.coins.is_empty() {
             deeds.push(format!(
                 "draws {}",
-                list(step.coins.iter().map(|coin| format!("{} of 0..{}", coin.value, coin.of - 1)))
+                list(step.coins.iter().map(|coin| format!("{} (from 0 to {})", coin.value, coin.of - 1)))
             ));
         }
         if step.event == Some(TraceEvent::Crash) {

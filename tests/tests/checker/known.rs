@@ -64,11 +64,13 @@ fn one_false_suspicion_gives_bully_two_leaders_in_four_steps() {
     assert!(steps[3].starts_with("node 2 times out early on \"answer\"; becomes the leader"), "{report}");
 }
 
+/// The benchmark's model for stateright, which shares no code with ours, counts the same states.
 #[test]
 fn raft_survives_one_fault_of_each_kind() {
     let checker = Checker::new().crashes(1).restarts(1).losses(1).timeouts(1);
     let report = checker.run(&algorithm("raft"), &ascending("complete:3")).unwrap();
     assert!(report.is_ok(), "{report}");
+    assert_eq!(report.states, 2_810_518);
 }
 
 #[test]
