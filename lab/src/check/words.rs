@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use rootmesh_core::election::{
-    LossCause, Port, Shape, TICKS_PER_DELAY, Trace, TraceEvent, TraceHeader, TraceNode, TraceSend, TraceStep,
+    LossCause, Port, Shape, Trace, TraceEvent, TraceHeader, TraceNode, TraceSend, TraceStep,
 };
 use serde_json::Value;
 
@@ -33,6 +33,7 @@ pub(super) fn steps(trace: &Trace, ends_in_fault: bool) -> Vec<String> {
         flying: HashMap::new(),
         standings: vec![Standing::default(); trace.header.nodes.len()],
         timers: HashMap::new(),
+        now: 0,
     };
     (1..)
         .zip(&trace.steps)
@@ -55,8 +56,9 @@ struct Teller<'a> {
     /// The messages on their way, by sender and port.
     flying: HashMap<(usize, Port), BTreeSet<u64>>,
     standings: Vec<Standing>,
-    /// The time at which each timer ends, by position and name.
-    timers: HashMap<(usize, &'a str), f64>,
+    /// The tick at which each timer ends, by position and name.
+    timers: HashMap<(usize, &'a str), u64>,
+    now: u64,
 }
 
 impl<'a> Teller<'a> {
@@ -71,6 +73,7 @@ impl<'a> Teller<'a> {
         }
         if step.event == Some(TraceEvent::Crash) {
             self.standings[step.node] = Standing::default();
+            self.timers.retain(|&(owner, _), _| owner != step.node);
         } else if step.acts() && !is_faulty {
             deeds.extend(self.news(step));
         }
@@ -85,10 +88,10 @@ impl<'a> Teller<'a> {
             self.flying.entry((step.node, send.port)).or_default().insert(send.message);
         }
         for timer in &step.timers {
+            self.timers.remove(&(step.node, timer.name.as_str()));
             let Some(ticks) = timer.ticks else { continue };
             deeds.push(format!("sets {:?} to {ticks} ticks", timer.name));
-            let ends = step.time.unwrap_or_default() + ticks as f64 / TICKS_PER_DELAY as f64;
-            self.timers.insert((step.node, &timer.name), ends);
+            self.timers.insert((step.node, &timer.name), self.now + ticks);
         }
         format!("node {} {}", name(node), deeds.join("; "))
     }
@@ -102,8 +105,10 @@ impl<'a> Teller<'a> {
             }
             (Some(_), Some(number)) => format!("never gets {}, which the link loses", self.arrival(number)),
             (Some(TraceEvent::Timeout { timer }), None) => {
-                let is_due = self.timers.get(&(step.node, timer.as_str())).copied() == step.time;
-                let is_early = !is_due || self.flying.values().any(|channel| !channel.is_empty());
+                let ends = self.timers.remove(&(step.node, timer.as_str())).unwrap_or(self.now);
+                let is_early = self.timers.values().any(|&other| other < ends)
+                    || self.flying.values().any(|channel| !channel.is_empty());
+                self.now = if is_early { self.now } else { ends };
                 format!("times out {}on {timer:?}", if is_early { "early " } else { "" })
             }
             (Some(TraceEvent::Restart), None) => "restarts".to_owned(),

@@ -118,6 +118,16 @@ fn timers_end_in_order_and_after_the_messages_unless_a_fault_is_spent() {
 }
 
 #[test]
+fn only_a_timer_that_spends_the_budget_is_told_as_early() {
+    let timeouts = |checker: Checker| {
+        let steps = check_timed(checker, &Quirk::IsWarned, "path:2").counterexample().unwrap().steps();
+        Vec::from_iter(steps.iter().filter(|step| step.contains("times out")).map(|step| step.contains("early")))
+    };
+    assert_eq!(timeouts(Checker::new().losses(1)), [false, false]);
+    assert_eq!(timeouts(Checker::new().timeouts(1)), [true]);
+}
+
+#[test]
 fn every_fall_of_several_coins_is_tried() {
     let fault = Fault::Failed { reason: "bad luck".into() };
     let report = check_timed(Checker::new(), &Quirk::FailsOnRareCoins, "path:2");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rootmesh_core::election::{
-    ElectionError, Ending, Fault, LossCause, Port, Safety, Stepper, Stimulus, TICKS_PER_DELAY, TraceEvent, TraceStep,
+    ElectionError, Ending, Fault, LossCause, Port, Safety, Stepper, Stimulus, TraceEvent, TraceStep,
 };
 
 use super::event::{Event, Kind, flaw};
@@ -28,6 +28,7 @@ pub(in crate::check) struct TimedRun<'a> {
     nodes: Vec<Node>,
     post: Post<'a>,
     safety: Safety,
+    /// It stays out of the trace, where most steps would share a tick and so be drawn on top of each other.
     now: u64,
     /// Whether there has been a fault, after which no bound holds.
     has_suffered: bool,
@@ -71,7 +72,6 @@ impl<'a> TimedRun<'a> {
         let (node, mut step) = (planned.node, TraceStep::new(planned.node, planned.received));
         (step.event, step.coins) = (planned.event.clone(), planned.coins.clone());
         let kind = self.begin(planned)?;
-        step.time = self.case.profile.timers.then(|| self.now as f64 / TICKS_PER_DELAY as f64);
         let acted = match &kind {
             Some(Kind::Start) => self.act(Stimulus::Start, &mut step),
             Some(Kind::Receive(port, bytes)) => self.act(Stimulus::Message(*port, bytes), &mut step),
