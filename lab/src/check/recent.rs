@@ -17,7 +17,8 @@ impl<const WIDTH: usize> Recent<WIDTH> {
         Recent { table, rows: vec![([0; WIDTH], NONE); PLACES] }
     }
 
-    #[inline]
+    /// It is kept out of line, where it does not slow a search on one thread.
+    #[inline(never)]
     pub fn number(&mut self, row: &[u64; WIDTH]) -> u32 {
         let hash = hash(row);
         let place = &mut self.rows[(hash >> 16) as usize % PLACES];

@@ -17,6 +17,9 @@ use super::swarm::swarm;
 /// After this many searches whose assumptions about inert deliveries have failed, none are made.
 const MOST_ATTEMPTS: usize = 4;
 
+/// How often the memory is added up.
+const STATES_PER_WEIGHING: u32 = 16;
+
 /// Why a search ended early.
 pub(super) enum Stop {
     Limit(Limit),
@@ -97,13 +100,14 @@ impl Search<'_, '_, '_> {
         while let Some(frame) = self.path.last_mut() {
             if self.untried.len() > frame.untried_from {
                 frame.trying = self.untried.pop().expect("the frame has a delivery left");
-                self.model.store.restore(frame.state);
+                self.model.store.return_to(frame.state);
                 let (sent, own) = (frame.sent, self.model.deliver(frame.trying));
                 let own = own.map_err(|Broken| self.wrong())?;
                 self.arrive(sent + u64::from(own))?;
             } else {
                 let Frame { state, sent, span, .. } = *frame;
                 self.path.pop();
+                self.model.store.pop();
                 self.spans[state as usize] = span;
                 self.count(sent, span);
             }
@@ -139,10 +143,14 @@ impl Search<'_, '_, '_> {
     /// Puts a new state on the path, or judges it if it is silent. Returns its span.
     fn expand(&mut self, state: u32, sent: u64) -> Result<Span, Stop> {
         let own_memory = size_of_val(&*self.spans) + size_of_val(&*self.path) + size_of_val(&*self.untried);
-        self.meter.admit(own_memory + self.model.memory()).map_err(Stop::Limit)?;
+        let is_weighed = state.is_multiple_of(STATES_PER_WEIGHING);
+        self.meter
+            .admit(if is_weighed { own_memory + self.model.memory() } else { self.meter.memory })
+            .map_err(Stop::Limit)?;
         let untried_from = self.untried.len();
         self.chooser.choose(&mut self.model, &mut self.untried);
         let span = if self.untried.len() > untried_from {
+            self.model.store.push();
             self.path.push(Frame { state, sent, untried_from, trying: Delivery::default(), span: OPEN });
             OPEN
         } else if self.model.ends_well() {

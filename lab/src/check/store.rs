@@ -176,7 +176,7 @@ impl Store {
         self.trail.truncate(self.trail.len().saturating_sub(groups));
     }
 
-    /// As [`Store::restore`], for the last state that was pushed. A copy is nearer to hand than what threads share.
+    /// As [`Store::restore`], for the last state that was pushed. A copy is nearer to hand than the tables.
     #[inline]
     pub fn return_to(&mut self, state: u32) {
         if !self.is_narrow() {
