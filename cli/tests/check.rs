@@ -77,7 +77,7 @@ fn nodes_from_a_file_go_by_their_names() {
 fn a_new_plugin_works_in_each_subcommand() {
     let folder = with_plugin();
     let json = |line: &str| folder.json(&format!("{line} --plugin mine/libmine.so"));
-    assert_eq!(json("algorithms")["algorithms"][11]["name"], "mine");
+    assert_eq!(json("algorithms")["algorithms"].as_array().unwrap().last().unwrap()["name"], "mine");
     assert_eq!(json("elect mine --topology ring:9 --trace run.jsonl")["leader"], 9);
     assert_eq!(json("check mine --topology ring:4 --every-order --every-initiator-set")["verdict"], "ok");
     assert_eq!(json("check mine --replay run.jsonl")["verdict"], "ok");
