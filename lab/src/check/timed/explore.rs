@@ -4,6 +4,7 @@
 //! counterexample do not depend on the threads.
 
 use std::ops::Range;
+use std::slice::Chunks;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -20,8 +21,9 @@ use crate::check::crew::together;
 use crate::check::limit::{Limit, Limits, Meter, Watch};
 use crate::check::table::Table;
 
-/// A thread takes this many states of a depth at a time, and one is started only for each [`STATES_PER_THREAD`].
-const BATCH: usize = 64;
+/// A thread takes a batch of a depth at a time. Neighbours in a depth share successors, so batches are large.
+const BATCHES_PER_THREAD: usize = 32;
+/// A thread is started only for each this many states of a depth.
 const STATES_PER_THREAD: usize = 256;
 /// A thread looks up rows once it has worked out this many words of them, and reports to the others after this many.
 const WORDS_PER_LOOKUP: usize = 1 << 10;
@@ -88,12 +90,13 @@ pub(super) fn explore<'a>(
     let mut wrong = None;
     while !frontier.is_empty() && wrong.is_none() && hive.stop.get().is_none() {
         let busy = &mut all[..(frontier.len() / STATES_PER_THREAD).clamp(1, threads)];
+        let batches = frontier.chunks(frontier.len().div_ceil(busy.len() * BATCHES_PER_THREAD));
         let ([own, helpers @ ..], next) = (&mut *busy, AtomicUsize::new(0)) else { unreachable!("there is a thread") };
         if helpers.is_empty() {
-            own.work(&frontier, &next, meter.watch);
+            own.work(&batches, &next, meter.watch);
         } else {
-            let help = |helper: &mut Explorer| helper.work(&frontier, &next, &mut |_, _| Ok(()));
-            together(helpers, help, || own.work(&frontier, &next, meter.watch));
+            let help = |helper: &mut Explorer| helper.work(&batches, &next, &mut |_, _| Ok(()));
+            together(helpers, help, || own.work(&batches, &next, meter.watch));
         }
         frontier.clear();
         busy.iter_mut().for_each(|explorer| frontier.append(&mut explorer.found));
@@ -137,10 +140,10 @@ impl<'a, 'p> Explorer<'a, 'p> {
         }
     }
 
-    fn work(&mut self, frontier: &[u32], next: &AtomicUsize, watch: Watch) {
+    fn work(&mut self, batches: &Chunks<u32>, next: &AtomicUsize, watch: Watch) {
         // Small buffers that one thread has made for several would share cache lines.
         (self.state, self.mover.base) = (self.state.clone(), self.mover.base.clone());
-        while let Some(batch) = frontier.chunks(BATCH).nth(next.fetch_add(1, Relaxed)) {
+        while let Some(batch) = batches.clone().nth(next.fetch_add(1, Relaxed)) {
             for &number in batch {
                 match self.expand(number) {
                     Ok(()) => {}
