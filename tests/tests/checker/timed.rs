@@ -21,7 +21,7 @@ enum Quirk {
     Wavers,
     /// Node 2 would lead at 20 ticks, but at 10 node 1 tells it not to.
     IsWarned,
-    /// The last of the six ways that two coins fall is a fault.
+    /// The middle one of the nine ways that two coins fall is a fault.
     FailsOnRareCoins,
     /// A coin may make it send one message more than its bound.
     MayOverspend,
@@ -61,7 +61,7 @@ impl Processor for Quirky {
     fn start(&mut self, node: &mut Context<()>) {
         node.decide(1);
         match self.quirk {
-            Quirk::FailsOnRareCoins if (node.choose(2), node.choose(3)) == (1, 2) => node.fail("bad luck"),
+            Quirk::FailsOnRareCoins if (node.choose(3), node.choose(3)) == (1, 1) => node.fail("bad luck"),
             Quirk::MayOverspend if node.choose(2) == 1 => node.send(Port(0), ()),
             Quirk::FailsOnRareCoins | Quirk::MayOverspend => {}
             Quirk::DrawsFromAllNumbers => _ = node.choose(u32::MAX),
