@@ -115,18 +115,24 @@ fn the_last_searcher_does_not_leave_a_job_to_a_deputy_that_has_gone() {
     });
 }
 
-/// A submitter routes by the intake's copy of the roots, under the intake's lock, and a death publishes a new copy under
+/// A submitter routes by the intake's copy of the roots, under the intake's lock, and a change publishes a new copy under
 /// the registry's.
 #[test]
 fn a_job_routed_by_a_stale_copy_of_the_roots_is_refused_or_recovered() {
-    explore(|| {
-        let rig = Rig::new(Settings { work_stealing: false, ..one_root_and(2) }, []);
-        rig.start(&[B]);
-        let submitters = [(); 2].map(|()| rig.spawn(|rig| [(); 2].map(|()| rig.mesh.submit_fn(identify).unwrap())));
-        rig.kill(&[A]);
-        submitters.into_iter().for_each(|submitter| expect_first_attempts(submitter.join().unwrap().into()));
-        rig.drain();
-    });
+    let leave: fn(&Rig) = |rig| rig.node(A).send(Message::Leave);
+    let die: fn(&Rig) = |rig| rig.mesh.kill(A).unwrap();
+    for change in [leave, die] {
+        explore(move || {
+            let rig = Rig::new(Settings { work_stealing: false, ..one_root_and(2) }, []);
+            rig.start(&[A, B]);
+            let submit_two = |rig: &Rig| [(); 2].map(|()| rig.mesh.submit_fn(identify).unwrap());
+            let submitters = [(); 2].map(|()| rig.spawn(submit_two));
+            change(&rig);
+            rig.run_staff();
+            submitters.into_iter().for_each(|submitter| expect_first_attempts(submitter.join().unwrap().into()));
+            rig.drain();
+        });
+    }
 }
 
 /// Thieves add to their ledgers and sweep them while the submitter does.
