@@ -7,7 +7,9 @@
 mod alarms;
 mod chronicle;
 mod ending;
+mod patience;
 mod strikes;
+mod weather;
 mod world;
 
 pub(super) mod simulator;

@@ -2,8 +2,8 @@
 
 use super::alarms::{Alarm, Alarms};
 use super::chronicle::Chronicle;
-use super::ending::{Patience, Stop};
-use super::strikes::Weather;
+use super::patience::{Patience, Stop};
+use super::weather::Weather;
 use crate::election::error::{ElectionError, Fault};
 use crate::election::options::{Plan, Runner};
 use crate::election::protocol::{Processor, Protocol};
