@@ -33,12 +33,12 @@ pub trait Algorithm: sealed::Sealed + Send + Sync + 'static {
     }
 
     /// Runs one whole election and judges it.
-    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
-        self.run(network, options).result
-    }
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError>;
 
     /// As [`elect`](Self::elect), and tells who led when, even in a run that went wrong.
-    fn run(&self, network: &Network, options: &Options) -> Outcome;
+    fn run(&self, network: &Network, options: &Options) -> Outcome {
+        self.elect(network, options).into()
+    }
 
     /// A fresh processor for `site`, for a host that delivers the messages itself.
     fn stepper(&self, site: Site<'_>) -> Result<Stepper, Fault>;
@@ -81,6 +81,10 @@ impl<P: Protocol> Algorithm for P {
         placed.ok_or_else(|| ElectionError::NoWorstOrder { algorithm: profile.name.into() })
     }
 
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
+        self.run(network, options).result
+    }
+
     fn run(&self, network: &Network, options: &Options) -> Outcome {
         let begun = || {
             let plan = Plan::new(self, network, options)?;
@@ -121,6 +125,10 @@ impl Algorithm for Arc<dyn Algorithm> {
 
     fn worst_case(&self, network: Network, options: &Options) -> Result<Network, ElectionError> {
         (**self).worst_case(network, options)
+    }
+
+    fn elect(&self, network: &Network, options: &Options) -> Result<Election, ElectionError> {
+        (**self).elect(network, options)
     }
 
     fn run(&self, network: &Network, options: &Options) -> Outcome {

@@ -43,10 +43,10 @@ pub enum LoadProblem {
     UnknownValue { algorithm: String, field: &'static str, value: u32 },
     #[error("{algorithm} has {kinds} kinds of message, past the limit of {MAX_KINDS}")]
     TooManyKinds { algorithm: String, kinds: u32 },
+    #[error("{reason}")]
+    Refused { reason: String },
     #[error("{algorithm} has {timers} timers, past the limit of {MAX_KINDS}")]
     TooManyTimers { algorithm: String, timers: u32 },
     #[error("{algorithm} declares ROOTMESH_PLUGIN_TIMERS, but has no `{entry}`; add that to its table")]
     UnmetTimers { algorithm: String, entry: &'static str },
-    #[error("{reason}")]
-    Refused { reason: String },
 }
