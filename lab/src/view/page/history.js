@@ -1,7 +1,7 @@
 // What lasts from one step to a later one: timers, partitions, and each node's standing.
 
 /**
- * @import { Data, Processor, Step } from "./run.js"
+ * @import { Processor, Step } from "./run.js"
  *
  * @typedef {object} Timer
  * @property {string} name
@@ -38,19 +38,25 @@ export function timersAfter(step, before) {
 }
 
 /**
- * In the checker, a time-out is early if a message is on its way, or if its timer is not yet due.
+ * In the checker, a time-out is early if a message is on its way, or if another timer ends sooner. Its traces have no
+ * times: the clock moves only to the end of a timer that is not early.
  * @param {Step[]} steps
- * @param {Data} data
  */
-export function markEarlyTimeouts(steps, { stepTime, summary }) {
-  /** @type {(step: Step) => number} */
-  const tick = ({ index }) => (stepTime[index] ?? 0) * summary.ticksPerDelay;
+export function markEarlyTimeouts(steps) {
   /** @type {Map<Processor, Timer[]>} */
   const running = new Map();
-  let inFlight = 0;
+  /** @type {number[]} */
+  const clock = [];
+  /** @type {(timer: Timer) => number} */
+  const end = ({ set, ticks }) => clock[set.index] + ticks;
+  let [inFlight, now] = [0, 0];
   for (const step of steps) {
     const timer = running.get(step.node)?.find(({ name }) => name === step.event?.timer);
-    if (timer) step.early = inFlight > 0 || tick(step) < tick(timer.set) + timer.ticks;
+    if (timer) {
+      step.early = inFlight > 0 || [...running.values()].flat().some((other) => end(other) < end(timer));
+      if (!step.early) now = end(timer);
+    }
+    clock[step.index] = now;
     if (step.acts) running.set(step.node, step.timers);
     inFlight += step.sent.length - (step.received ? 1 : 0);
   }

@@ -156,7 +156,7 @@ export class Run {
     /** Leaves room for the messages that never arrive. */
     this.horizon = this.duration + (this.messages.some((message) => !message.receipt) ? flight : 0);
     this.partitions = partitionsIn(this.steps, this.nodes);
-    if (runner === "check") markEarlyTimeouts(this.steps, data);
+    if (runner === "check") markEarlyTimeouts(this.steps);
     /** The crashes, restarts, partitions and healings; and in a counterexample, the losses and early time-outs. */
     this.faults = this.steps.filter(({ event, early }) => {
       if (event?.kind === "loss") return this.clock === "step" && event.cause === "chance";
