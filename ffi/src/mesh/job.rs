@@ -40,7 +40,7 @@ pub type rootmesh_job_fn = Option<extern "C" fn(job: &mut rootmesh_job, user_dat
 /// A job's result.
 pub(crate) enum Output {
     Written(Vec<u8>),
-    HandedOver(Box<Buffer>),
+    HandedOver(Buffer),
 }
 
 impl Output {
@@ -48,7 +48,7 @@ impl Output {
     pub fn bytes(&self) -> &[u8] {
         match self {
             Output::Written(bytes) => bytes,
-            Output::HandedOver(buffer) => (**buffer).as_ref(),
+            Output::HandedOver(buffer) => buffer.as_ref(),
         }
     }
 
@@ -192,7 +192,7 @@ pub unsafe extern "C" fn rootmesh_job_hand_over(
     let owner = UserData::new(owner, destructor);
     change(job, "job", |job| {
         // SAFETY: the header requires `length` bytes that last until the destructor runs.
-        job.result = Output::HandedOver(Box::new(unsafe { Buffer::new(bytes, length, "bytes", owner) }?));
+        job.result = Output::HandedOver(unsafe { Buffer::new(bytes, length, "bytes", owner) }?);
         Ok(())
     })
 }
