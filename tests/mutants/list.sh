@@ -22,7 +22,7 @@ mutant "rule 2: a demoted root does not go through join" $simulator control/mana
     'self.take_place(shared, registry, Some(to))' \
     'registry.move_to(&self.node, Place::Joining); self.join(shared, registry)'
 
-mutant "rule 3: reassignment compares the holder" a_theft_survives_the_death_of_the_victim job/claim.rs \
+mutant "rule 3: reassignment compares the holder" recovery_leaves_a_job job/claim.rs \
     '(Claim(word).holder() == dead)' '(Claim(word) != Claim::DONE)'
 mutant "rule 3: a theft swaps the holder" $simulator dispatch/taking.rs \
     'job.pass(victim.holder, thief.holder())' '!job.is_done()'

@@ -12,7 +12,7 @@ use schedules::explore;
 use shuttle::future::block_on;
 use shuttle::rand::Rng;
 
-use crate::mesh::dispatch::{Taker, execute};
+use crate::mesh::dispatch::{Taker, execute, routing};
 use crate::mesh::node::Message;
 use crate::mesh::state::Parts;
 use crate::mesh::sync::{AtomicUsize, Ordering};
@@ -211,6 +211,21 @@ fn a_theft_survives_the_death_of_the_victim() {
         tickets.into_iter().for_each(|ticket| ticket.wait().unwrap());
         rig.drain();
         assert_eq!(runs.load(Ordering::SeqCst), 3, "a job ran twice on a live node");
+    });
+}
+
+/// A thief may start a job after recovery has found it with the victim.
+#[test]
+fn recovery_leaves_a_job_that_a_thief_has_started() {
+    explore(|| {
+        let rig = Rig::new(one_root_and(2), []);
+        let _tickets = submit(&rig, 1);
+        let (victim, found) = (rig.node(A).holder(), rig.shared.intake.unfinished_where(|_| true));
+        let thief = rig.spawn(|rig| Taker::default().take(&rig.shared, &rig.node(B)));
+        routing::recover(&rig.shared, victim, found.into_iter(), false);
+        if let Some((job, claim)) = thief.join().unwrap() {
+            assert_eq!(job.claim(), claim, "the job was taken from a live node");
+        }
     });
 }
 
