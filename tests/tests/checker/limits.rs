@@ -34,7 +34,9 @@ fn more_cases_than_could_be_listed_still_stop_at_the_limit() {
 #[test]
 fn a_long_check_reports_its_progress() {
     let mut seen = Vec::new();
-    let report = Checker::new().run_with_progress(&ChangRoberts, &ascending("ring:150"), |now| seen.push(now)).unwrap();
+    // Only the calling thread reports, and another could do all the work while that one has no core.
+    let checker = Checker::new().threads(1);
+    let report = checker.run_with_progress(&ChangRoberts, &ascending("ring:150"), |now| seen.push(now)).unwrap();
     assert!(seen.len() >= 2 && seen.is_sorted_by(|a, b| a.states < b.states && a.memory < b.memory));
     assert!(seen.iter().all(|now| now.states <= report.states && now.cases == 1));
 }

@@ -63,6 +63,28 @@ fn an_async_parent_ends_the_same_children() {
     check_survivors(&mesh, survivors);
 }
 
+/// A future that is always being polled sees its cancellation before the canceller has come to its children.
+#[test]
+fn a_busy_async_parent_ends_its_children_too() {
+    let ((tell, told), (_runtime, builder)) = (unbounded(), on_tokio(one_worker()));
+    let mesh = start(builder.task(PARENT.run_async(move |(), job| {
+        let tell = tell.clone();
+        async move {
+            let _held = job.mesh().job(CHILD, &0).delay(NEVER).submit()?;
+            tell.send(())?;
+            std::future::poll_fn(|context| (context.waker().wake_by_ref(), std::task::Poll::Pending).1).await
+        }
+    })));
+    // Telling a listener of the job's end keeps the canceller for longer.
+    let _events = mesh.job_events();
+    for _ in 0..500 {
+        let parent = mesh.job(PARENT, &()).submit().unwrap();
+        next(&told);
+        parent.cancel();
+        eventually("the child ended", || mesh.snapshot().unfinished == 0);
+    }
+}
+
 #[test]
 fn a_cancellation_reaches_the_end_of_a_long_line_of_descendants() {
     let ((tell, told), (_runtime, builder)) = (unbounded(), on_tokio(one_worker()));

@@ -75,8 +75,11 @@ async fn fly(run: &Running, mut future: Pin<&mut impl Future<Output = Result<Vec
         }
     });
     let end = end.await;
-    // Before the future goes: the tickets that it drops would let their jobs go on.
-    if run.job.work.marks().was_stopped(run.claim.attempt()) {
+    // Before the future goes: the tickets that it drops would let their jobs go on. Whoever has taken its claim may
+    // not have got to marking it as stopped.
+    let marks = run.job.work.marks();
+    let is_ousted = run.job.claim() != run.claim && !run.node.life.is_dead() && !marks.spares_children();
+    if is_ousted || marks.was_stopped(run.claim.attempt()) {
         outcome::cancel_children(&run.shared, &run.node, &run.job, run.claim);
     }
     end

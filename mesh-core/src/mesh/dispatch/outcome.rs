@@ -47,10 +47,12 @@ pub(super) fn custodian_of<'a>(shared: &'a Shared, job: &Header) -> Option<&'a d
 
 /// Ends a job now, wherever it is. Returns false if it had its outcome already.
 pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
+    if error == JobError::ShutDown {
+        job.work.marks().spare_children();
+    }
     let Some(claim) = job.abort() else { return false };
     witness::finished(shared, job, Some(&error));
     if claim.is_running() {
-        // A job that is handed back or cut short leaves its children to the same fate.
         interrupt(shared, job, claim, error != JobError::ShutDown);
     } else {
         shared.timer.unset_release(job.id());
