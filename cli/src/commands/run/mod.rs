@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use rootmesh_algorithms::Catalogue;
-use rootmesh_core::{Handler, JobOptions, Mesh, Program, Role, host};
+use rootmesh_core::{Handler, JobOptions, Mesh, Program, host};
 
 use self::attempts::{Runner, WORKER};
 use self::chaos::Chaos;
@@ -67,7 +67,7 @@ fn run_all(arguments: &Arguments, catalogue: &Catalogue, grammar: fn() -> clap::
     let config = arguments.mesh.read()?;
     let (plan, rows) = Plan::new(arguments, config.settings.max_payload)?;
     let mesh = start_mesh(arguments, &plan, config, catalogue)?;
-    let workers = mesh.snapshot().nodes.iter().filter(|node| node.role != Role::Root).map(|node| node.workers).sum();
+    let workers = mesh.workers()?;
     if control.dry_run {
         return plan.show(rows, workers);
     }
