@@ -140,9 +140,10 @@ step "dlclose"
 cc "${strict[@]}" -I"$prefix/include" "$tests/unload.c" -ldl -pthread -o unload
 memcheck ./unload "$library"
 
-step "the manual's examples"
-extract "$root/docs/c.md"
+step "the examples"
 extract "$root/docs/cpp.md"
+mkdir -p examples
+cp "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp examples
 for source in examples/*.c examples/*.cpp; do
     if [[ $source == *.c ]]; then compiler=(cc -std=c99); else compiler=(g++ -std=c++17); fi
     "${compiler[@]}" -pedantic "${strict[@]}" -I"$prefix/include" -c "$source" -o example.o
