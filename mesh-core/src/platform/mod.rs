@@ -1,31 +1,21 @@
-//! All that depends on the operating system: forks, signals, child processes and standard streams. This is the Linux version,
-//! which needs a kernel from 5.3 on.
+//! All that depends on the operating system: forks, signals, child processes and standard streams.
+//!
+//! `unix` and `windows` offer the same names, and `system` is the one that is built.
 
 #![allow(unsafe_code)]
 
-#[cfg(not(target_os = "linux"))]
-compile_error!("Rootmesh runs on Linux only; its `platform` module has no version for this system yet");
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
-mod budget;
-mod census;
-mod child;
-mod fork;
-mod group;
-pub mod host;
-mod launch;
-mod leftovers;
-mod lifeline;
-mod main_thread;
-mod output;
-mod signals;
-mod streams;
+#[cfg(unix)]
+use unix as system;
+#[cfg(windows)]
+use windows as system;
 
-pub(crate) use census::{Errand, has_commands, has_rival};
-pub(crate) use child::{Child, IDLE_LIMIT, Stop, Wiring, describe_exit, is_shortage};
-pub(crate) use fork::Generation;
-pub(crate) use group::{GRACE, ProcessGroup};
-pub(crate) use launch::{Invocation, Launch};
-pub use main_thread::anchor_main_thread;
-pub(crate) use output::{Listener, Tap};
-pub(crate) use signals::without_signals;
-pub(crate) use streams::take_standard_streams;
+pub(crate) use system::{
+    Child, Errand, GRACE, Generation, IDLE_LIMIT, Invocation, Launch, Listener, ProcessGroup, Stop, Tap, Wiring,
+    describe_exit, has_commands, has_rival, is_shortage, take_standard_streams, without_signals,
+};
+pub use system::{anchor_main_thread, host};
