@@ -52,7 +52,8 @@ fn an_earlier_trace_outlives_a_check_that_finds_nothing() {
 #[test]
 fn a_trace_that_cannot_be_written_does_not_lose_the_counterexample() {
     let (out, err) = Folder::new().run(2, "check lelann --topology ring:2 --unordered --trace no/such.jsonl");
-    assert!(out.contains("two leaders") && err.contains("cannot write no/such.jsonl"));
+    assert!(out.contains("two leaders"));
+    assert!(err.contains("cannot write no/such.jsonl"));
 }
 
 #[test]
@@ -66,10 +67,8 @@ fn nodes_from_a_file_go_by_their_names() {
     let folder = Folder::new();
     folder.write("pair.csv", "source,target\nReno,Omaha\n");
     let (out, _) = folder.run(1, "check ghs --topology pair.csv --unordered --initiators Omaha");
-    assert!(
-        out.contains("Reno (id 1), Omaha (id 2); initiators: Omaha") && out.contains("1. node Omaha starts"),
-        "{out}"
-    );
+    assert!(out.contains("Reno (id 1), Omaha (id 2); initiators: Omaha"), "{out}");
+    assert!(out.contains("1. node Omaha starts"), "{out}");
     assert!(folder.run(2, "check peterson --topology pair.csv").1.contains("peterson needs a one-way ring"));
 }
 
@@ -146,7 +145,8 @@ fn the_verdict_names_its_model() {
 #[test]
 fn a_check_that_is_out_of_time_exits_with_3() {
     let (out, err) = Folder::new().run(3, "check ghs --topology complete:12 --every-order --max-time 50ms");
-    assert!(out.starts_with("limit: undecided at the time limit of 50ms") && err.contains("--max-time"), "{out}");
+    assert!(out.starts_with("limit: undecided at the time limit of 50ms"), "{out}");
+    assert!(err.contains("--max-time"), "{out}");
     assert!(out.ends_with("cases     1 begun, of 479001600\n"), "{out}");
 }
 
@@ -157,7 +157,8 @@ fn an_election_over_its_bound_exits_with_1() {
         .write("mine/mine.c", &folder.read("mine/mine.c").replace("scale->initiators * scale->nodes", "scale->nodes"));
     make(&folder);
     let (out, err) = folder.run(1, "elect mine --plugin mine/libmine.so --topology ring:2");
-    assert!(out.contains("3, over the bound of 2") && err.contains("the declared bound is 2"), "{out}{err}");
+    assert!(out.contains("3, over the bound of 2"), "{out}{err}");
+    assert!(err.contains("the declared bound is 2"), "{out}{err}");
 }
 
 #[test]

@@ -78,7 +78,8 @@ fn one_seed_gives_one_trace_in_any_process() {
         folder.run(0, &format!("elect ghs --topology random:20,60 --runner sim --seed {seed} --trace t.jsonl"));
         folder.read("t.jsonl")
     };
-    assert!(trace(1) == trace(1) && trace(1) != trace(2));
+    assert!(trace(1) == trace(1));
+    assert!(trace(1) != trace(2));
 }
 
 #[test]
@@ -110,7 +111,8 @@ fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
         ("ghs --topology ring:99999999999", "past the limit"),
     ] {
         let (out, err) = folder.run(2, &format!("elect {line} --trace t"));
-        assert!(out.is_empty() && err.contains(expected), "{line}: {err}");
+        assert!(out.is_empty(), "{line}: {err}");
+        assert!(err.contains(expected), "{line}: {err}");
     }
     assert_eq!(folder.read("t"), "earlier");
     assert!(folder.run(2, "elect ghs --topology ring:3 --trace no/t").1.contains("cannot write no/t"));

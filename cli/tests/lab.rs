@@ -47,7 +47,8 @@ fn bad_input_exits_with_2_and_names_its_cause() {
         ("sweep peterson --sizes 4 --family rings", "is no family"),
     ] {
         let (out, error) = folder.run(2, line);
-        assert!(out.is_empty() && error.contains(cause), "{line}: {error}");
+        assert!(out.is_empty(), "{line}: {error}");
+        assert!(error.contains(cause), "{line}: {error}");
     }
 }
 
@@ -69,7 +70,8 @@ fn a_sweep_gives_the_same_figures_as_table_json_and_csv() {
 fn a_file_that_cannot_be_written_costs_no_other_output() {
     let folder = Folder::new();
     let (table, error) = folder.run(2, "sweep lelann --sizes 4 --csv missing/cost.csv --plot cost.svg");
-    assert!(table.contains("16.00") && error.contains("cannot write missing/cost.csv"));
+    assert!(table.contains("16.00"));
+    assert!(error.contains("cannot write missing/cost.csv"));
     assert!(folder.read("cost.svg").contains("lelann"));
 }
 
@@ -79,7 +81,8 @@ fn view_writes_a_page_and_refuses_a_trace_that_it_cannot_read() {
     folder.run(0, "elect ghs --topology ring:3 --runner sim --trace run.jsonl");
     folder.run(0, "view run.jsonl");
     let (trace, page) = (folder.read("run.jsonl"), folder.read("run.html"));
-    assert!(page.starts_with("<!doctype html>") && page.contains(r#""algorithm":"ghs""#));
+    assert!(page.starts_with("<!doctype html>"));
+    assert!(page.contains(r#""algorithm":"ghs""#));
     folder.write("new.jsonl", &trace.replacen(r#""version":2"#, r#""version":99"#, 1));
     folder.write("half.jsonl", &trace[..trace.len() / 2]);
     std::fs::File::create(folder.path("huge.jsonl")).unwrap().set_len(1 << 30).unwrap();
@@ -102,7 +105,8 @@ fn a_sweep_takes_initiators_and_the_worst_order_and_says_who_knows_its_neighbour
     let row = &folder.json("sweep franklin --sizes 16 --order worst --initiators 1-3,9")["rows"][0];
     assert_eq!(json!([row["initiators"], row["min_messages"], row["bound"]]), json!([4, 96, 96]));
     let (table, _) = folder.run(0, "sweep ghs --sizes 4 --weights random");
-    assert!(table.contains(" 12* ") && table.contains("* The algorithm knows its neighbours' ids"), "{table}");
+    assert!(table.contains(" 12* "), "{table}");
+    assert!(table.contains("* The algorithm knows its neighbours' ids"), "{table}");
 }
 
 #[test]

@@ -67,6 +67,7 @@ mod tests {
     fn drawn_ids_lie_in_one_block_and_apart_from_counted_and_derived_ones() {
         let ids = draw_ids();
         assert_eq!(block_of(JobId(ids.start)), block_of(JobId(ids.end - 1)));
-        assert!(DRAWN <= ids.start && ids.end <= DERIVED);
+        assert!(DRAWN <= ids.start);
+        assert!(ids.end <= DERIVED);
     }
 }

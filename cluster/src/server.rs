@@ -374,7 +374,9 @@ mod tests {
     fn a_race_with_an_uncommitted_write_is_tried_again_and_a_lost_one_is_not() {
         let refusal = |code| format!(r#"{{"error":{{"code":400,"err_code":{code},"description":"x"}},"seq":0}}"#);
         let [racing, lost] = [10164, 10071].map(|code| sequence_in(refusal(code).as_bytes()).unwrap_err());
-        assert!(racing.may_pass() && !racing.is(code::WRONG_SEQUENCE));
-        assert!(!lost.may_pass() && lost.is(code::WRONG_SEQUENCE));
+        assert!(racing.may_pass());
+        assert!(!racing.is(code::WRONG_SEQUENCE));
+        assert!(!lost.may_pass());
+        assert!(lost.is(code::WRONG_SEQUENCE));
     }
 }

@@ -61,7 +61,8 @@ fn nanoseconds_per_request(script: &Path, connections: u64, address: &str) -> f6
     let output = wrk(script, connections, 1, &format!("http://{address}/jobs/echo")).output().unwrap();
     assert!(output.status.success(), "is wrk installed? {}", String::from_utf8_lossy(&output.stderr));
     let report = String::from_utf8(output.stdout).unwrap();
-    assert!(!report.contains("Non-2xx") && !report.contains("Socket errors"), "{report}");
+    assert!(!report.contains("Non-2xx"), "{report}");
+    assert!(!report.contains("Socket errors"), "{report}");
     let rate = report.lines().find_map(|line| line.strip_prefix("Requests/sec:")).unwrap();
     1e9 / rate.trim().parse::<f64>().unwrap()
 }

@@ -19,13 +19,16 @@ test("killing the leader from the page shows the next one", async (t) => {
 
   const next = await page.locator(`.node.leader:not([data-id="${first.leader}"])`).getAttribute("data-id");
   const { leader, epoch } = await mesh();
-  assert.ok(Number(next) === leader && epoch > first.epoch);
+  assert.ok(Number(next) === leader);
+  assert.ok(epoch > first.epoch);
   await shows(page, "#leader", `Node ${leader}`);
   await shows(page, "#epoch", `epoch ${epoch}`);
   await shows(page, "#events li", `Node ${first.leader} was killed`);
   await shows(page, "#events li", `Node ${leader} leads in epoch ${epoch}`);
   assert.equal(await page.locator(".node").count(), 8);
-  assert.ok(requests.length > 3 && requests.every((asked) => asked.startsWith(url) && !asked.includes(TOKEN)));
+  assert.ok(requests.length > 3);
+  assert.ok(requests.every((asked) => asked.startsWith(url)));
+  assert.ok(requests.every((asked) => !asked.includes(TOKEN)));
 });
 
 test("the keyboard alone adds, crashes and kills nodes", async (t) => {
@@ -56,7 +59,8 @@ test("the keyboard alone adds, crashes and kills nodes", async (t) => {
   await press("Tab", "Enter");
   await shows(page, "#nodes", "5");
   const living = (await mesh()).nodes.map((node) => node.id);
-  assert.ok(!living.includes(leaf) && living.includes(await focusedNode(page)));
+  assert.ok(!living.includes(leaf));
+  assert.ok(living.includes(await focusedNode(page)));
 });
 
 test("a wrong token is reported, and changes nothing", async (t) => {
@@ -91,7 +95,9 @@ for (const [width, shape] of [
     const { page, mesh } = await dashboard(t, `--nodes 200 --workers-per-node 1 ${shape}`, options);
     const boxes = await page.$$eval(".node .body", (bodies) => bodies.map((b) => b.getBoundingClientRect().toJSON()));
     assert.equal(boxes.length, 200);
-    assert.ok(boxes.every((box) => box.left >= 0 && box.right <= width && box.width >= 20));
+    assert.ok(boxes.every((box) => box.left >= 0));
+    assert.ok(boxes.every((box) => box.right <= width));
+    assert.ok(boxes.every((box) => box.width >= 20));
     const gap = (a, b) => Math.hypot(a.left + a.right - b.left - b.right, a.top + a.bottom - b.top - b.bottom);
     assert.ok(boxes.every((a) => boxes.every((b) => a === b || gap(a, b) > a.width + b.width)));
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));

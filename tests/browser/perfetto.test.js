@@ -43,7 +43,8 @@ test("every attempt of a chaos run is on its worker's track", async () => {
   const ended = (outcome) => jobs(`${argument("outcome")} = '${outcome}'`);
   assert.deepEqual(ended("succeeded").sort(), lines.toSorted());
   assert.equal(ended("crashed").length, stats.retried);
-  assert.ok(stats.retried > 0 && ended("lost").length > 0);
+  assert.ok(stats.retried > 0);
+  assert.ok(ended("lost").length > 0);
   // The commands' own account. An attempt may be lost before its command starts, so there may be more.
   const attempts = jobs("true");
   for (const line of readFileSync(join(folder, "starts"), "utf8").trim().split("\n")) {
@@ -54,7 +55,8 @@ test("every attempt of a chaos run is on its worker's track", async () => {
   const count = (pattern) => query(`select count(*) from slice where name glob '${pattern}'`)[0];
   assert.equal(count("attempt * on node *"), jobs("true").length);
   assert.equal(count("node * crashed"), stats.crashes);
-  assert.ok(count("node * elected") >= 2 && count("node * joined as *") > stats.crashes);
+  assert.ok(count("node * elected") >= 2);
+  assert.ok(count("node * joined as *") > stats.crashes);
 });
 
 test("async attempts, a stuck job and a file that has dropped its older half load too", async () => {

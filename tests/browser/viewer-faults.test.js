@@ -59,7 +59,8 @@ test("a time-out tells its coin and its new timer, whose arc then runs down", as
   assert.equal(await told(page), `Node ${name} times out on election and enters term 1.`);
   const lines = `Draws ${coins[0].value}, from 0 to 2.*Sets election to ${timers[0].ticks} ticks`;
   assert.match(await text(page, "#inspector"), new RegExp(lines, "s"));
-  assert.ok((await inked(page, "#network", COLOURS.coin)) > 10 && (await inked(page, "#spacetime", COLOURS.coin)) > 10);
+  assert.ok((await inked(page, "#network", COLOURS.coin)) > 10);
+  assert.ok((await inked(page, "#spacetime", COLOURS.coin)) > 10);
   await page.fill("#node-filter", name);
   const due = (time * 64 + timers[0].ticks).toLocaleString("en");
   assert.match(await text(page, "#inspector"), new RegExp(`election: \\d+ ticks from step \\d+, due at tick ${due}`));
@@ -68,7 +69,8 @@ test("a time-out tells its coin and its new timer, whose arc then runs down", as
   const full = await inked(page, "#network", COLOURS.timer);
   await seek(page, 250);
   const left = await inked(page, "#network", COLOURS.timer);
-  assert.ok(left > 0 && left < 0.75 * full, `${left} of ${full}`);
+  assert.ok(left > 0, `${left} of ${full}`);
+  assert.ok(left < 0.75 * full, `${left} of ${full}`);
 });
 
 test("a partition cuts its links while it lasts, and the messages that it loses are crossed out", async (t) => {
@@ -84,7 +86,8 @@ test("a partition cuts its links while it lasts, and the messages that it loses 
   assert.ok(cut > 200);
   const { name } = await goTo(page, ({ event }) => event?.kind === "loss");
   assert.equal(await told(page), `A message from 5 to ${name} is lost at a partition.`);
-  assert.ok((await inked(page, "#network", COLOURS.cut)) > cut && (await inked(page, "#spacetime", COLOURS.cut)) > 0);
+  assert.ok((await inked(page, "#network", COLOURS.cut)) > cut);
+  assert.ok((await inked(page, "#spacetime", COLOURS.cut)) > 0);
   await page.click("#inspector h3:text('Lost') + ol button");
   assert.match(await text(page, "#inspector"), /Lost at a partition, in step \d+\./);
   await page.fill("#node-filter", "1");

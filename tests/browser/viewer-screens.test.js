@@ -41,8 +41,10 @@ test("a phone on its side shows both drawings and the controls at once, even und
     const page = await view(t, line, { status, ...phone(844, 390) });
     for (const canvas of ["#network", "#spacetime"]) {
       const { x, y, width, height } = await page.locator(canvas).boundingBox();
-      assert.ok(width > 250 && height > 190, `${canvas} is ${width} by ${height}`);
-      assert.ok(x + width <= 844 && y + height <= (await page.locator("footer").boundingBox()).y);
+      assert.ok(width > 250, `${canvas} is ${width} by ${height}`);
+      assert.ok(height > 190, `${canvas} is ${width} by ${height}`);
+      assert.ok(x + width <= 844);
+      assert.ok(y + height <= (await page.locator("footer").boundingBox()).y);
     }
     const size = await page.evaluate(() => [document.body.scrollWidth, document.body.scrollHeight]);
     assert.deepEqual(size, [844, 390]);
@@ -90,7 +92,8 @@ test("buttons and keys zoom and move the drawing that was last pointed at", asyn
   const whole = await closest(page);
   await page.click("#network-in");
   const [zoomed, leader] = [await closest(page), await painted(page, "#network", COLOURS.leader)];
-  assert.ok(zoomed > 1.5 * whole && leader.count > 20, "the selected node stays in view");
+  assert.ok(zoomed > 1.5 * whole, "the selected node stays in view");
+  assert.ok(leader.count > 20, "the selected node stays in view");
   await page.keyboard.press("+");
   assert.ok((await closest(page)) > 1.5 * zoomed);
   const before = await places(page, 1);

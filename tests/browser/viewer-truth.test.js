@@ -106,7 +106,8 @@ test("right-to-left names leave the sender to the left of the arrow", async (t) 
         return range.getBoundingClientRect().left;
       });
     });
-  assert.ok(lefts[0] < lefts[1] && lefts[1] < lefts[2], String(lefts));
+  assert.ok(lefts[0] < lefts[1], String(lefts));
+  assert.ok(lefts[1] < lefts[2], String(lefts));
 });
 
 test("names are cut between characters, the leader goes by its name, and small weights keep their digits", async (t) => {

@@ -33,7 +33,8 @@ test("the slider moves messages along their links, and playing reaches the end",
   const early = await painted(page, "#network", COLOURS.firstKind);
   await seek(page, 3.9);
   const late = await painted(page, "#network", COLOURS.firstKind);
-  assert.ok(late.position.x > early.position.x + 50 && late.position.y < early.position.y - 50, "from 4 up to 1");
+  assert.ok(late.position.x > early.position.x + 50, "from 4 up to 1");
+  assert.ok(late.position.y < early.position.y - 50, "from 4 up to 1");
   await page.selectOption("#speed", "16");
   await page.click("#play");
   await page.getByText("time 8.00 · step 18 of 18").waitFor();
@@ -155,7 +156,8 @@ test("754 nodes and over 100,000 events can be stepped through, zoomed and trace
     .replaceAll(",", "")
     .match(/(\d+) of (\d+)/)
     .map(Number);
-  assert.ok(all > 100_000 && drawnCount < all, `${drawnCount} of ${all}`);
+  assert.ok(all > 100_000, `${drawnCount} of ${all}`);
+  assert.ok(drawnCount < all, `${drawnCount} of ${all}`);
   await page.keyboard.press("End");
   assert.ok((await text(page, "#position")).endsWith(` of ${(all + 754).toLocaleString("en")}`));
   await page.locator("#inspector ol button").first().click();

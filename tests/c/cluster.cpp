@@ -62,11 +62,14 @@ int main(int, char **argv) {
 
     std::vector<Ticket<>> batch;
     client.submit_batch("twice", {"a", "", "c"}, batch);
-    assert(batch[0].get() == "aa" && batch[1].get().empty() && batch[2].get() == "cc");
+    assert(batch[0].get() == "aa");
+    assert(batch[1].get().empty());
+    assert(batch[2].get() == "cc");
     const std::vector<std::string> mixed = {"a", std::string(2 << 20, 'x')};
     std::vector<Ticket<>> partial;
     assert(fails(ROOTMESH_TOO_LARGE, "max_payload", [&] { client.submit_batch("twice", mixed, partial); }));
-    assert(partial[0].get() == "aa" && !partial[1].valid());
+    assert(partial[0].get() == "aa");
+    assert(!partial[1].valid());
     Options keyed;
     assert(client.submit("twice", "k", keyed.key("one")).id() == member.submit("twice", "k", keyed).id());
 

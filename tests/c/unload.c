@@ -32,7 +32,8 @@ int main(int argc, char **argv) {
     assert(argc == 2);
     for (int round = 0; round < 10; round++) {
         pthread_t thread;
-        assert(pthread_create(&thread, NULL, one_round, argv[1]) == 0 && pthread_join(thread, NULL) == 0);
+        assert(pthread_create(&thread, NULL, one_round, argv[1]) == 0);
+        assert(pthread_join(thread, NULL) == 0);
         one_round(argv[1]);
     }
     return 0;

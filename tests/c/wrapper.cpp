@@ -29,7 +29,8 @@ void typed_jobs_return_any_movable_value() {
     assert(mesh.submit([](Job &job) { return job.attempt(); }).get() == 1);
     mesh.submit([] {}).get();
     auto ticket = mesh.submit([seven = std::make_unique<int>(7)] { return std::make_unique<int>(*seven * 6); });
-    assert(*ticket.get() == 42 && throws(ROOTMESH_INVALID, "taken already", [&] { ticket.get(); }));
+    assert(*ticket.get() == 42);
+    assert(throws(ROOTMESH_INVALID, "taken already", [&] { ticket.get(); }));
     assert(mesh.submit([] { return Mesh::current().submit([] { return 2; }).get() + 1; }).get() == 3);
     assert(throws(ROOTMESH_INVALID, "null", [] { Ticket<int>().get(); }));
 }
@@ -78,7 +79,8 @@ void limits_zones_deadlines_and_traces_are_passed_on() {
         const auto now = std::chrono::system_clock::now();
         return std::to_string(std::chrono::round<std::chrono::hours>(job.deadline().value_or(now) - now).count());
     }));
-    assert(mesh.submit("left", "").get() == "0" && mesh.submit("left", "", Options().timeout(5h)).get() == "5");
+    assert(mesh.submit("left", "").get() == "0");
+    assert(mesh.submit("left", "", Options().timeout(5h)).get() == "5");
 }
 
 void a_job_has_its_key_and_a_uid_that_no_other_mesh_repeats() {
@@ -134,9 +136,12 @@ void handlers_of_every_kind_answer(const std::string &self) {
                                                   [](auto &jobs, Job &job) { job.write(std::to_string(++jobs)); }))
             .handler("env", Handler::command({"printenv", "WORD"}).env("WORD", "mesh").max_running(1))
             .handler("worker", Handler::process({self, "worker"}).options(Options().attempts(1))));
-    assert(mesh.submit("echo", std::string("a\0b", 3)).get().size() == 3 && mesh.submit("bytes", "").get() == "AABB");
-    assert(mesh.submit_batch("count", {"", ""})[1].get() == "2" && mesh.submit("env", "").get() == "mesh\n");
-    assert(mesh.submit("worker", "").get() == "1" && mesh.submit("worker", "").get() == "2");
+    assert(mesh.submit("echo", std::string("a\0b", 3)).get().size() == 3);
+    assert(mesh.submit("bytes", "").get() == "AABB");
+    assert(mesh.submit_batch("count", {"", ""})[1].get() == "2");
+    assert(mesh.submit("env", "").get() == "mesh\n");
+    assert(mesh.submit("worker", "").get() == "1");
+    assert(mesh.submit("worker", "").get() == "2");
     std::vector<float> samples(1000);
     const std::string address = std::to_string(std::uintptr_t(samples.data()));
     const Ticket<> ticket = mesh.submit_owned("where", std::move(samples));
@@ -152,20 +157,28 @@ void tickets_are_waited_on_watched_and_cancelled_and_captures_are_freed() {
         auto delayed = mesh.submit([captured] {}, Options().delay(1h));
         Queue queue;
         queue.watch(delayed, 9);
-        assert(delayed.wait_for(100us) == std::future_status::timeout && !queue.next());
+        assert(delayed.wait_for(100us) == std::future_status::timeout);
+        assert(!queue.next());
         assert(delayed.wait_until(std::chrono::steady_clock::now() - 1s) == std::future_status::timeout);
-        assert(delayed.cancel() && queue.next() == 9u && throws(ROOTMESH_CANCELLED, "", [&] { delayed.get(); }));
+        assert(delayed.cancel());
+        assert(queue.next() == 9u);
+        assert(throws(ROOTMESH_CANCELLED, "", [&] { delayed.get(); }));
 
         const Leader leader = mesh.wait_for_leader();
         Events events = mesh.events();
-        assert(events.next()->node == leader.node && mesh.nodes().size() == 5 && mesh.nodes(Role::root).size() == 2);
+        assert(events.next()->node == leader.node);
+        assert(mesh.nodes().size() == 5);
+        assert(mesh.nodes(Role::root).size() == 2);
         survivor = mesh.submit([captured] { return *captured; });
         mesh.kill(leader.node);
-        assert(mesh.wait_for_leader().epoch > leader.epoch && mesh.shutdown(forever).cut_short == 0);
+        assert(mesh.wait_for_leader().epoch > leader.epoch);
+        assert(mesh.shutdown(forever).cut_short == 0);
         while (events.next()) continue;
-        assert(events.has_ended() && mesh.counter("cancelled") == 1);
+        assert(events.has_ended());
+        assert(mesh.counter("cancelled") == 1);
     }
-    assert(survivor.get() == 5 && captured.use_count() == 1);
+    assert(survivor.get() == 5);
+    assert(captured.use_count() == 1);
 }
 
 void a_failed_job_is_found_and_retried_in_a_later_life() {
@@ -181,7 +194,8 @@ void a_failed_job_is_found_and_retried_in_a_later_life() {
     const StoredJob job = mesh.find(last.jobs.at(0).id);
     assert(job.payload == "old");
     assert(job.error->what() == std::string("no route"));
-    assert(job.accepted <= job.ended && *job.ended <= std::chrono::system_clock::now());
+    assert(job.accepted <= job.ended);
+    assert(*job.ended <= std::chrono::system_clock::now());
     assert(!mesh.cancel(job.id));
     const std::uint64_t again = mesh.retry(job.id);
     assert(mesh.collect(again).get() == "old");
@@ -190,11 +204,14 @@ void a_failed_job_is_found_and_retried_in_a_later_life() {
 
 void elections_run_with_plugins_too(const std::string &plugin) {
     load_plugin(plugin);
-    assert(algorithms().back() == "valleys" && version() == ROOTMESH_VERSION);
+    assert(algorithms().back() == "valleys");
+    assert(version() == ROOTMESH_VERSION);
     const Network ring = Network::generate("ring:4", Order::descending);
     assert(ring.ids().front() == 4);
     const Election simulated = elect("valleys", ring, ElectOptions().runner(Runner::simulator).seed(3));
-    assert(simulated.leader() == 1 && simulated.time() && !simulated.tree());
+    assert(simulated.leader() == 1);
+    assert(simulated.time());
+    assert(!simulated.tree());
     assert(elect("ghs", Network::from_links({{1, 2, 4}, {2, 3, 5}, {3, 1, 6}})).tree()->weight == 9);
     assert(throws(ROOTMESH_INVALID, "repeated", [] { Network::ring({1, 1}); }));
 }
@@ -202,8 +219,10 @@ void elections_run_with_plugins_too(const std::string &plugin) {
 void elections_take_faults_and_give_their_terms() {
     const Network five = Network::generate("complete:5");
     const Election raft = elect("raft", five, ElectOptions().crash_leader(2000).loss(0.01));
-    assert(raft.terms().front().until == 2000 && raft.terms().back().leader == raft.leader());
-    assert(raft.leaderless() > 0u && elect("ghs", five).terms().empty());
+    assert(raft.terms().front().until == 2000);
+    assert(raft.terms().back().leader == raft.leader());
+    assert(raft.leaderless() > 0u);
+    assert(elect("ghs", five).terms().empty());
     assert(elect("bully", five, ElectOptions().crash(5, 1000).until(4000)).leader() == 4);
     assert(elect("bully", five, ElectOptions().crash(5, 1000).restart(5, 4000)).leader() == 5);
     assert(elect("bully", five, ElectOptions().crash_leader(1000).restart_leader(4000)).leader() == 5);
@@ -211,7 +230,8 @@ void elections_take_faults_and_give_their_terms() {
     const auto real_time = ElectOptions().runner(Runner::threads).tick(std::chrono::milliseconds(1));
     assert(!elect("bully", five, real_time).terms().empty());
     const Election split = Election::run("bully", five, ElectOptions().partition({1, 2}, 1000));
-    assert(split.terms().back().leader == 2 && throws(ROOTMESH_ELECTION_FAILED, "lead", [&] { split.leader(); }));
+    assert(split.terms().back().leader == 2);
+    assert(throws(ROOTMESH_ELECTION_FAILED, "lead", [&] { split.leader(); }));
 }
 
 // By the time this is destroyed, the main thread's own storage is gone.
@@ -223,17 +243,22 @@ struct Global {
         assert(mesh->submit("echo", "bye").get() == "bye");
         assert(throws(ROOTMESH_NOT_FOUND, "", [&] { mesh->kill(0); }));
         mesh.reset();
-        assert(late.is_done() && late.get() == "late");
+        assert(late.is_done());
+        assert(late.get() == "late");
     }
 } global;
 
-static_assert(Duration(1ns).milliseconds == 1 && Duration(-1s).milliseconds == 0 &&
-              Duration(1.5s).milliseconds == 1500);
-static_assert(forever.milliseconds == ROOTMESH_FOREVER && Duration(7000000ns).milliseconds == 7);
-static_assert(int(Role::leaving) == ROOTMESH_ROLE_LEAVING && int(LogLevel::trace) == ROOTMESH_LOG_TRACE);
+static_assert(Duration(1ns).milliseconds == 1);
+static_assert(Duration(-1s).milliseconds == 0);
+static_assert(Duration(1.5s).milliseconds == 1500);
+static_assert(forever.milliseconds == ROOTMESH_FOREVER);
+static_assert(Duration(7000000ns).milliseconds == 7);
+static_assert(int(Role::leaving) == ROOTMESH_ROLE_LEAVING);
+static_assert(int(LogLevel::trace) == ROOTMESH_LOG_TRACE);
 static_assert(int(JobState::succeeded) == ROOTMESH_STATE_SUCCEEDED);
 static_assert(int(Durability::process_crash) == ROOTMESH_DURABILITY_PROCESS_CRASH);
-static_assert(int(Delays::unit) == ROOTMESH_DELAYS_UNIT && !std::is_copy_constructible_v<Mesh>);
+static_assert(int(Delays::unit) == ROOTMESH_DELAYS_UNIT);
+static_assert(!std::is_copy_constructible_v<Mesh>);
 
 }  // namespace
 

@@ -78,6 +78,7 @@ fn as_many_as_fit_loses_no_item_and_passes_no_limit() {
     let input: String = (0..30_000).map(|number| format!("it's {number}\n")).collect();
     for (flags, command) in [("-X", &["printf", r"%s\n"][..]), ("-X --shell", &[r"printf '%s\n' $(:){}"])] {
         let (status, out, err) = run(&Folder::new(), flags, command, &*input);
-        assert!(status == 0 && out == input, "{flags}: {}", &err[..err.len().min(500)]);
+        assert_eq!(status, 0, "{flags}: {}", &err[..err.len().min(500)]);
+        assert!(out == input, "{flags}: {}", &err[..err.len().min(500)]);
     }
 }

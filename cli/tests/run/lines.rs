@@ -42,7 +42,9 @@ fn even_one_line_meets_chaos_and_a_long_job_still_finishes() {
     let (status, out, _) = run(&folder, "--chaos --nodes 2 --stats stats.json", &sh("sleep 0.7; echo $1"), "slow");
     assert_eq!((status, &*out), (0, "slow\n"));
     let figure = |name: &str| stats(&folder)[name].as_u64().unwrap();
-    assert!(figure("crashes") >= 2 && figure("elections") >= 2 && figure("reassigned") + figure("resent") >= 1);
+    assert!(figure("crashes") >= 2);
+    assert!(figure("elections") >= 2);
+    assert!(figure("reassigned") + figure("resent") >= 1);
 }
 
 #[test]
@@ -50,7 +52,8 @@ fn outputs_are_whole_and_in_input_order_whichever_job_ends_first() {
     let folder = Folder::new();
     assert!(Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
     let script = "echo $1 begins; if [ $1 = first ]; then cat pipe; else echo > pipe; fi; echo $1 ends";
-    let (_, out, _) = run(&folder, "--workers 2", &sh(script), "first\nsecond\n");
+    let (status, out, _) = run(&folder, "--workers 2", &sh(script), "first\nsecond\n");
+    assert_eq!(status, 0);
     assert_eq!(out, "first begins\n\nfirst ends\nsecond begins\nsecond ends\n");
 }
 
@@ -68,7 +71,8 @@ fn a_failed_line_is_reported_with_its_number_and_error_output_and_the_rest_go_on
     let (status, out, err) = run(&Folder::new(), "", &sh(script), input);
     assert_eq!((status, &*out), (1, "out good\nout bad\nout last\n"));
     assert!(err.contains("error: line 3 (\"bad\"): exited with status 4\nno good\n"), "{err}");
-    assert!(err.contains("line 4: it has a NUL") && err.contains("line 5: it is longer"), "{err}");
+    assert!(err.contains("line 4: it has a NUL"), "{err}");
+    assert!(err.contains("line 5: it is longer"), "{err}");
     assert!(err.contains("2 succeeded, 3 failed"), "{err}");
 }
 
@@ -77,7 +81,9 @@ fn a_command_killed_by_a_signal_is_tried_again() {
     let folder = Folder::new();
     let script = "echo >> tries; [ $(wc -l < tries) -gt 2 ] || kill -SEGV $$; echo made it";
     let (status, _, err) = run(&folder, "--attempts 2", &sh(script), "x");
-    assert!(status == 1 && err.contains("crashed on attempt 2") && err.contains("SIGSEGV"), "{err}");
+    assert_eq!(status, 1, "{err}");
+    assert!(err.contains("crashed on attempt 2"), "{err}");
+    assert!(err.contains("SIGSEGV"), "{err}");
     folder.write("tries", "");
     assert_eq!(run(&folder, "", &sh(script), "x").1, "made it\n");
 }
@@ -86,7 +92,8 @@ fn a_command_killed_by_a_signal_is_tried_again() {
 fn a_command_past_the_timeout_fails_its_line_once() {
     let folder = Folder::new();
     let (status, _, err) = run(&folder, "--timeout 50ms --stats stats.json", &["sleep"], "1000");
-    assert!(status == 1 && err.contains("line 1 (\"1000\"): timed out"), "{err}");
+    assert_eq!(status, 1, "{err}");
+    assert!(err.contains("line 1 (\"1000\"): timed out"), "{err}");
     assert_eq!(stats(&folder)["retried"], 0);
 }
 
@@ -136,7 +143,8 @@ fn bad_usage_is_refused_by_name_before_any_job() {
         ("--stats absent/stats.json", "true", "absent/stats.json"),
     ] {
         let (status, _, err) = run(&folder, flags, &[command], "x");
-        assert!(status == 2 && err.contains(words), "{flags}: {err}");
+        assert_eq!(status, 2, "{flags}: {err}");
+        assert!(err.contains(words), "{flags}: {err}");
     }
 }
 
@@ -147,5 +155,6 @@ fn settings_come_from_a_file_and_flags_override_it() {
         .write("mesh.toml", "nodes = 3\nmin_roots = 3\nalgorithm = \"ghs\"\nresend_after = \"10ms\"\nmax_payload = 3");
     assert_eq!(run(&folder, "--config mesh.toml", &["echo"], "x").0, 2);
     let (_, out, err) = run(&folder, "--config mesh.toml --nodes 4 --worker", &["cat"], "long");
-    assert!(out.is_empty() && err.contains("longer than the 3 bytes"), "{err}");
+    assert!(out.is_empty(), "{err}");
+    assert!(err.contains("longer than the 3 bytes"), "{err}");
 }

@@ -47,7 +47,8 @@ fn output_that_cannot_be_kept_or_written_is_an_error_and_its_job_is_not_logged()
     ] {
         let said = in_bash(&format!("{line}; echo status $? with $(wc -l < log) line"));
         assert_has(&said, message);
-        assert!(said.starts_with("error") && said.ends_with("status 2 with 1 line\n"), "{said}");
+        assert!(said.starts_with("error"), "{said}");
+        assert!(said.ends_with("status 2 with 1 line\n"), "{said}");
     }
     assert_has(&Folder::new().run(2, "run --joblog /dev/full true ::: x").1, "cannot write the job log");
 }

@@ -188,7 +188,8 @@ fn failures_are_grouped_and_a_group_is_retried(store: &Store) {
     server.listed("state=succeeded", 3);
     assert_eq!(groups(), json!([[full, 1, 0], [users, 3, 3]]));
     let figures = &server.until(|mesh| mesh["by_handler"]["mail"]["succeeded"] == 3)["by_handler"]["mail"];
-    assert!(figures["failed"] == 4 && figures["mean_latency"].as_f64() > Some(0.0), "{figures}");
+    assert_eq!(figures["failed"], 4, "{figures}");
+    assert!(figures["mean_latency"].as_f64() > Some(0.0), "{figures}");
     eventually(|| {
         let rates = server.get("/dashboard/activity").json(200)["handlers"].take();
         (rates["mail"]["failed"].as_f64() > Some(0.0) && rates["echo"]["failed"] == 0.0).then_some(())
@@ -223,9 +224,11 @@ fn a_schedule_shows_its_runs_and_can_be_run_now(store: &Store) {
     let of =
         |handler: &str| schedules().as_array().unwrap().iter().find(|it| it["handler"] == handler).unwrap().clone();
     let often = eventually(|| Some(of("echo")).filter(|often| often["last"].is_string()));
-    assert!(often["last"].as_str() < often["next"].as_str() && often["times"] == "every 50ms", "{often}");
+    assert!(often["last"].as_str() < often["next"].as_str(), "{often}");
+    assert_eq!(often["times"], "every 50ms", "{often}");
     let rare = of("mail");
-    assert!(rare["last"].is_null() && rare["next"].as_str().unwrap().ends_with("-02-29T00:00:00.000Z"), "{rare}");
+    assert!(rare["last"].is_null(), "{rare}");
+    assert!(rare["next"].as_str().unwrap().ends_with("-02-29T00:00:00.000Z"), "{rare}");
 
     let line = format!("POST /admin/schedules/{}/run", id_of(&rare));
     let [job, repeat] = [(); 2].map(|()| id_of(&server.ask(&line, &[ADMIN, "Idempotency-Key: click"], "").json(201)));

@@ -38,7 +38,8 @@ fn slow_headers_and_bodies_are_cut_off() {
             std::thread::sleep(Duration::from_millis(20));
         }
     });
-    assert!(silent.rest().is_empty() && in_headers.rest().is_empty());
+    assert!(silent.rest().is_empty());
+    assert!(in_headers.rest().is_empty());
     in_body.reply().problem(408, "too_slow");
     dripping.reply().problem(408, "too_slow");
     assert_eq!(server.get("/mesh").json(200)["counters"]["submitted"], 0);

@@ -97,7 +97,8 @@ fn the_snapshot_and_the_metrics_follow_the_members_and_their_leader() {
     let nats = Nats::start();
     let mut members = vec![nats.member("", ""), nats.member("", "")];
     let views: Vec<Value> = members.iter().map(|member| settled(member, 2)).collect();
-    assert!(views[0]["member"] != views[1]["member"] && views[0]["leader"] == views[1]["leader"]);
+    assert_ne!(views[0]["member"], views[1]["member"]);
+    assert_eq!(views[0]["leader"], views[1]["leader"]);
     for (member, view) in members.iter().zip(&views) {
         let metrics = member.checked_metrics();
         let leads = u8::from(view["member"] == view["leader"]);
@@ -110,7 +111,8 @@ fn the_snapshot_and_the_metrics_follow_the_members_and_their_leader() {
     leader.signal(Signal::TERM);
     assert_eq!(leader.exit_code(), 0);
     let next = settled(&members[0], 1);
-    assert!(next["leader"] == next["member"] && next["epoch"].as_u64() > views[0]["epoch"].as_u64());
+    assert_eq!(next["leader"], next["member"]);
+    assert!(next["epoch"].as_u64() > views[0]["epoch"].as_u64());
 
     drop(nats);
     members[0].until(|mesh| mesh["cluster"]["connected"] == false);
@@ -169,7 +171,8 @@ fn the_password_reaches_no_log_page_or_handler() {
     assert!(!member.folder.read("log").contains(PASSWORD));
 
     let error = refusal(&format!("-vvv --nats nats://mesh:mistyped@{}", nats.address), "", |command| command);
-    assert!(error.contains("refused the credentials") && !error.contains("mistyped"), "{error}");
+    assert!(error.contains("refused the credentials"), "{error}");
+    assert!(!error.contains("mistyped"), "{error}");
 }
 
 #[test]
@@ -193,7 +196,8 @@ fn health_follows_the_room_for_results() {
 fn a_failure_of_tls_names_the_flags() {
     let nats = Nats::start();
     let error = refusal(&format!("--nats tls://{}", nats.address), "", |command| command);
-    assert!(error.contains("does not offer TLS") && error.contains("--nats-ca"), "{error}");
+    assert!(error.contains("does not offer TLS"), "{error}");
+    assert!(error.contains("--nats-ca"), "{error}");
 }
 
 #[test]

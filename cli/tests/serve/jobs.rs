@@ -1,8 +1,9 @@
 //! Jobs, tickets and keys, through every status.
 
 use std::collections::HashSet;
+use std::time::{Duration, SystemTime};
 
-use crate::server::{ASYNC, FOR_EVER, GATE, Server, eventually};
+use crate::server::{ADMIN, ASYNC, FOR_EVER, GATE, Server, eventually};
 
 #[test]
 fn any_bytes_come_back_as_they_went() {
@@ -10,7 +11,8 @@ fn any_bytes_come_back_as_they_went() {
     let bytes: Vec<u8> = (0..=255).cycle().take(3 << 20).collect();
     for (handler, payload) in [("echo", &bytes[..]), ("copy", &bytes[..]), ("echo", &[]), ("sleep", b" 1.5\r\n")] {
         let reply = server.ask(&format!("POST /jobs/{handler}"), &[], payload);
-        assert!(reply.status == 200 && reply.body == payload, "{handler} gave {}", reply.status);
+        assert_eq!(reply.status, 200, "{handler} gave {}", reply.status);
+        assert!(reply.body == payload, "{handler} gave {}", reply.status);
         assert_eq!(reply.header("content-type"), "application/octet-stream");
         assert_eq!(reply.header("x-content-type-options"), "nosniff");
     }
@@ -199,10 +201,29 @@ fn a_flag_replaces_the_command_of_the_file_and_keeps_its_options() {
 fn schedules_come_from_the_file_and_from_flags() {
     let config = "[handlers.a]\ncommand = 'tee -a a'\nschedule = { every = '20ms', payload = 'x' }";
     let flags = "--handler 'b=tee -a b' --handler-option 'b.schedule.cron=* * * * * *' \
-        --handler-option b.schedule.payload=7 --handler-option b.schedule.catch_up=true";
+        --handler-option b.schedule.payload=7";
     let server = Server::start(flags, config);
     for (file, start) in [("a", "xxx"), ("b", "7")] {
         eventually(|| std::fs::read_to_string(server.folder.path(file)).ok().filter(|text| text.starts_with(start)));
+    }
+}
+
+#[test]
+fn the_slots_that_pass_during_a_run_follow_it_only_with_catch_up() {
+    const EVERY: Duration = Duration::from_millis(20);
+    // Each run ends by closing the gate.
+    let handler = r#"--handler 'one=sh -c "until rm open 2>/dev/null; do sleep 0.02; done"'"#;
+    for (setting, catches_up) in [("", false), ("catch_up = true", true)] {
+        let server = Server::start(handler, &format!("[handlers.one.schedule]\nevery = '20ms'\n{setting}"));
+        let last_slot = || {
+            let listing = server.ask("GET /admin/schedules", &[ADMIN], "").json(200);
+            listing["schedules"][0]["last"].as_str().map(|time| humantime::parse_rfc3339(time).unwrap())
+        };
+        let first = eventually(last_slot);
+        eventually(|| (SystemTime::now() > first + 3 * EVERY).then_some(()));
+        server.open_gate();
+        let second = eventually(|| last_slot().filter(|&slot| slot > first));
+        assert_eq!(second == first + EVERY, catches_up, "{first:?} was followed by {second:?}");
     }
 }
 

@@ -25,7 +25,8 @@ fn nodes_are_added_crashed_and_killed() {
     let kill = format!("DELETE /nodes/{}", mesh["leader"]);
     control(&kill).text(204);
     let next = server.until(|mesh| mesh["leader"].is_u64());
-    assert!(next["leader"] != mesh["leader"] && next["epoch"].as_u64() > mesh["epoch"].as_u64());
+    assert_ne!(next["leader"], mesh["leader"]);
+    assert!(next["epoch"].as_u64() > mesh["epoch"].as_u64());
     control(&kill).problem(404, "unknown_node");
     control("POST /nodes/99/crash").problem(404, "unknown_node");
     control("DELETE /nodes/first").problem(400, "bad_request");
@@ -124,5 +125,7 @@ fn twenty_thousand_requests_get_their_own_answers_while_nodes_crash() {
     });
     let counters = &server.get("/mesh").json(200)["counters"];
     assert_eq!([&counters["submitted"], &counters["succeeded"], &counters["crashes"]], [REQUESTS, REQUESTS, rounds]);
-    assert!(rounds >= 9 && counters["reassigned"] != 0 && counters["elections"].as_u64() > Some(3), "{counters}");
+    assert!(rounds >= 9, "{counters}");
+    assert_ne!(counters["reassigned"], 0, "{counters}");
+    assert!(counters["elections"].as_u64() > Some(3), "{counters}");
 }

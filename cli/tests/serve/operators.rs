@@ -39,7 +39,9 @@ fn the_command_sees_what_the_routes_see_and_retries_with_no_server(store: &Store
 
     for line in ["list".to_owned(), format!("show {id}")] {
         let (table, _) = folder.run(0, &format!("jobs {line} {flags}"));
-        assert!(table.contains(&id) && table.contains(r"red\u{1b}[31m") && !table.contains('\x1b'), "{table}");
+        assert!(table.contains(&id), "{table}");
+        assert!(table.contains(r"red\u{1b}[31m"), "{table}");
+        assert!(!table.contains('\x1b'), "{table}");
     }
     assert!(folder.run(0, &format!("jobs failures {flags}")).0.contains("status 3 … red"));
     assert_eq!(folder.run(0, &format!("jobs show {id} --payload {flags}")).0, "red\x1b[31m");

@@ -69,7 +69,8 @@ fn the_token_reaches_no_log_page_or_handler() {
     server.signal(Signal::TERM);
     assert_eq!(server.exit_code(), 0);
     let log = server.folder.read("log");
-    assert!(log.contains("Joined") && !log.contains(TOKEN));
+    assert!(log.contains("Joined"));
+    assert!(!log.contains(TOKEN));
     assert!(server.output.next().is_none());
 }
 

@@ -47,7 +47,7 @@ fn a_ticket_and_a_key_outlive_a_stop_and_a_kill() {
         let ticket = first.ticket("gate", "kept");
         first.ask("POST /jobs/echo", &["Idempotency-Key: k"], "once").text(200);
         first.signal(signal);
-        assert_eq!(first.child.wait().unwrap().success(), signal == Signal::TERM);
+        assert_eq!(first.child.wait().unwrap().code(), (signal == Signal::TERM).then_some(0));
 
         let second = Server::start(&flags, "[store]\ndurability = 'process_crash'");
         assert_eq!(second.get(&ticket).json(202)["state"], "accepted");

@@ -223,7 +223,8 @@ fn a_malformed_or_newer_job_is_set_aside_and_blocks_no_other() {
     assert_eq!(outcome(good).unwrap(), b"good");
     for (id, cause) in [(1, "malformed"), (2, "version 2")] {
         let report = outcome(cluster.collect(JobId(id)).unwrap()).unwrap_err().to_string();
-        assert!(report.contains(cause) && report.contains("test_ASIDE"), "{report}");
+        assert!(report.contains(cause), "{report}");
+        assert!(report.contains("test_ASIDE"), "{report}");
     }
     eventually(|| messages_in(&nats, "test_JOBS") == Some(0));
     assert_eq!((member.status().set_aside, messages_in(&nats, "test_ASIDE")), (3, Some(3)));

@@ -1,7 +1,7 @@
 //! One leader at a time, and each slot of a schedule once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -50,7 +50,8 @@ fn leaders_never_overlap_and_no_slot_is_doubled_or_dropped_through_a_pause_and_a
     // A job that was held by the paused or the killed process may run again, but it is still the one job.
     let mut epochs = BTreeMap::new();
     assert!(journal.all("tick").iter().all(|tick| *epochs.entry(tick[0]).or_insert(tick[1]) == tick[1]));
-    assert!(epochs.values().is_sorted() && journal.count("tick") <= epochs.len() + 4);
+    assert!(epochs.values().is_sorted());
+    assert!(journal.count("tick") <= epochs.len() + 4);
 }
 
 #[test]
@@ -68,7 +69,8 @@ fn a_leader_that_leaves_is_succeeded_without_waiting_for_its_lease() {
     assert_eq!((status.members[0].workers, &*status.members[0].handlers), (2, &["echo".to_owned()][..]));
 
     first.leave();
-    assert!(old.has_ended() && terms.recv_timeout(PATIENCE).unwrap().epoch() > old.epoch());
+    assert!(old.has_ended());
+    assert!(terms.recv_timeout(PATIENCE).unwrap().epoch() > old.epoch());
     eventually(|| watcher.status().members.len() == 1 && watcher.status().leader == second.status().member);
 }
 
@@ -90,7 +92,7 @@ fn a_candidate_waits_by_the_holders_lease_and_not_its_own() {
     let (_first, terms) = candidate(config(&nats).lease(NEVER));
     terms.recv_timeout(PATIENCE).unwrap();
     let (_second, terms) = candidate(config(&nats).lease(Duration::from_millis(200)));
-    assert!(terms.recv_timeout(Duration::from_secs(1)).is_err());
+    assert_eq!(terms.recv_timeout(Duration::from_secs(1)).err(), Some(RecvTimeoutError::Timeout));
 }
 
 #[test]
@@ -120,7 +122,8 @@ fn epochs_keep_rising_when_the_bucket_is_made_anew() {
     let old = terms.recv_timeout(PATIENCE).unwrap();
     assert_eq!(request(&nats, "$JS.API.STREAM.DELETE.KV_test_LEAD", "")["success"], true);
     let _remakes_it = client(&nats);
-    assert!(terms.recv_timeout(PATIENCE).unwrap().epoch() > old.epoch() && old.has_ended());
+    assert!(terms.recv_timeout(PATIENCE).unwrap().epoch() > old.epoch());
+    assert!(old.has_ended());
 }
 
 #[test]

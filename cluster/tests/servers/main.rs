@@ -12,6 +12,6 @@ mod lost_writes;
 mod nats;
 mod process;
 mod refusals;
-#[path = "../../../tests/tests/stores/suite.rs"]
+#[path = "../../../tests/tests/stores/suite/mod.rs"]
 mod suite;
 mod support;

@@ -89,7 +89,8 @@ fn credentials_come_from_the_options_or_the_url_and_wrong_ones_are_named() {
     let in_url = |password: &str| config_at(&nats.url().replace("//", &format!("//worker:{password}@")));
     for config in [config(&nats), in_url("wrong-secret")] {
         let error = Cluster::connect(config).unwrap_err();
-        assert!(matches!(error, Error::Unauthorized { .. }) && !format!("{error:?}").contains("secret"), "{error}");
+        assert!(matches!(error, Error::Unauthorized { .. }), "{error}");
+        assert!(!format!("{error:?}").contains("secret"), "{error}");
     }
     let options = ConnectOptions::with_user_and_password("worker".into(), "s@cret".into());
     for config in [config(&nats).connect_options(options), in_url("s%40cret")] {
@@ -145,7 +146,8 @@ fn a_full_queue_refuses_new_jobs_and_drops_no_old_one() {
     let cluster = Cluster::connect(config(&nats).max_queue_bytes(4096).expect_handler("echo")).unwrap();
     let answers = cluster.submit_batch("echo", vec![vec![7; 500]; 20]).unwrap();
     let (accepted, refused): (Vec<_>, Vec<_>) = answers.into_iter().partition(Result::is_ok);
-    assert!(!accepted.is_empty() && !refused.is_empty());
+    assert!(!accepted.is_empty());
+    assert!(!refused.is_empty());
     assert!(refused.iter().all(|refusal| matches!(refusal, Err(Error::QueueFull { .. }))));
     let keyed = cluster.with(JobOptions::new().key("again"));
     assert_says(&keyed.submit("echo", vec![7; 500]).unwrap_err(), "queue is full");
@@ -188,7 +190,8 @@ fn the_largest_payload_passes_and_a_larger_payload_or_result_is_named() {
     let Err(Error::PayloadTooLarge { bytes: 1_048_576, limit }) = cluster.submit("echo", vec![1; 1 << 20]) else {
         panic!()
     };
-    assert!(cluster.submit("echo", vec![1; limit + 1]).is_err());
+    let refusal = cluster.submit("echo", vec![1; limit + 1]).unwrap_err();
+    assert!(matches!(refusal, Error::PayloadTooLarge { bytes, .. } if bytes == limit + 1), "{refusal}");
     let ticket = cluster.submit("echo", vec![1; limit]).unwrap();
     let id = ticket.id();
     assert!(outcome(ticket).unwrap() == vec![1; limit]);

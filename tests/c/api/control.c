@@ -25,7 +25,8 @@ TEST(nodes_come_and_go_and_a_listener_hears_of_it) {
     rootmesh_mesh *mesh = start(config);
     REFUSED(rootmesh_mesh_wait_for_leader(mesh, PATIENCE, NULL, NULL), ROOTMESH_INVALID, "elects no leader");
     uint64_t ids[2], added;
-    CHECK(census(mesh, ROOTMESH_ROLE_ROOT, ids) == 3 && census(mesh, ROOTMESH_ROLE_LEAF, ids) == 4);
+    CHECK(census(mesh, ROOTMESH_ROLE_ROOT, ids) == 3);
+    CHECK(census(mesh, ROOTMESH_ROLE_LEAF, ids) == 4);
 
     rootmesh_events *events;
     const rootmesh_event *event;
@@ -33,7 +34,10 @@ TEST(nodes_come_and_go_and_a_listener_hears_of_it) {
     CHECK(rootmesh_events_next(events, 0, &event) == ROOTMESH_PENDING);
     OK(rootmesh_mesh_add_node(mesh, &added));
     event = next_of_kind(events, ROOTMESH_EVENT_JOINED);
-    CHECK(added == 8 && event->node == 8 && event->role == ROOTMESH_ROLE_LEAF && event->root > 0);
+    CHECK(added == 8);
+    CHECK(event->node == 8);
+    CHECK(event->role == ROOTMESH_ROLE_LEAF);
+    CHECK(event->root > 0);
     OK(rootmesh_mesh_leave(mesh, added));
     CHECK(strstr(next_of_kind(events, ROOTMESH_EVENT_LEFT)->json, "\"why\":\"drained\""));
     OK(rootmesh_mesh_crash_many(mesh, ids, 2));
@@ -73,14 +77,16 @@ TEST(each_term_has_its_task_and_fences_the_one_before) {
     uint64_t leader, epoch;
     sem_wait(&holding);
     OK(rootmesh_mesh_wait_for_leader(mesh, 0, &leader, &epoch));
-    CHECK(term_node == leader && term_epoch == epoch);
+    CHECK(term_node == leader);
+    CHECK(term_epoch == epoch);
 
     rootmesh_events *events;
     OK(rootmesh_mesh_events(mesh, &events));
     OK(rootmesh_mesh_resign(mesh, leader));
     CHECK(next_of_kind(events, ROOTMESH_EVENT_LEADERSHIP_LOST)->epoch == epoch);
     sem_wait(&holding);
-    CHECK(next_of_kind(events, ROOTMESH_EVENT_LEADERSHIP_GAINED)->node == term_node && term_node != leader);
+    CHECK(next_of_kind(events, ROOTMESH_EVENT_LEADERSHIP_GAINED)->node == term_node);
+    CHECK(term_node != leader);
 
     rootmesh_options *stale = rootmesh_options_new();
     OK(rootmesh_options_set_fence(stale, epoch));
@@ -93,8 +99,11 @@ TEST(each_term_has_its_task_and_fences_the_one_before) {
 
 static rootmesh_status tick(rootmesh_job *job, void *last_slot) {
     uint64_t slot = rootmesh_job_slot(job), before = atomic_exchange((_Atomic uint64_t *)last_slot, slot);
-    CHECK(slot > 0 && slot % 5 == 0 && (before == 0 || slot == before + 5));
-    CHECK(rootmesh_job_fence(job) > 0 && *rootmesh_job_payload(job, NULL) == 't');
+    CHECK(slot > 0);
+    CHECK(slot % 5 == 0);
+    CHECK(before == 0 || slot == before + 5);
+    CHECK(rootmesh_job_fence(job) > 0);
+    CHECK(*rootmesh_job_payload(job, NULL) == 't');
     sem_post(&holding);
     return ROOTMESH_OK;
 }

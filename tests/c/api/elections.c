@@ -35,7 +35,10 @@ TEST(every_algorithm_elects_by_name_on_both_runners_and_without_timers_in_a_mesh
             OK(rootmesh_election_leader(election, &leader));
             OK(rootmesh_election_messages(election, &messages));
             CHECK(rootmesh_election_bound(election, &bound) == (bounded ? ROOTMESH_OK : ROOTMESH_NOT_FOUND));
-            CHECK(leader >= 1 && leader <= (smallest ? 1 : 9) && messages >= 8 && messages <= bound);
+            CHECK(leader >= 1);
+            CHECK(leader <= (smallest ? 1 : 9));
+            CHECK(messages >= 8);
+            CHECK(messages <= bound);
             CHECK((rootmesh_election_time(election, &time) == ROOTMESH_OK) == (runner == ROOTMESH_RUNNER_SIMULATOR));
             rootmesh_election_free(election);
         }
@@ -64,7 +67,8 @@ TEST(ghs_gives_the_lightest_tree) {
     size_t size;
     double weight;
     OK(rootmesh_network_from_links(links, 4, &network));
-    CHECK(rootmesh_network_nodes(network) == 4 && rootmesh_network_links(network) == 4);
+    CHECK(rootmesh_network_nodes(network) == 4);
+    CHECK(rootmesh_network_links(network) == 4);
     CHECK(rootmesh_network_ids(network)[0] == 30);
     REFUSED(rootmesh_elect("peterson", network, NULL, &election), ROOTMESH_INVALID, "ghs");
     REFUSED(rootmesh_elect("paxos", network, NULL, &election), ROOTMESH_NOT_FOUND, "paxos");
@@ -72,7 +76,9 @@ TEST(ghs_gives_the_lightest_tree) {
     rootmesh_network_free(network);
     OK(rootmesh_election_tree(election, &tree, &size, &weight));
     const rootmesh_link lightest[] = {{10, 20, -1}, {30, 40, 0}, {10, 30, 2.5}};
-    CHECK(size == 3 && weight == 1.5 && memcmp(tree, lightest, sizeof lightest) == 0);
+    CHECK(size == 3);
+    CHECK(weight == 1.5);
+    CHECK(memcmp(tree, lightest, sizeof lightest) == 0);
     rootmesh_election_free(election);
 }
 
@@ -108,8 +114,12 @@ TEST(options_reach_the_simulator_and_a_refused_run_writes_no_trace) {
     OK(rootmesh_election_announcements(election, &announcements));
     OK(rootmesh_election_time(election, &time));
     OK(rootmesh_election_json(election, &json));
-    CHECK(leader == 9 && announcements == 4 && time == 8 && mentions(json, "messages_by_kind"));
-    CHECK(unlink("trace.jsonl") == 0 && rootmesh_election_tree(election, NULL, NULL, NULL) == ROOTMESH_NOT_FOUND);
+    CHECK(leader == 9);
+    CHECK(announcements == 4);
+    CHECK(time == 8);
+    CHECK(mentions(json, "messages_by_kind"));
+    CHECK(unlink("trace.jsonl") == 0);
+    CHECK(rootmesh_election_tree(election, NULL, NULL, NULL) == ROOTMESH_NOT_FOUND);
     rootmesh_election_free(election);
 
     OK(rootmesh_elect_options_set_trace(options, "no/such/folder"));

@@ -22,11 +22,16 @@ TEST(raft_has_a_new_term_after_its_leader_crashes) {
     OK(rootmesh_election_terms(election, &terms, &count));
     OK(rootmesh_election_leader(election, &leader));
     OK(rootmesh_election_leaderless(election, &leaderless));
-    CHECK(count == 2 && terms[0].until == 3000 && terms[1].until == ROOTMESH_FOREVER);
-    CHECK(terms[1].term > terms[0].term && terms[1].leader == leader && terms[0].leader != leader);
+    CHECK(count == 2);
+    CHECK(terms[0].until == 3000);
+    CHECK(terms[1].until == ROOTMESH_FOREVER);
+    CHECK(terms[1].term > terms[0].term);
+    CHECK(terms[1].leader == leader);
+    CHECK(terms[0].leader != leader);
     CHECK(leaderless == terms[0].at + terms[1].at - 3000);
     OK(rootmesh_election_json(election, &json));
-    CHECK(strstr(json, "\"messages_by_kind\"") && mentions(json, "\"terms\":[{"));
+    CHECK(strstr(json, "\"messages_by_kind\""));
+    CHECK(mentions(json, "\"terms\":[{"));
     rootmesh_election_free(election);
 
     OK(rootmesh_elect("ghs", network, NULL, &election));
@@ -49,7 +54,11 @@ TEST(a_run_that_goes_wrong_still_gives_its_terms) {
     OK(rootmesh_election_run("bully", network, options, &election));
     REFUSED(rootmesh_election_leader(election, &leader), ROOTMESH_ELECTION_FAILED, "lead");
     OK(rootmesh_election_terms(election, &terms, &count));
-    CHECK(count >= 2 && terms[0].leader == 5 && terms[1].leader == 2 && terms[1].at > 1000 && terms[1].until > 4000);
+    CHECK(count >= 2);
+    CHECK(terms[0].leader == 5);
+    CHECK(terms[1].leader == 2);
+    CHECK(terms[1].at > 1000);
+    CHECK(terms[1].until > 4000);
     OK(rootmesh_election_json(election, &json));
     CHECK(mentions(json, "\"violation\""));
     rootmesh_election_free(election);

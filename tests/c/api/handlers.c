@@ -29,7 +29,8 @@ static void destroy_tally(void *state) {
 static rootmesh_status keep_tally(rootmesh_job *job, void *unused) {
     (void)unused;
     tally *mine = rootmesh_job_state(job);
-    CHECK(pthread_equal(mine->thread, pthread_self()) && rootmesh_job_node(job) > 0);
+    CHECK(pthread_equal(mine->thread, pthread_self()));
+    CHECK(rootmesh_job_node(job) > 0);
     if (++mine->jobs == '3') return rootmesh_job_crash(job, NULL);
     return rootmesh_job_write(job, &mine->jobs, 1);
 }
@@ -43,10 +44,12 @@ TEST(state_stays_on_its_thread_and_is_rebuilt_after_a_crash) {
     attach(config, "tally", handler);
     rootmesh_mesh *mesh = start(config);
     CHECK(ends_as(submit(mesh, "tally", "", NULL), ROOTMESH_FAILED, "cold start"));
-    CHECK(yields(submit(mesh, "tally", "", NULL), "1") && yields(submit(mesh, "tally", "", NULL), "2"));
+    CHECK(yields(submit(mesh, "tally", "", NULL), "1"));
+    CHECK(yields(submit(mesh, "tally", "", NULL), "2"));
     CHECK(yields(submit(mesh, "tally", "", NULL), "1"));
     rootmesh_mesh_free(mesh);
-    CHECK(builds == 3 && destroyed == 2);
+    CHECK(builds == 3);
+    CHECK(destroyed == 2);
 }
 
 TEST(a_command_gets_its_settings_and_reports_its_exit) {
@@ -68,7 +71,8 @@ TEST(a_command_gets_its_settings_and_reports_its_exit) {
     char *json;
     CHECK(rootmesh_ticket_done_within(ticket, PATIENCE));
     OK(rootmesh_ticket_json(ticket, &json));
-    CHECK(mentions(json, "\"exit_code\":3") && ends_as(ticket, ROOTMESH_FAILED, "a\\0b"));
+    CHECK(mentions(json, "\"exit_code\":3"));
+    CHECK(ends_as(ticket, ROOTMESH_FAILED, "a\\0b"));
     signal(SIGCHLD, SIG_IGN);
     CHECK(ends_as(submit(mesh, "sh", "", NULL), ROOTMESH_FAILED, "must not ignore SIGCHLD"));
     signal(SIGCHLD, SIG_DFL);
@@ -107,9 +111,11 @@ TEST(a_worker_process_stays_warm_and_is_replaced_when_it_dies_or_retires) {
     rootmesh_mesh *mesh = start(config);
     CHECK(yields(submit(mesh, "worker", ".", NULL), "1"));
     CHECK(ends_as(submit(mesh, "worker", "?", NULL), ROOTMESH_FAILED, "no questions"));
-    CHECK(yields(submit(mesh, "worker", ".", NULL), "3") && yields(submit(mesh, "worker", ".", NULL), "1"));
+    CHECK(yields(submit(mesh, "worker", ".", NULL), "3"));
+    CHECK(yields(submit(mesh, "worker", ".", NULL), "1"));
     CHECK(ends_as(submit(mesh, "worker", "!", NULL), ROOTMESH_CRASHED, "attempt 1"));
-    CHECK(strstr(rootmesh_last_error(), "a stray line") && yields(submit(mesh, "worker", ".", NULL), "1"));
+    CHECK(strstr(rootmesh_last_error(), "a stray line"));
+    CHECK(yields(submit(mesh, "worker", ".", NULL), "1"));
     CHECK(ends_as(submit(mesh, "worker", "~", NULL), ROOTMESH_FAILED, "busy"));
     CHECK(yields(submit(mesh, "worker", ".", NULL), "3"));
     rootmesh_options_free(once);

@@ -47,7 +47,8 @@ TEST(a_function_fails_crashes_and_is_retried_as_a_handler_is) {
     CHECK(ends_as(misbehaving(mesh, "fail", NULL), ROOTMESH_FAILED, "not yet"));
     CHECK(ends_as(misbehaving(mesh, "status", NULL), ROOTMESH_FAILED, "status -7"));
     CHECK(ends_as(misbehaving(mesh, "greedy", NULL), ROOTMESH_FAILED, "no room"));
-    CHECK(counter(mesh, "failed") == 3 && counter(mesh, "succeeded") == 0);
+    CHECK(counter(mesh, "failed") == 3);
+    CHECK(counter(mesh, "succeeded") == 0);
 
     rootmesh_options *options = rootmesh_options_new();
     OK(rootmesh_options_set_retry_on_error(options, true));
@@ -99,8 +100,11 @@ TEST(urgent_jobs_go_first_and_a_full_mesh_says_so) {
     REFUSED(rootmesh_mesh_submit_fn(mesh, echo, NULL, NULL, options, NULL), ROOTMESH_FULL, "max_jobs");
     REFUSED(rootmesh_ticket_wait(high, 1, NULL, NULL), ROOTMESH_PENDING, "1 ms");
 
-    CHECK(rootmesh_ticket_cancel(blocker) && !rootmesh_ticket_cancel(blocker));
-    CHECK(ends_as(blocker, ROOTMESH_CANCELLED, "cancelled") && yields(high, "0") && yields(low, "1"));
+    CHECK(rootmesh_ticket_cancel(blocker));
+    CHECK(!rootmesh_ticket_cancel(blocker));
+    CHECK(ends_as(blocker, ROOTMESH_CANCELLED, "cancelled"));
+    CHECK(yields(high, "0"));
+    CHECK(yields(low, "1"));
     rootmesh_options_free(options);
     rootmesh_mesh_free(mesh);
 }
@@ -111,7 +115,9 @@ TEST(one_key_gives_one_job) {
     OK(rootmesh_options_set_key(options, "k"));
     rootmesh_ticket *first = submit(mesh, "echo", "a", options), *second = submit(mesh, "echo", "a", options);
     CHECK(rootmesh_ticket_id(first) == rootmesh_ticket_id(second));
-    CHECK(yields(first, "a") && yields(second, "a") && counter(mesh, "submitted") == 1);
+    CHECK(yields(first, "a"));
+    CHECK(yields(second, "a"));
+    CHECK(counter(mesh, "submitted") == 1);
     REFUSED(rootmesh_mesh_submit_with(mesh, "echo", "b", 1, options, NULL), ROOTMESH_INVALID, "another payload");
     rootmesh_options_free(options);
     rootmesh_mesh_free(mesh);
@@ -123,11 +129,14 @@ TEST(a_batch_gives_its_tickets_in_order_or_none) {
     size_t lengths[] = {3, 0, 5};
     rootmesh_ticket *tickets[3];
     OK(rootmesh_mesh_submit_batch(mesh, "echo", payloads, lengths, 3, NULL, tickets));
-    CHECK(yields(tickets[0], "one") && yields(tickets[1], "") && yields(tickets[2], "three"));
+    CHECK(yields(tickets[0], "one"));
+    CHECK(yields(tickets[1], ""));
+    CHECK(yields(tickets[2], "three"));
     lengths[1] = 1;
     REFUSED(rootmesh_mesh_submit_batch(mesh, "echo", payloads, lengths, 3, NULL, tickets), ROOTMESH_INVALID, "null");
     OK(rootmesh_mesh_submit_batch(mesh, "echo", NULL, NULL, 0, NULL, NULL));
-    CHECK(tickets[0] == NULL && counter(mesh, "submitted") == 3);
+    CHECK(tickets[0] == NULL);
+    CHECK(counter(mesh, "submitted") == 3);
     rootmesh_mesh_free(mesh);
 }
 
@@ -158,16 +167,21 @@ TEST(payloads_and_results_cross_without_a_copy) {
     size_t length;
     OK(rootmesh_mesh_submit_owned(mesh, "locate", greeting, 5, &released, count, NULL, &ticket));
     OK(rootmesh_ticket_wait(ticket, PATIENCE, &result, &length));
-    CHECK(length == sizeof addresses && released == 1);
+    CHECK(length == sizeof addresses);
+    CHECK(released == 1);
     memcpy(addresses, result, length);
-    CHECK(addresses[0] == (const uint8_t *)greeting && addresses[1] == result);
+    CHECK(addresses[0] == (const uint8_t *)greeting);
+    CHECK(addresses[1] == result);
     rootmesh_ticket_free(ticket);
 
     OK(rootmesh_mesh_submit_fn(mesh, greet, &released, NULL, NULL, &ticket));
     OK(rootmesh_ticket_wait(ticket, PATIENCE, &result, NULL));
-    CHECK(result == (const uint8_t *)greeting && released == 1);
-    CHECK(yields(ticket, "hello") && released == 2);
-    CHECK(yields(submit(mesh, "greet", "", NULL), "hello") && released == 3);
+    CHECK(result == (const uint8_t *)greeting);
+    CHECK(released == 1);
+    CHECK(yields(ticket, "hello"));
+    CHECK(released == 2);
+    CHECK(yields(submit(mesh, "greet", "", NULL), "hello"));
+    CHECK(released == 3);
     rootmesh_mesh_free(mesh);
 }
 
@@ -185,6 +199,7 @@ TEST(a_job_waits_for_its_child_on_one_worker) {
     rootmesh_ticket *ticket;
     REFUSED(rootmesh_mesh_current(&none), ROOTMESH_NOT_FOUND, "no mesh");
     OK(rootmesh_mesh_submit_fn(mesh, delegate, NULL, NULL, NULL, &ticket));
-    CHECK(yields(ticket, "") && yields(submit(mesh, "echo", "alive", NULL), "alive"));
+    CHECK(yields(ticket, ""));
+    CHECK(yields(submit(mesh, "echo", "alive", NULL), "alive"));
     rootmesh_mesh_free(mesh);
 }

@@ -124,7 +124,10 @@ TEST(a_group_is_counted_awaited_and_cancelled_and_outlives_its_mesh) {
     rootmesh_mesh_free(mesh);
     OK(rootmesh_group_wait(group, PATIENCE));
     OK(rootmesh_group_counts(group, &unfinished, &succeeded, &cancelled, &failed));
-    CHECK(unfinished == 0 && succeeded == 1 && cancelled == 2 && failed == 0);
+    CHECK(unfinished == 0);
+    CHECK(succeeded == 1);
+    CHECK(cancelled == 2);
+    CHECK(failed == 0);
     rootmesh_group_free(group);
     rootmesh_options_free(member);
 }
@@ -191,7 +194,8 @@ TEST(limits_hold_jobs_back_without_a_worker_and_the_running_one_shows_its_progre
 
     uint64_t done, total;
     OK(rootmesh_ticket_progress(first, &done, &total));
-    CHECK(done == 3 && total == 10);
+    CHECK(done == 3);
+    CHECK(total == 10);
     REFUSED(rootmesh_ticket_progress(second, NULL, NULL), ROOTMESH_NOT_FOUND, "not running");
     rootmesh_stored_job *waiting;
     OK(rootmesh_mesh_find(mesh, rootmesh_ticket_id(second), &waiting));
@@ -199,7 +203,8 @@ TEST(limits_hold_jobs_back_without_a_worker_and_the_running_one_shows_its_progre
     rootmesh_stored_job_free(waiting);
     sem_post(&go);
     sem_post(&go);
-    CHECK(yields(first, "") && yields(second, ""));
+    CHECK(yields(first, ""));
+    CHECK(yields(second, ""));
     rootmesh_ticket_free(too_soon);
     rootmesh_options_free(options);
     rootmesh_mesh_free(mesh);

@@ -42,7 +42,8 @@ static void list_find_retry_and_cancel(const char *path) {
 
     rootmesh_stored_job *job;
     OK(rootmesh_mesh_find(mesh, old, &job));
-    CHECK(job->payload_length == 3 && memcmp(job->payload, "old", 3) == 0);
+    CHECK(job->payload_length == 3);
+    CHECK(memcmp(job->payload, "old", 3) == 0);
     CHECK(job->state == ROOTMESH_STATE_FAILED);
     CHECK(job->status == ROOTMESH_FAILED);
     CHECK(job->attempts == 1);
@@ -92,7 +93,8 @@ TEST(a_stop_keeps_a_job_for_the_next_life) {
 
 TEST(a_store_that_cannot_be_used_is_refused_with_its_cause) {
     FILE *notes = fopen("notes.txt", "w");
-    CHECK(fputs("milk", notes) >= 0 && fclose(notes) == 0);
+    CHECK(fputs("milk", notes) >= 0);
+    CHECK(fclose(notes) == 0);
     rootmesh_config *config = stored_config("notes.txt");
     rootmesh_mesh *mesh;
     REFUSED(rootmesh_mesh_start(config, &mesh), ROOTMESH_STORE, "not a Rootmesh store");
@@ -132,7 +134,8 @@ static _Noreturn void fork_and_die(int report, int stay) {
 
 TEST(a_forked_child_neither_uses_nor_closes_the_file_nor_hides_its_parents_death) {
     int report[2], stay[2];
-    CHECK(pipe(report) == 0 && pipe(stay) == 0);
+    CHECK(pipe(report) == 0);
+    CHECK(pipe(stay) == 0);
     pid_t host = fork();
     if (host == 0) close(stay[1]), fork_and_die(report[1], stay[0]);
     close(report[1]);

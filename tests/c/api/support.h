@@ -14,7 +14,7 @@
 
 #define CHECK(claim) ((claim) ? (void)0 : fail(__FILE__, __LINE__, #claim))
 #define OK(call) CHECK((call) == ROOTMESH_OK)
-#define REFUSED(call, status, words) CHECK((call) == (status) && strstr(rootmesh_last_error(), words))
+#define REFUSED(call, status, words) (CHECK((call) == (status)), CHECK(strstr(rootmesh_last_error(), words)))
 
 /* Defines a test, which main runs. */
 #define TEST(name)                                                                      \

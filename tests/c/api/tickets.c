@@ -34,8 +34,11 @@ TEST(a_callback_and_waiting_threads_all_get_the_one_outcome) {
     sem_wait(&holding);
     CHECK(rootmesh_ticket_cancel(ticket));
     for (int i = 0; i < 3; i++) pthread_join(waiters[i], NULL);
-    CHECK(first.heard == 1 && first.status == ROOTMESH_CANCELLED && first.destroyed == 1);
-    CHECK(second.heard == 0 && second.destroyed == 1);
+    CHECK(first.heard == 1);
+    CHECK(first.status == ROOTMESH_CANCELLED);
+    CHECK(first.destroyed == 1);
+    CHECK(second.heard == 0);
+    CHECK(second.destroyed == 1);
     rootmesh_ticket_free(ticket);
     rootmesh_mesh_free(mesh);
 }
@@ -60,7 +63,11 @@ TEST(every_destructor_runs_once_while_nodes_crash) {
     }
     CHECK(counter(mesh, "crashes") > 0);
     rootmesh_mesh_free(mesh);
-    CHECK(payloads == JOBS && functions == JOBS && all.heard == JOBS && all.destroyed == JOBS && handlers == 0);
+    CHECK(payloads == JOBS);
+    CHECK(functions == JOBS);
+    CHECK(all.heard == JOBS);
+    CHECK(all.destroyed == JOBS);
+    CHECK(handlers == 0);
     rootmesh_mesh_free(twin);
     CHECK(handlers == 1);
 }
@@ -83,17 +90,21 @@ TEST(a_ticket_outlives_its_mesh) {
     rootmesh_options *later = rootmesh_options_new();
     OK(rootmesh_options_set_delay(later, 10 * PATIENCE));
     rootmesh_ticket *done = submit(mesh, "echo", "kept", NULL), *cut = submit(mesh, "echo", "", later);
-    CHECK(rootmesh_ticket_done_within(done, PATIENCE) && !rootmesh_ticket_done_within(cut, 0));
+    CHECK(rootmesh_ticket_done_within(done, PATIENCE));
+    CHECK(!rootmesh_ticket_done_within(cut, 0));
     uint64_t cut_short, abandoned;
     OK(rootmesh_mesh_shutdown(mesh, 0, &cut_short, &abandoned));
-    CHECK(cut_short == 1 && abandoned == 0);
+    CHECK(cut_short == 1);
+    CHECK(abandoned == 0);
     REFUSED(rootmesh_mesh_submit(mesh, "echo", "", 0, NULL), ROOTMESH_SHUT_DOWN, "shut down");
     rootmesh_mesh_free(mesh);
 
     listener late = {0};
     OK(rootmesh_ticket_on_done(cut, hear, &late, NULL));
-    CHECK(late.status == ROOTMESH_SHUT_DOWN && !rootmesh_ticket_cancel(cut));
-    CHECK(yields(done, "kept") && ends_as(cut, ROOTMESH_SHUT_DOWN, "shut down"));
+    CHECK(late.status == ROOTMESH_SHUT_DOWN);
+    CHECK(!rootmesh_ticket_cancel(cut));
+    CHECK(yields(done, "kept"));
+    CHECK(ends_as(cut, ROOTMESH_SHUT_DOWN, "shut down"));
     rootmesh_options_free(later);
 }
 
@@ -110,10 +121,12 @@ TEST(a_queue_is_readable_exactly_while_it_has_tags) {
     for (int i = 0; i < JOBS; i++) {
         CHECK(poll(&entry, 1, PATIENCE) == 1);
         OK(rootmesh_queue_next(queue, &tag));
-        CHECK(rootmesh_ticket_done_within(tickets[tag], 0) && yields(tickets[tag], "q"));
+        CHECK(rootmesh_ticket_done_within(tickets[tag], 0));
+        CHECK(yields(tickets[tag], "q"));
         tickets[tag] = NULL;
     }
-    CHECK(poll(&entry, 1, 0) == 0 && rootmesh_queue_next(queue, &tag) == ROOTMESH_PENDING);
+    CHECK(poll(&entry, 1, 0) == 0);
+    CHECK(rootmesh_queue_next(queue, &tag) == ROOTMESH_PENDING);
 
     rootmesh_ticket *orphan = submit(mesh, "hold", "", NULL);
     OK(rootmesh_queue_watch(queue, orphan, 0));
@@ -130,7 +143,10 @@ static rootmesh_status refuse(rootmesh_job *job, void *unused) {
 }
 
 static void on_failure(uint64_t job, const char *handler, rootmesh_status status, const char *message, void *heard) {
-    CHECK(job == 2 && !strcmp(handler, "refuse") && status == ROOTMESH_FAILED && !strcmp(message, "unwanted"));
+    CHECK(job == 2);
+    CHECK(!strcmp(handler, "refuse"));
+    CHECK(status == ROOTMESH_FAILED);
+    CHECK(!strcmp(message, "unwanted"));
     count(heard);
 }
 
@@ -150,7 +166,8 @@ TEST(an_unread_failure_goes_to_the_hook_or_else_to_the_log) {
         CHECK(ends_as(submit(mesh, "refuse", "", NULL), ROOTMESH_FAILED, "unwanted"));
         OK(rootmesh_mesh_submit(mesh, "refuse", NULL, 0, NULL));
         rootmesh_mesh_free(mesh);
-        CHECK(log.heard == 1 && hooked == with_hook);
+        CHECK(log.heard == 1);
+        CHECK(hooked == with_hook);
     }
     OK(rootmesh_set_log(0, NULL, NULL, NULL));
     CHECK(log.destroyed == 1);
@@ -170,7 +187,9 @@ TEST(a_forked_child_is_refused_and_can_free_the_mesh) {
         _exit(0);
     }
     int status;
-    CHECK(waitpid(child, &status, 0) == child && status == 0 && rootmesh_ticket_cancel(ticket));
+    CHECK(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+    CHECK(rootmesh_ticket_cancel(ticket));
     rootmesh_ticket_free(ticket);
     rootmesh_mesh_free(mesh);
 }

@@ -135,7 +135,8 @@ TEST(a_group_counts_its_jobs_and_their_children_and_cancels_later_ones) {
     mesh.submit([] { Mesh::current().submit([] {}); }, member);
     const auto failing = mesh.submit([] { throw ParseError{4}; }, member);
     const GroupCounts counts = group.wait();
-    assert(counts.succeeded == 2 && counts.failed == 1);
+    assert(counts.succeeded == 2);
+    assert(counts.failed == 1);
     assert(caught<ParseError>([&] { failing.get(); }));
 
     const auto delayed = mesh.submit([] {}, Options().group(group).delay(1h));

@@ -41,7 +41,8 @@ TEST(loops_nest_and_run_inside_jobs_that_hold_every_worker) {
         const auto row = [&](int) { return mesh.parallel_reduce(0, 100, 0, [](int i) { return i; }); };
         const auto table = [&] { return mesh.parallel_reduce(0, 20, 0, row); };
         const auto first = mesh.submit(table), second = mesh.submit(table);
-        assert(first.get() == 99000 && second.get() == 99000);
+        assert(first.get() == 99000);
+        assert(second.get() == 99000);
     }
 }
 

@@ -81,7 +81,9 @@ fn a_long_run_shows_its_two_ends() {
     let report = Checker::new().initiators([1]).run(&Bug::LessOrEqual, &ascending("ring:100")).unwrap();
     let text = report.to_string();
     assert_eq!(report.counterexample().unwrap().steps().len(), 101);
-    assert!(text.contains("41 more steps") && text.contains(" 101. node 1 receives") && text.lines().count() < 70);
+    assert!(text.contains("41 more steps"));
+    assert!(text.contains(" 101. node 1 receives"));
+    assert!(text.lines().count() < 70);
 }
 
 #[test]

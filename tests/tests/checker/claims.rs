@@ -233,7 +233,8 @@ fn among_named_nodes_a_leader_goes_by_its_name() {
     let ring = ascending("ring:3").with_names(["Reno", "Omaha", "Tulsa"].map(String::from).to_vec()).unwrap();
     let report = Checker::new().run(&Bug::ComparesTheWrongWay, &ring).unwrap().to_string();
     let words = r#""Tulsa" won, but the algorithm declares that the winner is "Reno""#;
-    assert!(report.contains(words) && report.contains("names Tulsa as leader"), "{report}");
+    assert!(report.contains(words), "{report}");
+    assert!(report.contains("names Tulsa as leader"), "{report}");
     let text = traced(&Bug::ComparesTheWrongWay, &ring, simulated(0)).1;
     assert_eq!(Trace::read(text.as_bytes()).unwrap().end.violation.unwrap(), words);
 }
@@ -297,7 +298,8 @@ fn a_wrong_runs_trace_says_which_step_is_the_violation() {
     }
     for trace in traces(Bug::StartsTwice) {
         let step = trace.end.violation_step.unwrap();
-        assert!(own_before(&trace, step - 1) <= 6 && own_before(&trace, step) > 6, "step {step}");
+        assert!(own_before(&trace, step - 1) <= 6, "step {step}");
+        assert!(own_before(&trace, step) > 6, "step {step}");
     }
     for trace in traces(Bug::PanicsWhenBeaten) {
         assert!(blamed(&trace).state.is_null());

@@ -59,7 +59,8 @@ fn hurrying_changes_neither_verdict_nor_counts() {
         wrong += usize::from(!report.is_ok());
         varying += usize::from(report.messages.is_some_and(|messages| messages.start() < messages.end()));
     }
-    assert!(wrong > 15 && varying > 50, "the cases are too tame: {wrong} wrong, {varying} varying");
+    assert!(wrong > 15, "the cases are too tame: {wrong} wrong, {varying} varying");
+    assert!(varying > 50, "the cases are too tame: {wrong} wrong, {varying} varying");
 }
 
 #[test]

@@ -37,8 +37,11 @@ fn a_long_check_reports_its_progress() {
     // Only the calling thread reports, and another could do all the work while that one has no core.
     let checker = Checker::new().threads(1);
     let report = checker.run_with_progress(&ChangRoberts, &ascending("ring:150"), |now| seen.push(now)).unwrap();
-    assert!(seen.len() >= 2 && seen.is_sorted_by(|a, b| a.states < b.states && a.memory < b.memory));
-    assert!(seen.iter().all(|now| now.states <= report.states && now.cases == 1));
+    assert!(seen.len() >= 2);
+    assert!(seen.is_sorted_by(|a, b| a.states < b.states));
+    assert!(seen.is_sorted_by(|a, b| a.memory < b.memory));
+    assert!(seen.iter().all(|now| now.states <= report.states));
+    assert!(seen.iter().all(|now| now.cases == 1));
 }
 
 #[test]

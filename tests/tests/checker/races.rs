@@ -88,7 +88,8 @@ fn the_checker_agrees_with_plain_recursion() {
         wrong += usize::from(expected.is_none());
         varying += usize::from(expected.is_some_and(|(fewest, most)| fewest < most));
     }
-    assert!(wrong > 30 && varying > 30, "the cases are too tame: {wrong} wrong, {varying} varying");
+    assert!(wrong > 30, "the cases are too tame: {wrong} wrong, {varying} varying");
+    assert!(varying > 30, "the cases are too tame: {wrong} wrong, {varying} varying");
 }
 
 #[test]

@@ -42,7 +42,8 @@ fn ids_are_placed_by_the_order_and_ascend_along_next() {
     assert_eq!((ring.ids(), ring.far_end(0, Port::NEXT)), (&[1, 2, 3, 4][..], (1, Port::PREV)));
     assert_eq!("Descending".parse::<Order>().unwrap().ids(4, 0), [4, 3, 2, 1]);
     let mut shuffled = Order::Random.ids(50, 1);
-    assert!(shuffled == Order::Random.ids(50, 1) && shuffled != Order::Random.ids(50, 2));
+    assert_eq!(shuffled, Order::Random.ids(50, 1));
+    assert_ne!(shuffled, Order::Random.ids(50, 2));
     shuffled.sort();
     assert_eq!(shuffled, Order::Ascending.ids(50, 0));
 }
@@ -76,7 +77,8 @@ fn a_bad_or_oversized_generator_is_refused_with_its_cause() {
         let message = text.parse::<Generator>().unwrap_err().to_string();
         assert!(message.contains(expected), "{text}: {message}");
     }
-    assert!(Generator::Complete(u64::MAX).build(Order::Random, 0).is_err());
+    let refusal = Generator::Complete(u64::MAX).build(Order::Random, 0).unwrap_err();
+    assert!(refusal.to_string().contains("past the limit of 10000000 nodes"), "{refusal}");
 }
 
 #[test]
@@ -85,7 +87,8 @@ fn other_ids_keep_the_links_and_must_fit() {
     assert_eq!((star.ids(), star.degree(0), star.site(0).link_key(Port(1)).smaller), (&[9, 0, 4][..], 2, 4));
     assert_eq!(star.clone().with_ids([1, 2]).unwrap_err(), NetworkError::IdCount { ids: 2, nodes: 3 });
     assert_eq!(star.with_ids([1, 2, 1]).unwrap_err(), NetworkError::RepeatedId { id: 1 });
-    assert!(Generator::Ring(3).build_with_ids(vec![1, 2], 0).is_err());
+    let refusal = Generator::Ring(3).build_with_ids(vec![1, 2], 0).unwrap_err();
+    assert_eq!(refusal, NetworkError::IdCount { ids: 2, nodes: 3 });
 }
 
 #[test]

@@ -23,7 +23,8 @@ fn arrivals(options: Options) -> Vec<Vec<(u64, f64)>> {
 #[test]
 fn fifo_links_keep_their_order_and_unordered_links_do_not() {
     let in_order = |options| arrivals(options).iter().all(|link| link.is_sorted_by_key(|&(number, _)| number));
-    assert!(in_order(simulated(1)) && in_order(Options::new().delays(Delays::Unit)));
+    assert!(in_order(simulated(1)));
+    assert!(in_order(Options::new().delays(Delays::Unit)));
     assert!(!in_order(simulated(1).unordered(true)));
 }
 

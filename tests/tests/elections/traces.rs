@@ -182,7 +182,8 @@ fn a_trace_that_cannot_be_written_fails_the_run() {
         for ring in ["ring:2", "ring:50"] {
             let options = Options::new().runner(runner).trace(io::Cursor::new([0; 100]));
             let error = algorithm("lelann").elect(&ascending(ring), &options).unwrap_err();
-            assert!(matches!(error, ElectionError::TraceUnwritten { .. }) && error.is_refusal(), "{error}");
+            assert!(matches!(error, ElectionError::TraceUnwritten { .. }), "{error}");
+            assert!(error.is_refusal(), "{error}");
         }
     }
 }

@@ -40,11 +40,13 @@ fn random_weights_are_distinct_follow_the_seed_and_keep_the_network() {
         let (plain, weighted) = (ascending(text), ascending(text).with_random_weights(1));
         let mut weights = Vec::from_iter(weighted.each_link().map(|link| link.weight as usize));
         weights.sort_unstable();
-        assert!(weights.into_iter().eq(1..=plain.links()) && weighted.shape() == plain.shape(), "{text}");
+        assert!(weights.into_iter().eq(1..=plain.links()), "{text}");
+        assert_eq!(weighted.shape(), plain.shape(), "{text}");
         assert!(algorithm("ghs").elect(&weighted, &simulated(0)).is_ok(), "{text}");
     }
     let links = |seed| Vec::from_iter(ascending("complete:6").with_random_weights(seed).each_link());
-    assert!(links(1) == links(1) && links(1) != links(2));
+    assert_eq!(links(1), links(1));
+    assert_ne!(links(1), links(2));
 }
 
 #[test]

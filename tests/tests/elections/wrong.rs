@@ -74,7 +74,8 @@ fn ends_in(script: Script, expected: impl Fn(&ElectionError) -> bool) {
     for runner in RUNNERS {
         let options = Options::new().runner(runner).initiators([1]).max_messages(500);
         let error = script.elect(&ring(), &options).unwrap_err();
-        assert!(expected(&error) && !error.is_refusal(), "{runner:?}: {error:?}");
+        assert!(expected(&error), "{runner:?}: {error:?}");
+        assert!(!error.is_refusal(), "{runner:?}: {error:?}");
         let (result, text) = traced(&script, &ring(), options);
         let error = result.unwrap_err();
         assert!(expected(&error), "{runner:?}, traced: {error:?}");

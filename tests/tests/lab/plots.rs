@@ -44,6 +44,7 @@ fn equal_means_and_equal_bounds_each_show_in_a_colour_of_their_own() {
 #[test]
 fn the_legend_says_which_algorithms_escape_the_lower_bounds() {
     let svg = Sweep::new(Family::Ring, [8]).trials(1).run(&[&ChangRoberts, &Ghs]).unwrap().svg();
-    assert!(svg.contains("ghs *") && svg.contains("* knows its neighbours"));
+    assert!(svg.contains("ghs *"));
+    assert!(svg.contains("* knows its neighbours"));
     assert!(!plot_of_copies(1).contains('*'));
 }

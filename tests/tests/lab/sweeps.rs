@@ -22,7 +22,8 @@ fn over_all_orders_of_eight_ids_chang_roberts_meets_the_lower_bound_and_no_one_w
     assert_eq!([best.time_bound, row("lelann").time_bound, row("peterson").time_bound], [Some(16), Some(16), None]);
     assert_eq!(row("lelann").mean_messages, 64.0);
     assert!(row("peterson").mean_messages > eight_h_eight);
-    assert!(report.rows.iter().all(|row| row.mean_messages >= eight_h_eight && row.runs_over_bound == 0));
+    assert!(report.rows.iter().all(|row| row.mean_messages >= eight_h_eight));
+    assert!(report.rows.iter().all(|row| row.runs_over_bound == 0));
 }
 
 #[test]
@@ -177,5 +178,6 @@ fn a_name_stays_text_in_the_csv_and_the_svg() {
     assert!(csv.starts_with("algorithm,order,nodes,links,runs,min_messages,mean_messages,max_messages,bound,"));
     assert!(csv.contains("\n\"'=1,\"\"<b>&\u{1b}\",ascending,4,4,1,10,10.0,10,0,"), "{csv}");
     let svg = report.svg();
-    assert!(svg.contains("=1,&quot;&lt;b&gt;&amp;") && !svg.contains(['\u{1b}']));
+    assert!(svg.contains("=1,&quot;&lt;b&gt;&amp;"));
+    assert!(!svg.contains(['\u{1b}']));
 }

@@ -67,7 +67,8 @@ fn room_can_be_awaited_and_a_dropped_future_submits_nothing() {
     let context = &mut Context::from_waker(Waker::noop());
     let mut dropped = Box::pin(is_send(mesh.submit_fn_async(|_| ())));
     let mut kept = pin!(is_send(mesh.submit_async("echo", "kept")));
-    assert!(dropped.as_mut().poll(context).is_pending() && kept.as_mut().poll(context).is_pending());
+    assert!(dropped.as_mut().poll(context).is_pending());
+    assert!(kept.as_mut().poll(context).is_pending());
     gate.open();
     drop(dropped);
     assert_eq!(block_on(async { kept.await.unwrap().await }).unwrap(), b"kept");

@@ -45,10 +45,8 @@ fn death_by_a_signal_is_a_crash_that_costs_no_worker() {
     let mesh = with_script(one_worker(), "echo last words >&2; kill -SEGV $$");
     let error = outcome(mesh.submit("sh", "").unwrap()).unwrap_err();
     assert!(matches!(error, JobError::Crashed { attempts: 3, signal: Some(11), .. }));
-    assert!(
-        error.to_string().contains("sh was killed by signal 11 (SIGSEGV)")
-            && error.to_string().ends_with("\nlast words")
-    );
+    assert!(error.to_string().contains("sh was killed by signal 11 (SIGSEGV)"));
+    assert!(error.to_string().ends_with("\nlast words"));
     assert_eq!(mesh.snapshot().counters.worker_restarts, 0);
 }
 

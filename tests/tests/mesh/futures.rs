@@ -113,7 +113,8 @@ fn a_future_that_panics_is_a_crash() {
     let mesh = builder.task(task).start().unwrap();
     assert_eq!(output(mesh.job(WAIT, &2).submit().unwrap()), Ok(0));
     let error = output(mesh.job(WAIT, &3).submit().unwrap()).unwrap_err();
-    assert!(matches!(error, JobError::Crashed { .. }) && error.to_string().contains("poison"), "{error}");
+    assert!(matches!(error, JobError::Crashed { .. }), "{error}");
+    assert!(error.to_string().contains("poison"), "{error}");
 }
 
 #[test]
@@ -124,7 +125,8 @@ fn a_future_that_its_runtime_drops_is_a_crash() {
     assert_eq!(next(&told), "began");
     drop(runtime);
     let error = output(ticket).unwrap_err();
-    assert!(matches!(error, JobError::Crashed { .. }) && error.to_string().contains("runtime"), "{error}");
+    assert!(matches!(error, JobError::Crashed { .. }), "{error}");
+    assert!(error.to_string().contains("runtime"), "{error}");
 }
 
 #[test]

@@ -83,7 +83,11 @@ fn when_the_system_refuses_a_thread_the_caller_hears_and_no_job_is_stranded() {
         assert!(matches!(mesh.add_node(), Err(Error::ThreadRefused { .. })));
         // The old worker keeps its stack, so the restart is refused until the gate opens.
         mesh.crash(leaf).unwrap();
-        assert!(mesh.wait_until_settled(Duration::from_millis(50)).is_err());
+        let timeout = Duration::from_millis(50);
+        assert_eq!(
+            mesh.wait_until_settled(timeout),
+            Err(Error::WaitTimedOut { awaited: "the mesh to settle", timeout })
+        );
         gate.open();
         assert_eq!(outcome(ticket), Ok(leaf));
         let crashes_once = mesh.submit_fn(|job| (job.attempt() == 1).then(|| job.crash("once"))).unwrap();

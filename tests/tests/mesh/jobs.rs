@@ -45,7 +45,8 @@ fn a_job_in_back_off_or_delay_holds_no_worker_and_starts_no_sooner_than_it_shoul
         Instant::now()
     });
     assert!(outcome(ticket.unwrap()).unwrap() >= submitted + 4 * MOMENT);
-    assert!(waiting.cancel() && delayed.cancel());
+    assert!(waiting.cancel());
+    assert!(delayed.cancel());
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn ids(mesh: &Mesh, filter: Filter) -> Vec<u64> {
 #[test]
 fn a_failed_job_is_kept_whole_and_its_retry_is_a_new_job() {
     let (mesh, given) = (flaky().measure_latency(true).start().unwrap(), options().attempts(2).retry_on_error(true));
-    outcome(mesh.with(given.clone()).submit("mail", "letter").unwrap()).unwrap_err();
+    assert_eq!(outcome(mesh.with(given.clone()).submit("mail", "letter").unwrap()), Err(JobError::failed("down 2")));
     let job = mesh.find(JobId(1)).unwrap();
     assert_eq!(
         (&*job.handler, job.payload.as_deref(), job.options, job.attempts),
@@ -38,7 +38,7 @@ fn a_failed_job_is_kept_whole_and_its_retry_is_a_new_job() {
 #[test]
 fn jobs_are_listed_by_state_and_handler_in_pages_and_cancelled_by_id() {
     let (mesh, gate) = (flaky().start().unwrap(), Gate::new());
-    outcome(mesh.submit("mail", "").unwrap()).unwrap_err();
+    assert_eq!(outcome(mesh.submit("mail", "").unwrap()), Err(JobError::failed("down 1")));
     outcome(mesh.with(options().key("k")).submit("echo", "").unwrap()).unwrap();
     gate.occupy(&mesh);
     let waiting = mesh.submit("echo", "unfinished").unwrap();
@@ -63,8 +63,11 @@ fn jobs_are_listed_by_state_and_handler_in_pages_and_cancelled_by_id() {
 #[test]
 fn a_call_on_a_job_that_cannot_serve_it_says_why() {
     let mesh = flaky().max_failed_bytes(10_000).start().unwrap();
-    outcome(mesh.submit("mail", vec![0; 20_000]).unwrap()).unwrap_err();
-    outcome(mesh.submit_fn(|_| blow_up::<()>("closure")).unwrap()).unwrap_err();
+    assert_eq!(outcome(mesh.submit("mail", vec![0; 20_000]).unwrap()), Err(JobError::failed("down 1")));
+    assert_eq!(
+        outcome(mesh.submit_fn(|_| blow_up::<()>("closure")).unwrap()),
+        Err(JobError::crashed(3, "panicked: closure"))
+    );
     mesh.with(options().delay(NEVER)).submit("echo", "").unwrap();
     for (id, why) in [(1, "payload is gone"), (2, "closure"), (3, "unfinished"), (4, "there is no job 4")] {
         let refusal = mesh.retry(JobId(id)).unwrap_err().to_string();
@@ -76,7 +79,7 @@ fn a_call_on_a_job_that_cannot_serve_it_says_why() {
 #[test]
 fn failed_jobs_go_when_their_time_is_up() {
     let mesh = flaky().keep_failed(Duration::ZERO).start().unwrap();
-    outcome(mesh.submit("mail", "").unwrap()).unwrap_err();
+    assert_eq!(outcome(mesh.submit("mail", "").unwrap()), Err(JobError::failed("down 1")));
     assert_eq!(mesh.find(JobId(1)), Err(Error::UnknownJob { id: JobId(1) }));
 }
 

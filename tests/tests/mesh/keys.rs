@@ -54,7 +54,9 @@ fn a_uid_is_the_same_in_each_attempt_and_differs_between_jobs_and_meshes() {
         let builder = one_worker()
             .handler("a", move |job| Ok(tell.send(job.uid()).map(|()| job.crash("again")).map(|()| vec![])?));
         let mesh = builder.start().unwrap().with(options().attempts(2));
-        (0..2).for_each(|_| _ = outcome(mesh.submit("a", "").unwrap()).unwrap_err());
+        for _ in 0..2 {
+            assert_eq!(outcome(mesh.submit("a", "").unwrap()), Err(JobError::crashed(2, "again")));
+        }
     }
     let uids: Vec<_> = told.try_iter().collect();
     assert!(uids.chunks(2).all(|attempts| attempts[0] == attempts[1]), "{uids:?}");

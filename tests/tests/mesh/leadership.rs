@@ -21,7 +21,8 @@ fn every_algorithm_elects_the_next_leader_by_messages_between_roots() {
         mesh.kill(first.node).unwrap();
         assert_ne!(mesh.snapshot().leader, Some(first.node));
         let second = mesh.wait_for_leader(PATIENCE).unwrap();
-        assert!(second.epoch > first.epoch && second.node != first.node, "{algorithm:?}");
+        assert!(second.epoch > first.epoch, "{algorithm:?}");
+        assert_ne!(second.node, first.node, "{algorithm:?}");
         assert!(mesh.snapshot().counters.election_messages >= before.election_messages + 4, "{algorithm:?}");
     }
 }
@@ -67,7 +68,10 @@ fn gained_and_lost_alternate_and_epochs_only_rise() {
     });
     let changes: Vec<_> = changes.collect();
     assert!(changes.len() >= 60);
-    assert!(changes.chunks(2).all(|term| term[0].0 && term[1] == (false, term[0].1, term[0].2)));
+    for term in changes.chunks(2) {
+        let (_, node, epoch) = term[0];
+        assert_eq!(term, [(true, node, epoch), (false, node, epoch)]);
+    }
     assert!(changes.iter().step_by(2).is_sorted_by(|earlier, later| earlier.2 < later.2));
 }
 

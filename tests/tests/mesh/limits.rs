@@ -14,7 +14,8 @@ fn a_worker_is_refused_memory_past_its_limit_and_the_crash_names_it() {
     assert_eq!(ask(&start(unruly().max_memory(400 << 20)), "hoard"), Ok("hoard".into()));
     let mesh = start(unruly().max_memory(100 << 20));
     let JobError::Crashed { signal, cause, .. } = ask(&mesh, "hoard").unwrap_err() else { panic!() };
-    assert!(signal == Some(6) && cause.ends_with("(its `max_memory` is 104857600 bytes)"), "{cause}");
+    assert_eq!(signal, Some(6), "{cause}");
+    assert!(cause.ends_with("(its `max_memory` is 104857600 bytes)"), "{cause}");
     assert_eq!(ask(&mesh, "well"), Ok("well".into()));
 }
 
@@ -34,7 +35,8 @@ fn a_commands_processor_time_counts_with_that_of_all_that_it_starts() {
     for text in ["while :; do :; done", "while :; do sh -c :; done", "(while :; do :; done) &"] {
         let handler = Handler::command(script(text).max_cpu_time(4 * MOMENT)).options(options().attempts(1));
         let error = ask(&one_worker().add_handler("child", handler).start().unwrap(), "").unwrap_err();
-        assert!(matches!(error, JobError::Crashed { .. }) && error.to_string().contains(OVERSPENT), "{error}");
+        assert!(matches!(error, JobError::Crashed { .. }), "{error}");
+        assert!(error.to_string().contains(OVERSPENT), "{error}");
     }
 }
 

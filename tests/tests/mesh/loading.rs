@@ -77,10 +77,8 @@ fn a_child_goes_on_loading_when_its_jobs_end_and_never_sees_them() {
 fn a_child_that_does_not_load_in_time_is_killed_and_the_error_names_the_setting() {
     let mesh = start(script("echo still loading >&2; sleep 1000").start_timeout(10 * MOMENT));
     let error = ask(&mesh.with(options().attempts(1)), "").unwrap_err();
-    assert!(
-        matches!(error, JobError::Crashed { .. }) && error.to_string().contains("raise `start_timeout`"),
-        "{error}"
-    );
+    assert!(matches!(error, JobError::Crashed { .. }), "{error}");
+    assert!(error.to_string().contains("raise `start_timeout`"), "{error}");
 }
 
 #[test]
@@ -103,7 +101,8 @@ fn jobs_that_wait_for_a_shared_child_hold_no_worker() {
     let started = slow.started();
     assert_eq!(outcome(mesh.submit_fn(|_| "free").unwrap()), Ok("free"));
     mesh.shutdown();
-    assert!(slow.started() == started && is_dead(&started[0]));
+    assert_eq!(slow.started(), started);
+    assert!(is_dead(&started[0]));
 }
 
 #[test]

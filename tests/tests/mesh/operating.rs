@@ -51,7 +51,7 @@ fn a_job_is_retried_once_even_after_keys_have_expired() {
     let ticket = mesh.submit("deny", "").unwrap();
     let id = (ticket.id(), ticket.wait()).0;
     let again = mesh.retry(id).unwrap();
-    mesh.collect(again).unwrap().wait().unwrap_err();
+    assert_eq!(mesh.collect(again).unwrap().wait(), Err(JobError::failed("no")));
     assert_eq!(mesh.retry(id), Ok(again));
     assert_eq!(mesh.find(again).unwrap().options, JobOptions::new());
 }
@@ -60,7 +60,7 @@ fn a_job_is_retried_once_even_after_keys_have_expired() {
 fn a_filter_reaches_past_many_pages_of_other_jobs() {
     let deny = |job: &rootmesh_core::Job<'_>| Err(String::from_utf8_lossy(job.payload()).into());
     let mesh = builder().handler("deny", deny).handler("refuse", deny).start().unwrap();
-    mesh.submit("refuse", "rare").unwrap().wait().unwrap_err();
+    assert_eq!(mesh.submit("refuse", "rare").unwrap().wait(), Err(JobError::failed("rare")));
     (0..1200).for_each(|number| _ = mesh.submit("deny", format!("user {number}")).unwrap().wait());
     assert_eq!(mesh.jobs(&Filter::new().handler("refuse")).unwrap().jobs.len(), 1);
     let groups = mesh.failures(&Filter::new()).unwrap().groups;
@@ -71,5 +71,8 @@ fn a_filter_reaches_past_many_pages_of_other_jobs() {
     assert_eq!(mesh.retry_all(&Filter::new().error("rare")).unwrap().retried, 1);
     assert_eq!(mesh.retry_all(&Filter::new()).map(|done| (done.retried, done.skipped)), Ok((1200, 1)));
     assert_eq!(mesh.cancel_all(&Filter::new().handler("deny")), Ok(1200));
-    assert!(matches!(mesh.cancel_all(&Filter::new().state(JobState::Failed)), Err(Error::BadSetting { .. })));
+    assert!(matches!(
+        mesh.cancel_all(&Filter::new().state(JobState::Failed)),
+        Err(Error::BadSetting { name: "state", .. })
+    ));
 }

@@ -62,7 +62,10 @@ fn a_child_that_dies_between_jobs_costs_the_next_no_attempt() {
 fn a_child_is_retired_after_its_number_of_jobs() {
     let mesh = start(unruly().retire_after(2));
     let [a, b, c, d] = [(); 4].map(|()| ask(&mesh, "pid").unwrap());
-    assert!(a == b && b != c && c == d && is_dead(&a));
+    assert_eq!(a, b);
+    assert_ne!(b, c);
+    assert_eq!(c, d);
+    assert!(is_dead(&a));
 }
 
 #[test]
@@ -75,7 +78,8 @@ fn a_child_that_breaks_the_framing_is_killed_with_the_reason() {
         (r"printf '\0\0\0\0\0'; sleep 1000", "before it had read the request"),
     ] {
         let error = ask(&start(script(text)), vec![0; 1 << 20]).unwrap_err();
-        assert!(matches!(error, JobError::Crashed { .. }) && error.to_string().contains(reason), "{error}");
+        assert!(matches!(error, JobError::Crashed { .. }), "{error}");
+        assert!(error.to_string().contains(reason), "{error}");
     }
 }
 
@@ -105,7 +109,8 @@ fn a_flood_of_error_output_costs_no_memory_and_nothing_is_left_afterwards() {
         assert_eq!(ask(&mesh, "flood"), Ok("flood".into()));
         assert!(procfs::resident_bytes() < memory + (16 << 20));
         mesh.crash(NodeId(2)).unwrap();
-        assert!(ask(&mesh, "abort").is_err() && ask(&mesh, "pid").is_ok());
+        assert!(matches!(ask(&mesh, "abort"), Err(JobError::Crashed { signal: Some(6), .. })));
+        ask(&mesh, "pid").unwrap();
         mesh.shutdown();
         assert_eq!((procfs::children(), procfs::descriptors()), (vec![], descriptors));
     });

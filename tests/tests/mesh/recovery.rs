@@ -39,7 +39,9 @@ fn no_run_of_poison_jobs_ends_the_mesh_or_costs_its_neighbours_an_attempt() {
         mesh.submit_fn(move |job| if n.is_multiple_of(2) { blow_up("poison") } else { job.attempt() }).unwrap()
     };
     let outcomes: Vec<_> = (0..200).map(submit).collect::<Vec<_>>().into_iter().map(outcome).collect();
-    assert!(outcomes.chunks(2).all(|pair| pair[0].is_err() && pair[1] == Ok(1)));
+    for pair in outcomes.chunks(2) {
+        assert_eq!(pair, [Err(JobError::crashed(3, "panicked: poison")), Ok(1)]);
+    }
     assert_eq!(settled(&mesh).nodes.len(), 2);
 }
 

@@ -14,10 +14,12 @@ fn assert_quiet(mesh: &Mesh, live: usize) {
     let (groups, snapshot) = (groups(mesh), mesh.snapshot());
     assert_eq!(snapshot.nodes.len(), live);
     assert_eq!(groups.iter().map(|(_, leaves)| 1 + leaves.len()).sum::<usize>(), live);
-    assert!(groups.len() >= MIN_ROOTS.min(live - 1).max(1) && groups.len() < live, "{groups:?}");
+    assert!(groups.len() >= MIN_ROOTS.min(live - 1).max(1), "{groups:?}");
+    assert!(groups.len() < live, "{groups:?}");
     for (root, leaves) in &groups {
         let hungry = |id: u64| snapshot.nodes.iter().any(|node| node.id.0 == id && node.hungry);
-        assert!(leaves.len() <= MAX_CHILDREN && hungry(*root) == (leaves.len() < MAX_CHILDREN), "{groups:?}");
+        assert!(leaves.len() <= MAX_CHILDREN, "{groups:?}");
+        assert_eq!(hungry(*root), leaves.len() < MAX_CHILDREN, "{groups:?}");
         let another_is_hungry = groups.iter().any(|(other, _)| other != root && hungry(*other));
         assert!(!(leaves.is_empty() && groups.len() > MIN_ROOTS && another_is_hungry), "{groups:?}");
     }

@@ -171,7 +171,8 @@ pub fn rerun_after(script: &str) -> Command {
 pub fn assert_passes(mut rerun: Command) {
     let output = rerun.output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && said.contains("1 passed"), "{said}");
+    assert!(output.status.success(), "{said}");
+    assert!(said.contains("1 passed"), "{said}");
 }
 
 /// The warnings that are logged from now on. Only a test that is [`alone`] may ask.

@@ -1,7 +1,7 @@
 use std::pin::pin;
 use std::task::{Context, Waker};
 
-use crossbeam_channel::unbounded;
+use crossbeam_channel::{RecvError, unbounded};
 use rootmesh_core::{Job, JobError, JobId, NodeId, Promise};
 
 use crate::support::*;
@@ -11,7 +11,8 @@ fn a_ticket_can_be_polled_waited_on_with_a_timeout_and_awaited() {
     let mesh = one_worker().start().unwrap();
     let gate = Gate::new();
     let (mut ticket, _) = gate.occupy(&mesh);
-    assert!(!ticket.is_done() && !ticket.done_within(MOMENT));
+    assert!(!ticket.is_done());
+    assert!(!ticket.done_within(MOMENT));
     assert!(pin!(&mut ticket).poll(&mut Context::from_waker(Waker::noop())).is_pending());
     std::thread::spawn(|| gate.open());
     assert_eq!(block_on(ticket), Ok(NodeId(2)));
@@ -22,7 +23,8 @@ fn a_ticket_that_was_awaited_by_reference_can_still_be_asked_and_cancelled() {
     let mesh = one_worker().start().unwrap();
     let mut ticket = mesh.submit_fn(|job| job.id()).unwrap();
     assert_eq!(block_on(&mut ticket), Ok(ticket.id()));
-    assert!(ticket.is_done() && ticket.done_within(PATIENCE));
+    assert!(ticket.is_done());
+    assert!(ticket.done_within(PATIENCE));
     assert!(!ticket.cancel());
     let (tell, told) = unbounded();
     ticket.on_done(move |outcome| tell.send(outcome).unwrap());
@@ -55,10 +57,13 @@ fn a_cancelled_job_never_starts_and_a_finished_one_cannot_be_cancelled() {
     let (gate, (tell, told)) = (Gate::new(), unbounded());
     gate.occupy(&mesh);
     let (cancelled, after) = (mesh.submit_fn(move |_| tell.send(())).unwrap(), gate.submit(&mesh));
-    assert!(cancelled.cancel() && !cancelled.cancel());
+    assert!(cancelled.cancel());
+    assert!(!cancelled.cancel());
     gate.open();
-    assert!(after.done_within(PATIENCE) && !after.cancel());
-    assert_eq!((outcome(cancelled), told.recv().is_ok()), (Err(JobError::Cancelled), false));
+    assert!(after.done_within(PATIENCE));
+    assert!(!after.cancel());
+    assert_eq!(outcome(cancelled), Err(JobError::Cancelled));
+    assert_eq!(told.recv(), Err(RecvError));
 }
 
 #[test]
@@ -72,7 +77,7 @@ fn dropping_a_ticket_lets_the_job_run_and_the_hook_hears_only_of_failures_that_n
     drop(mesh.submit("fail", "dropped before it fails"));
     let (late, seen) = (mesh.submit("fail", "dropped after").unwrap(), mesh.submit("fail", "seen").unwrap());
     gate.open();
-    assert!(outcome(seen).is_err());
+    assert_eq!(outcome(seen), Err(JobError::failed("no")));
     drop((late, mesh));
     assert_eq!(told.try_iter().collect::<Vec<_>>(), ["2 fail no", "3 fail no"]);
 }
@@ -93,7 +98,7 @@ fn a_panic_in_a_callback_a_hook_or_a_destructor_harms_nothing() {
     let (tell, told) = unbounded::<()>();
     let timed_out = mesh.with(options().deadline(MOMENT)).submit_fn(|_| ()).unwrap();
     timed_out.on_done(move |_| (drop(tell), blow_up("callback on the timer's thread")).1);
-    assert!(told.recv().is_err());
+    assert_eq!(told.recv(), Err(RecvError));
     let captures_a_bomb = mesh.submit_fn(move |_| size_of_val(&bomb)).unwrap();
     gate.open();
     assert_eq!(outcome(captures_a_bomb), Ok(0));
@@ -114,7 +119,8 @@ fn a_batch_larger_than_the_mesh_gives_its_tickets_in_order() {
 fn a_promise_gives_its_ticket_one_outcome() {
     let (tell, told) = unbounded();
     let (promise, ticket) = Promise::new(JobId(9), move || tell.send(()).unwrap());
-    assert!(ticket.cancel() && told.try_recv().is_ok());
+    assert!(ticket.cancel());
+    assert!(told.try_recv().is_ok());
     promise.fulfil(Ok(1));
     assert_eq!((ticket.id(), outcome(ticket)), (JobId(9), Err(JobError::Cancelled)));
     let (broken, ticket) = Promise::<u8>::new(JobId(1), || ());

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rootmesh_core::{Builder, Error, JobEvents, JobId, JobStep, Mesh, NodeId, Task, TaskError};
+use rootmesh_core::{Builder, Error, JobError, JobEvents, JobId, JobStep, Mesh, NodeId, Task, TaskError};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -43,7 +43,7 @@ fn a_listener_hears_each_step_of_a_job_in_its_order() {
     let events = mesh.job_events();
     let ticket = mesh.submit_fn(|job| job.fail_as(TaskError::new("no luck"))).unwrap();
     let id = ticket.id();
-    outcome(ticket).unwrap_err();
+    assert_eq!(outcome(ticket), Err(JobError::failed("no luck")));
     mesh.shutdown();
     let mut way = way_of(id, events);
     assert_eq!(way[1], json!({ "step": "routed", "root": 1, "leaf": 2 }));
@@ -123,7 +123,8 @@ fn a_full_file_keeps_the_newest_jobs_whole_with_the_names_of_their_tracks() {
     let records = records(&file);
     let jobs: BTreeSet<usize> =
         records.iter().filter_map(|record| record["args"]["job"].as_str()?.parse().ok()).collect();
-    assert!(!jobs.contains(&1) && jobs.iter().copied().eq(JOBS + 1 - jobs.len()..=JOBS));
+    assert!(!jobs.contains(&1));
+    assert!(jobs.iter().copied().eq(JOBS + 1 - jobs.len()..=JOBS));
     let count = |kind: &str| records.iter().filter(|record| record["ph"] == kind).count();
     assert_eq!(count("b"), count("e"));
     let first_of_worker = records.iter().find(|record| record["tid"] == 11).unwrap();
@@ -142,7 +143,8 @@ fn a_job_that_never_returns_is_in_the_file_all_the_same() {
 fn a_trace_that_cannot_be_written_is_refused_with_the_cause() {
     for (file, cause) in [("/no/such/folder/trace.json", "No such file"), ("/dev/null", "regular file")] {
         let refusal = one_worker().trace(file).start().unwrap_err().to_string();
-        assert!(refusal.contains(file) && refusal.contains(cause), "{refusal}");
+        assert!(refusal.contains(file), "{refusal}");
+        assert!(refusal.contains(cause), "{refusal}");
     }
     assert!(matches!(one_worker().max_trace_bytes(9).start(), Err(Error::BadSetting { name: "max_trace_bytes", .. })));
 }

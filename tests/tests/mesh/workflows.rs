@@ -30,7 +30,7 @@ fn a_long_chain_adds_no_thread_whether_it_succeeds_or_fails() {
             gate.open();
             match output(last) {
                 Ok(steps) => assert_eq!((first.name(), steps), ("next", 30_001)),
-                Err(error) => assert!(first.name() == "refuse" && error.to_string().contains("declined"), "{error}"),
+                Err(error) => assert_eq!((first.name(), error), ("refuse", JobError::failed("declined"))),
             }
             assert_eq!(thread_folders().count(), threads);
         }

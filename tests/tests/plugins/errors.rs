@@ -85,7 +85,8 @@ fn a_bad_call_from_c_ends_the_run() {
         ("CREATE=return NULL", "`create` returned null"),
     ] {
         let failure = failure(&faulty(mistake).unwrap());
-        assert!(failure.starts_with(r#"node "1" "#) && failure.ends_with(words), "{mistake}: {failure}");
+        assert!(failure.starts_with(r#"node "1" "#), "{mistake}: {failure}");
+        assert!(failure.ends_with(words), "{mistake}: {failure}");
     }
 }
 

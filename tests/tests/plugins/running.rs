@@ -47,7 +47,8 @@ fn both_examples_elect_the_smallest_id_within_their_bounds() {
             let options = Options::new().runner(RUNNERS[usize::from(seed >= 8)]).seed(seed);
             if example.declaration().fits(&network).is_ok() {
                 let election = example.elect(&network, &options.initiators([network.ids()[0]])).unwrap();
-                assert!(election.leader == 1 && election.messages <= election.bound.unwrap(), "{example:?} on {text}");
+                assert_eq!(election.leader, 1, "{example:?} on {text}");
+                assert!(election.messages <= election.bound.unwrap(), "{example:?} on {text}");
             }
         }
     }
@@ -106,7 +107,8 @@ fn a_plugin_elects_the_meshs_leader_and_its_successor() {
         let first = mesh.wait_for_leader(Duration::from_secs(30)).unwrap();
         mesh.kill(first.node).unwrap();
         let second = mesh.wait_for_leader(Duration::from_secs(30)).unwrap();
-        assert!(second.node != first.node && second.epoch > first.epoch);
+        assert_ne!(second.node, first.node);
+        assert!(second.epoch > first.epoch);
     }
 }
 

@@ -32,7 +32,9 @@ fn plugins_elect_again_on_threads_after_their_leader_crashes() {
     for plugin in [exported("raft"), timed_template(&[])] {
         let outcome = plugin.run(&ascending("complete:3"), &options);
         let (leader, history) = (outcome.result.unwrap().leader, outcome.history.unwrap());
-        assert!(history.terms.len() >= 2 && history.down.len() == 1 && history.down[0] != leader, "{history:?}");
+        assert!(history.terms.len() >= 2, "{history:?}");
+        assert_eq!(history.down.len(), 1, "{history:?}");
+        assert_ne!(history.down[0], leader, "{history:?}");
     }
 }
 

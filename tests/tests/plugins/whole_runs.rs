@@ -39,9 +39,18 @@ fn a_whole_run_has_the_result_of_its_steps() {
 #[test]
 fn a_whole_run_has_the_faults_and_limits_of_its_steps() {
     let ring = Network::ring([3, 1, 2]).unwrap().with_names(["c", "a", "b"].map(String::from).into()).unwrap();
-    for name in ["panics-in-receive", "panics-in-drop", "bad-port", "largest-message", "just-oversized"] {
+    for (name, fault) in [
+        ("panics-in-receive", Some("panicked")),
+        ("panics-in-drop", None),
+        ("bad-port", Some("port")),
+        ("largest-message", None),
+        ("just-oversized", Some("bytes")),
+    ] {
         let whole = exported(name).elect(&ring, &simulated(1));
-        assert_eq!(whole.is_ok(), ["panics-in-drop", "largest-message"].contains(&name), "{name}");
+        match fault {
+            Some(words) => assert!(whole.as_ref().unwrap_err().to_string().contains(words), "{name}: {whole:?}"),
+            None => assert!(whole.is_ok(), "{name}: {whole:?}"),
+        }
         assert_eq!(whole, traced(&exported(name), &ring, simulated(1)).0, "{name}");
     }
 }

@@ -90,7 +90,8 @@ fn a_power_cut_at_any_point_loses_nothing_that_was_told() {
 fn a_failed_write_at_any_point_refuses_at_most_one_job_and_loses_none() {
     at_each_point("DISK_FAIL", |file, transcript| {
         let (accepted, results) = (lines(transcript, "accepted").count(), lines(transcript, "result").count());
-        assert!(accepted == results && (accepted > 0 || lines(transcript, "unstarted").count() == 1));
+        assert_eq!(accepted, results);
+        assert!(accepted > 0 || lines(transcript, "unstarted").count() == 1);
         assert_nothing_is_lost(&after_a_power_cut(file, || false), transcript);
     });
 }
@@ -116,7 +117,8 @@ fn a_full_disk_refuses_new_jobs_keeps_outcomes_and_resumes() {
     fs::write(&full, "").unwrap();
     let kept = front.submit("work", "kept").unwrap();
     let refusal = member.tell("submit work refused").next("refused").unwrap();
-    assert!(refusal.starts_with("Full ") && refusal.contains("jobs.db\" is full"), "{refusal}");
+    assert!(refusal.starts_with("Full "), "{refusal}");
+    assert!(refusal.contains("jobs.db\" is full"), "{refusal}");
     assert!(member.tell("problem").next("problem").unwrap().contains("is full"));
     assert!(!kept.is_done());
 

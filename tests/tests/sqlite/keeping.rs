@@ -35,7 +35,8 @@ fn results_and_failures_go_when_their_own_times_are_up() {
     let mesh = file.start(builder().keep_keys(now).keep_failed(now));
     let newer = run(&mesh, "echo", "");
     eventually("the failure went", || is_gone(&mesh, failed));
-    assert!(newer > succeeded && !is_gone(&mesh, newer));
+    assert!(newer > succeeded);
+    assert!(!is_gone(&mesh, newer));
     file.assert_sound();
 }
 
@@ -95,7 +96,8 @@ fn under_steady_load_the_file_and_its_log_stop_growing() {
         let sizes = ["rootmesh_sqlite_file_bytes", "rootmesh_sqlite_wal_bytes"].map(|name| gauge(&mesh, name));
         largest = [0, 1].map(|place| sizes[place].max(largest[place]));
     }
-    assert!((1 << 20..4 << 20).contains(&largest[0]) && (1 << 20..24 << 20).contains(&largest[1]), "{largest:?}");
+    assert!((1 << 20..4 << 20).contains(&largest[0]), "{largest:?}");
+    assert!((1 << 20..24 << 20).contains(&largest[1]), "{largest:?}");
 }
 
 #[test]

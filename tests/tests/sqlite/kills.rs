@@ -114,7 +114,10 @@ fn check(members: usize) {
         accepted.len(),
         slots.len()
     );
-    assert!(repeated > 0 && (1..steps).contains(&fallen) && terms > 1 && !slots.is_empty(), "the kills hit nothing");
+    assert!(repeated > 0, "the kills hit no job");
+    assert!((1..steps).contains(&fallen), "no step failed with an input, or all did");
+    assert!(terms > 1, "the kills hit no leader");
+    assert!(!slots.is_empty(), "no slot ran");
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod keeping;
 mod kills;
 mod sharing;
 mod steps;
-#[path = "../stores/suite.rs"]
+#[path = "../stores/suite/mod.rs"]
 mod suite;
 mod support;
 

@@ -66,11 +66,11 @@ impl Mesh {
     /// Groups the failed jobs that `filter` admits by handler and error. It reads the newest 20,000, for 5 seconds at most.
     ///
     /// ```
-    /// use rootmesh_core::{Filter, Mesh};
+    /// use rootmesh_core::{Filter, JobError, Mesh};
     ///
     /// let mesh = Mesh::builder().handler("mail", |job| Err(format!("no user {}", job.payload()[0]).into())).start()?;
     /// for user in 1..=3 {
-    ///     assert!(mesh.submit("mail", vec![user])?.wait().is_err());
+    ///     assert_eq!(mesh.submit("mail", vec![user])?.wait(), Err(JobError::failed(format!("no user {user}"))));
     /// }
     /// let group = mesh.failures(&Filter::new())?.groups.remove(0);
     /// assert_eq!((&*group.error, group.count), ("no user #", 3));

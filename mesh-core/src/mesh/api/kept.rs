@@ -21,15 +21,15 @@ impl Mesh {
     /// store's, so closures are not among them.
     ///
     /// ```
-    /// use rootmesh_core::{Filter, JobState, Mesh};
+    /// use rootmesh_core::{Filter, JobError, JobState, Mesh};
     ///
     /// let mesh = Mesh::builder().handler("mail", |_job| Err("no such address".into())).start()?;
-    /// assert!(mesh.submit("mail", "nobody")?.wait().is_err());
+    /// assert_eq!(mesh.submit("mail", "nobody")?.wait(), Err(JobError::failed("no such address")));
     ///
     /// let failed = mesh.jobs(&Filter::new().state(JobState::Failed).handler("mail"))?.jobs;
     /// assert_eq!(mesh.find(failed[0].id)?.payload.as_deref(), Some(&b"nobody"[..]));
     /// let again = mesh.retry(failed[0].id)?;
-    /// assert!(mesh.collect(again)?.wait().is_err());
+    /// assert_eq!(mesh.collect(again)?.wait(), Err(JobError::failed("no such address")));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn jobs(&self, filter: &Filter) -> Result<Page, Error> {

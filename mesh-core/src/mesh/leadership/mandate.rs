@@ -100,6 +100,7 @@ mod tests {
         let mandate = Mandate::default();
         let term = begin(&mandate, 1, 600).unwrap();
         mandate.close();
-        assert!(term.has_ended() && begin(&mandate, 2, 600).is_none());
+        assert!(term.has_ended());
+        assert!(begin(&mandate, 2, 600).is_none());
     }
 }

@@ -289,6 +289,6 @@ mod tests {
         for expression in ["61 * * * *", "nightly", "0 0 30 2 *"] {
             assert!(Schedule::cron(expression).unwrap_err().to_string().contains(expression));
         }
-        assert!(Schedule::every(Duration::ZERO).is_err());
+        assert!(matches!(Schedule::every(Duration::ZERO), Err(Error::BadSetting { name: "every", .. })));
     }
 }

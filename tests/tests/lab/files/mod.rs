@@ -42,7 +42,8 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
 fn assert_refused(cases: &[(&str, usize, &str)]) {
     for (text, line, cause) in cases {
         let error = refusal(text);
-        assert!(error.starts_with(&format!("line {line}: ")) && error.contains(cause), "{error}, in:\n{text}");
+        assert!(error.starts_with(&format!("line {line}: ")), "{error}, in:\n{text}");
+        assert!(error.contains(cause), "{error}, in:\n{text}");
     }
 }
 

@@ -56,7 +56,8 @@ fn a_weight_that_is_not_finite_is_refused_in_every_format() {
         let nan = if sample.contains("graph") { "nan" } else { "NaN" }; // `NaN` is igraph's word for no weight.
         for weight in [nan, "Infinity", "1e999"] {
             let error = refusal(sample.replace("2.5", weight));
-            assert!(error.starts_with(&format!("line {line}: ")) && error.contains("not a finite number"), "{error}");
+            assert!(error.starts_with(&format!("line {line}: ")), "{error}");
+            assert!(error.contains("not a finite number"), "{error}");
         }
     }
 }

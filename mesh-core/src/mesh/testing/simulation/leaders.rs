@@ -53,7 +53,8 @@ impl World {
         assert!(terms.begun.iter().map(|term| term.leader).eq(terms.leader), "the open terms are {:?}", terms.begun);
         if let Some(leader) = terms.leader {
             assert_eq!(leader.epoch, epoch, "the leader is of an older epoch");
-            assert!(self.members.contains_key(&leader.node) && is_root(leader.node), "{leader:?} is no live root");
+            assert!(self.members.contains_key(&leader.node), "{leader:?} is no live root");
+            assert!(is_root(leader.node), "{leader:?} is no live root");
         }
     }
 }

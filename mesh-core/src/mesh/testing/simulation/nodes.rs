@@ -105,7 +105,8 @@ impl World {
 
         let dead: Vec<_> = ids.iter().filter_map(|id| self.members.remove_entry(id)).collect();
         for (id, Member { node, orders, .. }) in dead {
-            assert!(node.life.is_dead() && node.pending.count() == 0, "node {id} keeps its state");
+            assert!(node.life.is_dead(), "node {id} keeps its state");
+            assert_eq!(node.pending.count(), 0, "node {id} keeps its state");
             if restarting.contains(&id) {
                 let next = Arc::clone(self.shared.registry.read().node(id).unwrap());
                 assert_eq!(next.incarnation, node.incarnation + 1);
