@@ -1,9 +1,16 @@
 //! All that depends on the operating system: forks, signals, child processes and standard streams.
 //!
-//! `unix` and `windows` offer the same names, and `system` is the one that is built.
+//! `unix` and `windows` offer the same names, and `system` is the one that is built. They build on `launch` and
+//! `leftovers`. The other files here build on `system`, and say once how a child is talked to and ended.
 
 #![allow(unsafe_code)]
 
+mod budget;
+mod child;
+mod group;
+mod launch;
+mod leftovers;
+mod output;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -14,8 +21,12 @@ use unix as system;
 #[cfg(windows)]
 use windows as system;
 
+pub(crate) use child::{Child, IDLE_LIMIT, Stop, Wiring};
+pub(crate) use group::{GRACE, ProcessGroup, has_commands, has_rival};
+pub(crate) use launch::{Errand, Invocation, Launch};
+pub(crate) use output::{Listener, Tap};
 pub(crate) use system::{
-    Child, Errand, GRACE, Generation, IDLE_LIMIT, Invocation, Launch, Listener, ProcessGroup, Stop, Tap, Wiring,
-    describe_exit, has_commands, has_rival, is_shortage, take_standard_streams, without_signals,
+    CAN_LIMIT_MEMORY, Generation, describe_exit, is_crash, is_same_variable, is_shortage, take_standard_streams,
+    without_signals,
 };
 pub use system::{anchor_main_thread, host};

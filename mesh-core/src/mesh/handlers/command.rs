@@ -9,7 +9,7 @@ use super::program::Program;
 use super::tied::{ERROR_TAIL, OVERSPENT, TiedChild, errand_of, log_lines, report_crash};
 use crate::mesh::error::{JobError, on_its_own_lines};
 use crate::mesh::job::Job;
-use crate::platform::{IDLE_LIMIT, Launch, Stop, Tap, Wiring, describe_exit};
+use crate::platform::{IDLE_LIMIT, Launch, Stop, Tap, Wiring, describe_exit, is_crash};
 
 /// How much of its error output [`Job::run_command`] returns.
 const ERRORS_KEPT: usize = 1 << 20;
@@ -22,6 +22,9 @@ impl Job<'_> {
     /// with the host. What the child leaves running is waited for until it has been idle for three seconds. If a signal
     /// kills the child, this attempt counts as crashed, whatever the job's code goes on to return.
     ///
+    /// On Windows the group is a job object, and is killed at once. An exception counts as a signal does. The command's
+    /// creation flags are replaced, and it inherits the handles that the host has marked for that.
+    ///
     /// # Errors
     /// If the command cannot be started or killed, or its output is larger than `max_payload`.
     pub fn run_command(&self, command: Command, input: &[u8]) -> io::Result<Output> {
@@ -31,7 +34,7 @@ impl Job<'_> {
         Ok(Output { status, stdout, stderr })
     }
 
-    /// Like [`Job::run_command`], for the `rootmesh` command. It needs no `fork`, its input is `/dev/null`, and
+    /// Like [`Job::run_command`], for the `rootmesh` command. It needs no `fork`, it has no input, and
     /// `taps` get its output and error output as they come, with no limit.
     #[doc(hidden)]
     pub fn run_program(&self, program: &Program, [output, errors]: [Tap; 2]) -> io::Result<ExitStatus> {
@@ -52,7 +55,7 @@ fn run_to_end(job: &Job<'_>, tied: &mut TiedChild, input: &[u8]) -> io::Result<E
     let too_much = |output: &[u8]| output.len() > limit;
     let mut stop = tied.child.exchange(&mut [IoSlice::new(input)], true, None, too_much)?;
     // What a crashed command leaves behind does no work that counts.
-    let has_exited = stop == Stop::Exited && tied.child.status().is_ok_and(|status| status.code().is_some());
+    let has_exited = stop == Stop::Exited && tied.child.status().is_ok_and(|status| !is_crash(status));
     if has_exited {
         stop = tied.child.await_leftovers(input, too_much)?;
     }
@@ -67,7 +70,7 @@ fn run_to_end(job: &Job<'_>, tied: &mut TiedChild, input: &[u8]) -> io::Result<E
         return Err(io::Error::other(too_large(job.run.max_result)));
     }
     let status = tied.child.status()?;
-    if status.code().is_none() {
+    if is_crash(status) {
         report_crash(job, tied.crashed(job, None), Duration::ZERO);
     }
     Ok(status)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::mesh::error::Error;
 use crate::mesh::settings::in_range;
-use crate::platform::{Invocation, Launch};
+use crate::platform::{CAN_LIMIT_MEMORY, Invocation, Launch, is_same_variable};
 
 /// The variables in which Rootmesh takes tokens and passwords.
 const SECRETS: [&str; 3] = ["ROOTMESH_ADMIN_TOKEN", "ROOTMESH_JOB_TOKEN", "ROOTMESH_NATS_URL"];
@@ -31,7 +31,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// The program at `path`, or of that name on `PATH`.
+    /// The program at `path`, or of that name on `PATH`. On Windows its ending may be left out, if `PATHEXT` has it.
     pub fn new(path: impl Into<OsString>) -> Program {
         Program {
             path: path.into(),
@@ -98,7 +98,7 @@ impl Program {
     }
 
     /// Each of its processes may allocate this many bytes, 1 MiB or more. Past that the system refuses it memory, which
-    /// ends most programs. Mapped files and shared memory do not count.
+    /// ends most programs. Mapped files and shared memory do not count. macOS has no such limit, and there it is refused.
     pub fn max_memory(mut self, bytes: u64) -> Program {
         self.max_memory = Some(bytes);
         self
@@ -124,6 +124,12 @@ impl Program {
                 return Err(Error::setting(name, "no program can keep to 0; give it some time, or leave it out"));
             }
         }
+        if self.max_memory.is_some() && !CAN_LIMIT_MEMORY {
+            return Err(Error::setting(
+                "max_memory",
+                "this system cannot limit what a process allocates; leave it out",
+            ));
+        }
         if let Some(bytes) = self.max_memory.filter(|&bytes| bytes < 1 << 20) {
             return Err(Error::setting("max_memory", format!("no program runs in {bytes} bytes; give 1 MiB or more")));
         }
@@ -134,8 +140,12 @@ impl Program {
     /// each job.
     pub fn check(&self) -> Result<(), Error> {
         self.check_settings(true)?;
-        let own_path =
-            self.environment.iter().rev().find(|(name, _)| name == "PATH").and_then(|(_, path)| path.clone());
+        let own_path = self
+            .environment
+            .iter()
+            .rev()
+            .find(|(name, _)| is_same_variable(name, "PATH".as_ref()))
+            .and_then(|(_, path)| path.clone());
         let directory = std::env::current_dir().unwrap_or_default().join(self.directory.clone().unwrap_or_default());
         which::which_in(&self.path, own_path.or_else(|| std::env::var_os("PATH")), directory)
             .map(drop)
@@ -152,7 +162,10 @@ impl Program {
         let pinned = |path: &Path| std::path::absolute(path).ok().filter(|path| path.exists());
         match &self.directory {
             Some(directory) => self.directory = pinned(directory).or(self.directory),
-            None if self.path.as_encoded_bytes().contains(&b'/') => self.file = pinned(self.path.as_ref()),
+            None if self.path.to_string_lossy().contains(std::path::is_separator) => {
+                // On Windows the path may lack the file's ending.
+                self.file = pinned(self.path.as_ref()).or_else(|| which::which(&self.path).ok());
+            }
             None => {}
         }
         self.environment.splice(..0, SECRETS.map(|name| (name.into(), None)));
@@ -162,7 +175,7 @@ impl Program {
     pub(super) fn launch(&self) -> Launch<'_> {
         let mut environment: Vec<_> = std::env::vars_os().collect();
         for (name, value) in &self.environment {
-            environment.retain(|(other, _)| other != name);
+            environment.retain(|(other, _)| !is_same_variable(other, name));
             environment.extend(value.clone().map(|value| (name.clone(), value)));
         }
         Launch::Invocation(Invocation {

@@ -4,20 +4,16 @@
 //! helper would keep our pipes open: a child would then never see its input end, nor die with the host.
 
 use std::cell::Cell;
+use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd, OwnedFd, RawFd};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock};
 
 use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
-/// The attempt that a command runs for. The numbers are only compared.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Errand {
-    pub job: usize,
-    pub attempt: usize,
-}
+use crate::platform::launch::Errand;
 
 pub(super) struct Census {
     descriptors: Vec<RawFd>,
@@ -27,12 +23,17 @@ pub(super) struct Census {
     pub strays: Vec<Pid>,
 }
 
-// The standard mutex is one futex, which a forked child can unlock. That of `parking_lot` has a table behind it.
+// The standard mutex is one that a forked child can unlock. That of `parking_lot` has a table behind it.
 static CENSUS: Mutex<Census> = Mutex::new(Census { descriptors: Vec::new(), groups: Vec::new(), strays: Vec::new() });
+
+/// Held for reading from the start of a child until its group is in the census.
+pub(super) static STARTING: RwLock<()> = RwLock::new(());
 
 thread_local! {
     static HELD_FOR_FORK: Cell<ManuallyDrop<Option<MutexGuard<'static, Census>>>> =
         const { Cell::new(ManuallyDrop::new(None)) };
+    /// The one descriptor that a fork on this thread keeps, because that fork becomes a child of ours.
+    pub(super) static SPARED: Cell<Option<RawFd>> = const { Cell::new(None) };
 }
 
 pub(super) fn census() -> MutexGuard<'static, Census> {
@@ -49,7 +50,7 @@ extern "C" fn after_fork_in_parent() {
 
 extern "C" fn after_fork_in_child() {
     let Some(mut census) = ManuallyDrop::into_inner(HELD_FOR_FORK.take()) else { return };
-    for descriptor in census.descriptors.drain(..) {
+    for descriptor in census.descriptors.drain(..).filter(|&descriptor| Some(descriptor) != SPARED.get()) {
         // SAFETY: it is open. Its owner closes it only if it is still on the list.
         unsafe { rustix::io::close(descriptor) };
     }
@@ -57,14 +58,9 @@ extern "C" fn after_fork_in_child() {
     census.strays.clear();
 }
 
-/// Whether a command is running, whose end will free descriptors and a process.
-pub(crate) fn has_commands() -> bool {
-    census().groups.iter().any(|(_, errand)| errand.is_some())
-}
-
-/// Whether a command of another attempt at the same job is still there.
-pub(crate) fn has_rival(own: Errand) -> bool {
-    census().groups.iter().filter_map(|(_, errand)| *errand).any(|other| other.job == own.job && other != own)
+/// Whether `test` holds for the errand of any command that is still there.
+pub(in crate::platform) fn any_errand(test: impl Fn(Errand) -> bool) -> bool {
+    census().groups.iter().filter_map(|(_, errand)| *errand).any(test)
 }
 
 pub(super) fn reap_strays() {
@@ -72,13 +68,13 @@ pub(super) fn reap_strays() {
 }
 
 /// A descriptor that no fork of the host keeps, and that is none of the standard streams even if the host closed those.
-pub(super) struct Private(RawFd);
+pub(in crate::platform) struct Private(RawFd);
 
 impl Private {
     /// No fork comes between `open` and the entry on the list.
     pub fn open<const N: usize>(open: impl FnOnce() -> io::Result<[OwnedFd; N]>) -> io::Result<[Private; N]> {
         static WATCHING: Once = Once::new();
-        // SAFETY: in the child the handler only closes descriptors and unlocks a futex, which is allowed there.
+        // SAFETY: in the child the handler only closes descriptors and unlocks a mutex, which is allowed there.
         WATCHING.call_once(|| unsafe {
             libc::pthread_atfork(Some(before_fork), Some(after_fork_in_parent), Some(after_fork_in_child));
         });
@@ -87,10 +83,16 @@ impl Private {
     }
 
     /// Closes this, and opens another before any other child's descriptor can take its place.
+    #[cfg(all(target_os = "linux", not(rootmesh_portable)))]
     pub fn replace(self, open: impl FnOnce() -> io::Result<OwnedFd>) -> io::Result<Private> {
         let (old, mut census) = (ManuallyDrop::new(self), census());
         census.close(old.0);
         census.enter([open()?]).map(|[new]| new)
+    }
+
+    /// `/dev/null`, to read.
+    pub fn nothing() -> io::Result<Private> {
+        Private::open(|| Ok([File::open("/dev/null")?.into()])).map(|[nothing]| nothing)
     }
 
     /// The end to read, and the end to write.

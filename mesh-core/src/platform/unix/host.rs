@@ -3,18 +3,18 @@
 
 use std::io;
 
-use rustix::process::{Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process_group, setrlimit, wait};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
 
-use super::census::census;
-use super::launch::{FIRST_FILE_LIMIT, STARTING};
-use super::signals;
+use super::census::{STARTING, census};
+use super::inheritance::FIRST_FILE_LIMIT;
 pub use super::signals::{is_ignored, without_signals};
+use super::way;
 
 /// Undoes what a parent may have left: blocked signals, and an ignored `SIGCHLD`, which loses every exit status. Call it
 /// before any thread starts.
 pub fn reset_signals() {
-    signals::reset_action(libc::SIGCHLD);
-    signals::unblock_all();
+    way::reset_action(libc::SIGCHLD);
+    way::unblock_all();
 }
 
 /// Raises the limit on open files towards `wanted`, and returns the limit. Children still get the first one, since a
@@ -39,8 +39,12 @@ pub fn with_children_stopped(body: impl FnOnce()) {
 }
 
 /// Reaps the dead orphans that process 1 inherits. Call it on the main thread, to which the kernel gives them; it
-/// leaves the children of other threads alone.
+/// leaves the children of other threads alone. Only on Linux can a host be process 1.
 pub fn reap_orphans() {
-    let options = WaitOptions::NOHANG | WaitOptions::from_bits_retain(libc::__WNOTHREAD as u32);
-    while let Ok(Some(_)) = wait(options) {}
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{WaitOptions, wait};
+        let options = WaitOptions::NOHANG | WaitOptions::from_bits_retain(libc::__WNOTHREAD as u32);
+        while let Ok(Some(_)) = wait(options) {}
+    }
 }

@@ -10,8 +10,19 @@ use std::thread::{self, Thread};
 pub fn anchor_main_thread() {
     static MAIN: OnceLock<Thread> = OnceLock::new();
     thread_local!(static ASKED: Cell<bool> = const { Cell::new(false) });
-    // SAFETY: this system call takes no arguments and cannot fail.
-    if !ASKED.replace(true) && unsafe { libc::syscall(libc::SYS_gettid) } == std::process::id() as libc::c_long {
+    if !ASKED.replace(true) && is_main_thread() {
         MAIN.get_or_init(thread::current);
     }
+}
+
+#[cfg(target_os = "linux")]
+fn is_main_thread() -> bool {
+    // SAFETY: this system call takes no arguments and cannot fail.
+    unsafe { libc::syscall(libc::SYS_gettid) == std::process::id() as libc::c_long }
+}
+
+#[cfg(target_os = "macos")]
+fn is_main_thread() -> bool {
+    // SAFETY: it takes no arguments and cannot fail.
+    unsafe { libc::pthread_main_np() == 1 }
 }

@@ -19,7 +19,7 @@ const SYNCHRONOUS: [c_int; 11] = [
     libc::SIGXFSZ,
 ];
 /// The kernel's set of signals has this many bits.
-const SIGNALS: c_int = 64;
+pub(super) const SIGNALS: c_int = if cfg!(target_os = "linux") { 64 } else { 32 };
 
 /// Runs `body` with asynchronous signals blocked. A thread that it starts keeps them so, and never takes a signal that
 /// is meant for the host.
@@ -48,22 +48,11 @@ pub(super) fn blocking_all_but<T>(spared: &[c_int], body: impl FnOnce() -> T) ->
     body()
 }
 
-// The next three go straight to the kernel. They run in a child that shares our memory, where a sanitizer's wrapper
-// would change what it has noted of the host.
-
-pub(super) fn reset_action(signal: c_int) {
+#[cfg(target_os = "linux")]
+pub fn reset_action_in_kernel(signal: c_int) {
     let default_action = [0u64; 4];
     // SAFETY: zeros are `SIG_DFL` with no flags, in every layout of the kernel's structure.
     unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &default_action, 0usize, SIGNALS as usize / 8) };
-}
-
-pub(super) fn reset_all_actions() {
-    (1..=SIGNALS).for_each(reset_action);
-}
-
-pub(super) fn unblock_all() {
-    // SAFETY: the kernel reads the eight bytes of an empty set.
-    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, libc::SIG_SETMASK, &0u64, 0usize, SIGNALS as usize / 8) };
 }
 
 /// Whether the process ignores `signal`, as it does `SIGHUP` under `nohup`.

@@ -9,12 +9,12 @@ use std::os::fd::{AsFd, AsRawFd};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::census::Private;
+use crate::platform::unix::census::Private;
 
 /// From the kernel's `asm-generic/fcntl.h`; the `libc` crate lacks it for glibc.
 const F_SETSIG: libc::c_int = 10;
 
-pub(super) struct Lifeline([Private; 2]);
+pub struct Lifeline([Private; 2]);
 
 impl Lifeline {
     pub fn new() -> io::Result<Lifeline> {

@@ -1,37 +1,33 @@
 //! Starts a child that inherits nothing by accident: no signal mask or action, descriptor, terminal or raised limit.
 //!
 //! `posix_spawn` cannot do all that, and `fork` copies the page tables of the whole host. So an [`Invocation`] starts as
-//! `posix_spawn` does inside: in a clone that borrows our memory while this thread waits. A [`Command`] may hold
+//! `posix_spawn` does inside: in a clone that borrows our memory while this thread waits. A [`Launch::Command`] may hold
 //! settings that only the standard library can read, and takes the `fork`.
 
 use std::convert::Infallible;
-use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::ptr;
-use std::sync::{OnceLock, RwLock};
 
 use rustix::fs::{Mode, OFlags, RawDir, open};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Resource, Rlimit, WaitOptions, chdir, getpid, getrlimit, setpgid, setrlimit, waitpid};
+use rustix::process::{Pid, WaitOptions, chdir, getpid, setpgid, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use super::lifeline::Lifeline;
-use super::signals;
+use super::signals::{reset_all_actions, unblock_all};
+use crate::platform::launch::{Invocation, Launch, holds_nul};
+use crate::platform::unix::command::start_command;
+use crate::platform::unix::inheritance::{leave_terminal, limit_memory, restore_file_limit};
+use crate::platform::unix::signals;
 
 const SHELL: &CStr = c"/bin/sh";
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
 const CLONE_STACK_BYTES: usize = 64 << 10;
-
-/// The limit on open files before we raised it.
-pub(super) static FIRST_FILE_LIMIT: OnceLock<Rlimit> = OnceLock::new();
-/// Held for reading from the start of a child until its group is in the census.
-pub(super) static STARTING: RwLock<()> = RwLock::new(());
 
 unsafe extern "C" {
     /// Under its usual name, ThreadSanitizer takes it for a `fork`.
@@ -45,57 +41,18 @@ unsafe extern "C" {
     ) -> c_int;
 }
 
-/// All that a program is started with.
-pub(crate) struct Invocation<'a> {
-    /// A path, or a name to look for on the `PATH` of `environment`.
-    pub file: &'a OsStr,
-    /// The program's name first.
-    pub words: Vec<&'a OsStr>,
-    pub environment: Vec<(OsString, OsString)>,
-    pub directory: Option<PathBuf>,
-    /// The most bytes of private, writable memory for each of its processes.
-    pub max_memory: Option<u64>,
-}
-
-pub(crate) enum Launch<'a> {
-    Invocation(Invocation<'a>),
-    Command(Box<Command>),
-}
-
-impl Launch<'_> {
-    pub fn name(&self) -> String {
-        match self {
-            Launch::Invocation(invocation) => invocation.words[0],
-            Launch::Command(command) => command.get_program(),
-        }
-        .to_string_lossy()
-        .into_owned()
-    }
-
-    pub fn max_memory(&self) -> Option<u64> {
-        if let Launch::Invocation(invocation) = self { invocation.max_memory } else { None }
-    }
-
-    /// Starts the child as the leader of a new group, which it ties to `lifeline`.
-    pub(super) fn start(&mut self, streams: [BorrowedFd<'_>; 3], lifeline: &Lifeline) -> io::Result<Pid> {
-        match self {
-            Launch::Invocation(invocation) => invocation.start(streams, lifeline),
-            Launch::Command(command) => start_command(command, streams, lifeline),
+/// Starts the child as the leader of a new group, which it ties to `lifeline`.
+pub fn launch(launch: &mut Launch<'_>, streams: [BorrowedFd<'_>; 3], lifeline: &Lifeline) -> io::Result<Pid> {
+    match launch {
+        Launch::Invocation(invocation) => invocation.start(streams, lifeline),
+        Launch::Command(command) => {
+            // SAFETY: `disinherit` makes only system calls, and neither allocates nor locks.
+            let leader = unsafe { start_command(command, streams, disinherit) }?;
+            // It fails only for a process that is gone.
+            let _ = lifeline.tie(leader);
+            Ok(leader)
         }
     }
-}
-
-fn start_command(command: &mut Command, streams: [BorrowedFd<'_>; 3], lifeline: &Lifeline) -> io::Result<Pid> {
-    let [input, output, errors] = streams.map(|stream| stream.try_clone_to_owned());
-    command.stdin(input?).stdout(output?).stderr(errors?).process_group(0);
-    // SAFETY: `disinherit` makes only system calls, and neither allocates nor locks.
-    unsafe { command.pre_exec(|| Ok(disinherit()?)) };
-    let child = command.spawn();
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let leader = Pid::from_child(&child?);
-    // It fails only for a process that is gone.
-    let _ = lifeline.tie(leader);
-    Ok(leader)
 }
 
 /// What the clone reads, made beforehand because it may not allocate.
@@ -154,8 +111,7 @@ impl Invocation<'_> {
 fn c_string(parts: &[&OsStr]) -> io::Result<CString> {
     let mut bytes = Vec::with_capacity(parts.iter().map(|part| part.len()).sum::<usize>() + 1);
     parts.iter().for_each(|part| bytes.extend_from_slice(part.as_bytes()));
-    let problem = "a program's name, argument, variable or directory cannot hold a NUL byte";
-    CString::new(bytes).map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, problem))
+    CString::new(bytes).map_err(|_| holds_nul())
 }
 
 fn pointers(strings: &[CString]) -> impl Iterator<Item = *const c_char> {
@@ -180,11 +136,7 @@ impl Plan<'_> {
             chdir(directory.as_c_str())?;
         }
         disinherit()?;
-        if let Some(bytes) = self.max_memory {
-            // Unlike the limit on addresses, this one spares the ranges that runtimes only reserve.
-            let bytes = Some(bytes.min(getrlimit(Resource::Data).current.unwrap_or(u64::MAX)));
-            setrlimit(Resource::Data, Rlimit { current: bytes, maximum: bytes })?;
-        }
+        self.max_memory.map_or(Ok(()), limit_memory)?;
         let mut failure = Errno::NOENT;
         for file in &self.files {
             match execute(file, &self.words[1..], &self.environment) {
@@ -211,26 +163,10 @@ fn execute(file: &CStr, words: &[*const c_char], environment: &[*const c_char]) 
 fn disinherit() -> Result<(), Errno> {
     leave_terminal()?;
     close_other_descriptors_on_exec()?;
-    if let Some(&limits) = FIRST_FILE_LIMIT.get() {
-        setrlimit(Resource::Nofile, limits)?;
-    }
-    signals::reset_all_actions();
-    signals::unblock_all();
+    restore_file_limit()?;
+    reset_all_actions();
+    unblock_all();
     Ok(())
-}
-
-/// A group in the background that reads its terminal is stopped for good. With no terminal, a prompt fails instead. A
-/// new session would do too, but the scheduler would then weigh each child as much as the whole host, whatever `nice`.
-fn leave_terminal() -> Result<(), Errno> {
-    match open(c"/dev/tty", OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()) {
-        Ok(terminal) => {
-            // SAFETY: the descriptor is open, and this request takes no argument.
-            unsafe { libc::syscall(libc::SYS_ioctl, terminal.as_raw_fd(), libc::TIOCNOTTY) };
-            Ok(())
-        }
-        Err(error @ (Errno::MFILE | Errno::NFILE)) => Err(error),
-        Err(_) => Ok(()),
-    }
 }
 
 fn close_other_descriptors_on_exec() -> Result<(), Errno> {

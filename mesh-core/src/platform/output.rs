@@ -1,16 +1,12 @@
 //! Collects what a child writes.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use parking_lot::Mutex;
-use rustix::buffer::spare_capacity;
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 
-use super::census::Private;
+use super::system::{End, Outlet};
 
 const READ_BYTES: usize = 16 << 10;
 /// What a pipe holds by default.
@@ -23,26 +19,23 @@ pub(crate) type Tap = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 
 /// What a child has written to one pipe.
 pub(crate) struct Stream {
-    pub(super) pipe: Option<Arc<Private>>,
+    pub(super) pipe: Option<Arc<Outlet>>,
     pub bytes: Vec<u8>,
     /// With one, no bytes are kept.
     pub tap: Option<Tap>,
 }
 
 impl Stream {
-    pub(super) fn new(pipe: Private) -> io::Result<Stream> {
-        ioctl_fionbio(&pipe, true)?;
-        Ok(Stream { pipe: Some(Arc::new(pipe)), bytes: Vec::new(), tap: None })
+    pub(super) fn new(pipe: Outlet) -> Stream {
+        Stream { pipe: Some(Arc::new(pipe)), bytes: Vec::new(), tap: None }
     }
 
     /// Reads once.
     pub(super) fn read(&mut self) -> io::Result<()> {
         let Some(pipe) = &self.pipe else { return Ok(()) };
         self.bytes.reserve(READ_BYTES);
-        match rustix::io::read(pipe, spare_capacity(&mut self.bytes)) {
-            Ok(0) => self.pipe = None,
-            Ok(_) | Err(Errno::AGAIN | Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
+        if !pipe.read(&mut self.bytes)? {
+            self.pipe = None;
         }
         let Some(tap) = self.tap.as_mut().filter(|_| !self.bytes.is_empty()) else { return Ok(()) };
         let taken = tap(&self.bytes);
@@ -53,7 +46,7 @@ impl Stream {
 
     /// Reads what is in the pipe now. A grandchild may go on writing, so it does not wait for the end.
     pub(super) fn read_rest(&mut self) -> io::Result<()> {
-        let rest = self.pipe.as_ref().map_or(Ok(0), ioctl_fionread)?;
+        let rest = self.pipe.as_deref().map_or(Ok(0), Outlet::unread)?;
         self.bytes.reserve(rest as usize);
         if rest > 0 { self.read() } else { Ok(()) }
     }
@@ -120,18 +113,16 @@ impl Errors {
 /// A thread that reads a child's error output, so that lines are passed on while nobody talks to the child.
 pub(super) struct Watcher {
     /// Closing the pipe ends the thread.
-    running: Option<(Private, JoinHandle<()>)>,
+    running: Option<(End, JoinHandle<()>)>,
 }
 
 impl Watcher {
     pub fn start(errors: Arc<Mutex<Errors>>) -> io::Result<Watcher> {
-        let [ended, end] = Private::pipe()?;
+        let (ended, end) = Outlet::new()?;
         let open_pipe = |errors: &Mutex<Errors>| errors.lock().stream.pipe.clone();
         let watch = move || {
             while let Some(pipe) = open_pipe(&errors) {
-                let mut entries = [ended.as_fd(), pipe.as_fd()].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
-                let failed = poll(&mut entries, None).is_err_and(|error| error != Errno::INTR);
-                if failed || !entries[0].revents().is_empty() || errors.lock().read(Stream::read).is_err() {
+                if !pipe.is_ready_before(&ended) || errors.lock().read(Stream::read).is_err() {
                     return;
                 }
             }

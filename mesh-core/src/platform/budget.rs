@@ -5,11 +5,9 @@
 
 use std::time::{Duration, Instant};
 
-use rustix::process::Pid;
+use super::system::Group;
 
-use super::leftovers::group_time;
-
-/// A job that is shorter than this costs no walk through `/proc`.
+/// A job that is shorter than this costs no walk through the table of processes.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) struct Budget {
@@ -32,11 +30,11 @@ impl Budget {
         self.next_look.saturating_duration_since(Instant::now())
     }
 
-    pub fn is_overspent(&mut self, group: Pid) -> bool {
+    pub fn is_overspent(&mut self, group: &Group) -> bool {
         if Instant::now() < self.next_look {
             return false;
         }
-        let total = group_time(group);
+        let total = group.time();
         let Some(left) = self.limit.checked_sub(total.saturating_sub(*self.before.get_or_insert(total))) else {
             return true;
         };
