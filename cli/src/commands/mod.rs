@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod elect;
 mod jobs;
+mod man;
 mod plugin;
 mod run;
 mod serve;
@@ -41,6 +42,8 @@ pub enum Command {
     Plugin(plugin::Command),
     /// Print the script that completes this command in a shell
     Completions(completions::Arguments),
+    /// Write a man page for each subcommand
+    Man(man::Arguments),
 }
 
 impl Command {
@@ -57,6 +60,7 @@ impl Command {
             Command::View(arguments) => view::run(&arguments),
             Command::Plugin(command) => plugin::run(&command, catalogue),
             Command::Completions(arguments) => completions::run(&arguments, grammar()),
+            Command::Man(arguments) => man::run(&arguments, grammar()),
         }
     }
 }
