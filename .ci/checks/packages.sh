@@ -8,13 +8,31 @@ export CARGO_TARGET_DIR CARGO_TERM_QUIET=true RUST_BACKTRACE=0
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Makes a crate in the current folder out of the Rust host's first program, with dependencies as `locate` says.
+# Makes a crate in the current folder out of the first programs of a Rust host and of a service. It finds Rootmesh where
+# the argument says.
 host_crate() {
-    mkdir src
-    cp "$ROOTMESH_SHARED/first-programs/host.rs" src/main.rs
+    mkdir -p src/bin
+    cp "$ROOTMESH_SHARED"/first-programs/{host,service}.rs src/bin
     cp "$repository/Cargo.lock" .
-    printf '[package]\nname = "host"\nedition = "2024"\n\n[dependencies]\n' >Cargo.toml
-    printf 'rootmesh-%s = %s\n' core "$1" algorithms "$1" >>Cargo.toml
+    cat >Cargo.toml <<END
+[package]
+name = "host"
+edition = "2024"
+
+[dependencies]
+rootmesh-algorithms = $1
+rootmesh-core = $1
+rootmesh-sqlite = $1
+serde = { version = "1", features = ["derive"] }
+tempfile = "3"
+tokio = { version = "1", features = ["macros", "rt-multi-thread", "time"] }
+END
+}
+
+run_programs() {
+    for program in host service; do
+        cargo run --package host --bin "$program" 2>"$scratch/log" || { cat "$scratch/log" && exit 1; }
+    done
 }
 
 # `cargo package` would verify each package in a cold build of its own. One workspace of them all shares the work.
@@ -27,27 +45,16 @@ for package in "$CARGO_TARGET_DIR"/package/*.crate; do
     tar -xzmf "$package"
     folder=$(basename "$package" .crate)
     test -f "$folder/LICENSE-MIT" -a -f "$folder/LICENSE-APACHE"
+    grep -qx "# ${folder%-*}" "$folder/README.md"
+    for key in repository keywords categories; do grep -q "^$key = " "$folder/Cargo.toml"; done
     echo "${folder%-*} = { path = \"$folder\" }" >>Cargo.toml
 done
 cargo check --workspace
-cargo run --package host 2>"$scratch/log" || { cat "$scratch/log" && exit 1; }
-
-# A service's first program, on those packages too.
-mkdir examples
-cp "$ROOTMESH_SHARED/first-programs/service.rs" examples
-cat >>Cargo.toml <<'END'
-
-[dev-dependencies]
-rootmesh-sqlite = "0.1"
-serde = { version = "1", features = ["derive"] }
-tempfile = "3"
-tokio = { version = "1", features = ["macros", "rt-multi-thread", "time"] }
-END
-cargo run --package host --example service
+run_programs
 
 mkdir "$scratch/git" && cd "$scratch/git"
 host_crate "{ git = \"file://$repository\" }"
-cargo run 2>"$scratch/log" || { cat "$scratch/log" && exit 1; }
+run_programs
 
 cargo install --debug --locked --git "file://$repository" --root "$scratch/installed" rootmesh-cli
 echo installed | "$scratch/installed/bin/rootmesh" run -- echo | grep -x installed

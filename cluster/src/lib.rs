@@ -76,3 +76,7 @@ pub use error::Error;
 pub use handle::{Cluster, Join};
 pub use status::{Member, Status};
 pub use store::Nats;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}

@@ -6,3 +6,5 @@ mod manual;
 pub mod member;
 pub mod plugins;
 pub mod procfs;
+#[cfg(doctest)]
+mod readmes;
