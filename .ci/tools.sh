@@ -13,3 +13,8 @@ from_conda_forge() {
     [[ -d $folder/conda-meta ]] || micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$1" >&2
     echo "$folder"
 }
+
+# block LANGUAGE PAGE: prints the page's code blocks in that language, and fails if it has none.
+block() {
+    awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } inside { print; found = 1 } END { exit !found }' "$2"
+}

@@ -27,13 +27,6 @@ run() { LD_LIBRARY_PATH=$prefix/lib timeout 120 "$@"; }
 memcheck() { run valgrind -q --fair-sched=yes --leak-check=full --error-exitcode=1 "$@"; }
 quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log"; return 1; }; }
 
-# Writes each block of a page whose first line is a comment with a file's name to that file.
-extract() {
-    awk '/^```/ { file = ""; first = /^```(c|cpp|cmake)$/; next }
-         first { file = $2; first = 0; system("mkdir -p $(dirname " file ")") }
-         file { print >file }' "$1"
-}
-
 step "install"
 make_here() { quietly make -C "$root" PROFILE="$profile" CARGO_FLAGS="$cargo_flags" CARGO_TARGET_DIR="$target" "$@"; }
 make_here all
@@ -141,39 +134,39 @@ cc "${strict[@]}" -I"$prefix/include" "$tests/unload.c" -ldl -pthread -o unload
 memcheck ./unload "$library"
 
 step "the examples"
-extract "$root/docs/cpp.md"
-mkdir -p examples
-cp "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp examples
-for source in examples/*.c examples/*.cpp; do
+for source in "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp; do
     if [[ $source == *.c ]]; then compiler=(cc -std=c99); else compiler=(g++ -std=c++17); fi
     "${compiler[@]}" -pedantic "${strict[@]}" -I"$prefix/include" -c "$source" -o example.o
     "${compiler[@]}" example.o "${shared[@]}" -fsanitize=address -o example
     run ./example >/dev/null
-    if [[ $source == */hello.* ]]; then
-        "${compiler[@]}" example.o "${static[@]}" -o example
-        [[ $(ldd example) != *librootmesh* ]]
-        memcheck ./example | grep -x MESH
-    fi
 done
 
-step "CMake"
-for project in installed fetched; do
-    cp examples/hello.c examples/hello.cpp "$project"
-    quietly cmake -S "$project" -B "$project/build" --no-warn-unused-cli -DCMAKE_PREFIX_PATH="$prefix" \
-        -DFETCHCONTENT_SOURCE_DIR_ROOTMESH="$root" -DROOTMESH_REPOSITORY="$root" -DROOTMESH_TARGET_DIR="$target" \
-        -DROOTMESH_PROFILE="$profile" -DROOTMESH_CARGO_FLAGS="${cargo_flags// /;}"
+step "CMake's FetchContent, on a git URL"
+git init --quiet --bare --initial-branch main origin
+git -C origin fetch --quiet --update-shallow "$root" HEAD:main
+mkdir cpp_only c_only
+block cmake "$root/docs/install.md" >cpp_only/CMakeLists.txt
+cp "$root/examples/cpp/hello.cpp" cpp_only
+cp "$tests/fetched.cmake" c_only/CMakeLists.txt
+cp "$root/examples/c/hello.c" c_only
+for project in cpp_only c_only; do
+    # The clone gives the CMake files and headers. Cargo is sent to the checkout, which it has compiled already.
+    quietly cmake -S "$project" -B "$project/build" --no-warn-unused-cli -DCMAKE_CXX_STANDARD=11 \
+        -DROOTMESH_REPOSITORY="file://$work/origin" -DROOTMESH_TARGET_DIR="$target" -DROOTMESH_PROFILE="$profile" \
+        -DROOTMESH_CARGO_FLAGS="$cargo_flags;--manifest-path;$root/Cargo.toml"
     quietly cmake --build "$project/build" --parallel 2
     for program in "$project"/build/hello*; do "$program" | grep -x MESH; done
 done
-cc own_sqlite.o fetched/build/_deps/rootmesh-build/librootmesh.a -lsqlite3 -lm -o own_sqlite
+cc own_sqlite.o c_only/build/_deps/rootmesh-build/librootmesh.a -lsqlite3 -lm -o own_sqlite
 ./own_sqlite
 
+step "CMake, on the installed library"
 mkdir probe
-cp examples/hello.c probe
+cp "$root/examples/c/hello.c" probe
 cp "$tests/probe.cmake" probe/CMakeLists.txt
 quietly cmake -S probe -B probe/build -DCMAKE_PREFIX_PATH="$prefix" -DVERSION="$(pkg-config --modversion rootmesh)"
 quietly cmake --build probe/build
-probe/build/hello | grep -x MESH
+for program in probe/build/hello*; do "$program" | grep -x MESH; done
 
 step "the benchmark compiles"
 read -ra glib <<<"$(pkg-config --cflags --libs glib-2.0)"

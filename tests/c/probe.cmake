@@ -1,4 +1,5 @@
-# Asks for ranges around the installed VERSION, and links the static library through pkg-config.
+# With no C++ compiler: asks for ranges around the installed VERSION, links the shared library by its target, and the
+# static one through pkg-config.
 cmake_minimum_required(VERSION 3.19)
 project(probe C)
 
@@ -19,3 +20,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(STATIC REQUIRED IMPORTED_TARGET rootmesh-static)
 add_executable(hello hello.c)
 target_link_libraries(hello PkgConfig::STATIC)
+
+unset(rootmesh_DIR CACHE)
+find_package(rootmesh REQUIRED)
+add_executable(hello_shared hello.c)
+target_link_libraries(hello_shared rootmesh::rootmesh)
