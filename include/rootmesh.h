@@ -1168,7 +1168,7 @@ void rootmesh_queue_free(rootmesh_queue *queue);
 
 /**
  * A descriptor that is readable exactly while rootmesh_queue_next has a tag to give, or -1 for NULL. Pass it to poll,
- * epoll or select; never read or close it.
+ * epoll or select; never read or close it. On Windows it is a SOCKET, for WSAPoll or select.
  */
 int rootmesh_queue_fd(const rootmesh_queue *queue);
 

@@ -260,7 +260,12 @@ typedef struct rootmesh_plugin_table {
 } rootmesh_plugin_table;
 
 /* The one symbol that a plugin exports. It is called at each load, and `host` lasts as long as the process. */
-__attribute__((visibility("default"))) const rootmesh_plugin_table *rootmesh_plugin_v1(const rootmesh_plugin_host *host);
+#if defined(_WIN32) || defined(__CYGWIN__)
+__declspec(dllexport)
+#elif defined(__GNUC__)
+__attribute__((visibility("default")))
+#endif
+const rootmesh_plugin_table *rootmesh_plugin_v1(const rootmesh_plugin_host *host);
 
 /* `table`, or a refusal if one of its algorithms declares what `host` has no entries for. */
 static inline const rootmesh_plugin_table *rootmesh_plugin_offer(const rootmesh_plugin_host *host,

@@ -2,7 +2,7 @@
 
 use rootmesh_core::election::{ElectionError, Faults, Options};
 
-use crate::output::quoted;
+use crate::typing::quoted;
 
 #[derive(clap::Args)]
 #[group(id = "fault-plan")]

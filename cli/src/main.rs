@@ -4,24 +4,24 @@ mod commands;
 mod exit;
 mod faults;
 mod job_views;
+mod logging;
 mod mesh_options;
 mod output;
-mod process;
+mod overwriting;
+mod platform;
 mod serve;
 mod topology;
+mod typing;
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, value_parser};
-use log::LevelFilter;
 use rootmesh_algorithms::Catalogue;
 
 use crate::commands::Command;
 use crate::exit::Exit;
-use crate::output::Blocking;
 
 const EXAMPLES: &str = "Examples:
   git ls-files | rootmesh run --chaos -- sha256sum {}
@@ -46,22 +46,14 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let matches = grammar().try_get_matches().unwrap_or_else(|error| commands::explain(error).exit());
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    start_logging(arguments.verbose);
-    let outcome = process::run_as_main(|| arguments.command.run(&catalogue_with(&matches)?, grammar));
-    outcome.unwrap_or_else(|error| Exit::after(&error)).into()
+    platform::run_as_main(run).unwrap_or_else(|error| Exit::after(&error)).into()
 }
 
-/// By default the log has warnings, and the error output of handlers.
-fn start_logging(verbosity: u8) {
-    let levels = [LevelFilter::Warn, LevelFilter::Info, LevelFilter::Debug];
-    let level = levels.get(usize::from(verbosity)).copied().unwrap_or(LevelFilter::Trace);
-    let mut logger = env_logger::Builder::new();
-    if !io::stderr().is_terminal() {
-        logger.target(env_logger::Target::Pipe(Box::new(Blocking(io::stderr()))));
-    }
-    logger.filter_level(level).filter_module("rootmesh::handler", LevelFilter::Info).parse_default_env().init();
+fn run() -> anyhow::Result<Exit> {
+    let matches = grammar().try_get_matches().unwrap_or_else(|error| commands::explain(error).exit());
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    logging::start(arguments.verbose, matches!(arguments.command, Command::Run(_)));
+    arguments.command.run(&catalogue_with(&matches)?, grammar)
 }
 
 /// `--plugin` is added at every level. As a global flag, its later uses would replace the earlier ones.

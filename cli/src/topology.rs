@@ -8,7 +8,8 @@ use rootmesh_core::election::{Generator, Network, NetworkError, Order};
 use rootmesh_lab::files::{ReadError, Reader};
 use rootmesh_lab::sweep::Placing;
 
-use crate::output::{say, spare_input};
+use crate::output::say;
+use crate::overwriting::spare_input;
 
 const GENERATORS: &str = "ring:N, path:N, star:N, tree:N, complete:N, torus:RxC, hypercube:D or random:N,LINKS";
 

@@ -2,10 +2,11 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::mem::MaybeUninit;
-use std::os::unix::ffi::OsStrExt;
+use std::str::Utf8Error;
 use std::time::Duration;
 use std::{ptr, slice};
 
+use rootmesh_core::host;
 use serde::Serialize;
 
 use crate::status::{Answer, Failure, ROOTMESH_INTERNAL, c_string, guard, guard_value, rootmesh_status};
@@ -41,19 +42,22 @@ impl Text {
 
     #[inline]
     pub(crate) fn get(&self, name: &str) -> Answer<&str> {
-        str::from_utf8(self.bytes(name)?)
-            .map_err(|cause| Failure::invalid(format_args!("`{name}` is not UTF-8: {cause}")))
+        str::from_utf8(self.bytes(name)?).map_err(|cause| not_utf_8(name, cause))
     }
 
-    /// A path or a program's argument, which may be any bytes.
+    /// A path or a program's argument, which on Unix may be any bytes.
     pub(crate) fn native(&self, name: &str) -> Answer<&OsStr> {
-        self.bytes(name).map(OsStr::from_bytes)
+        host::os_str(self.bytes(name)?).map_err(|cause| not_utf_8(name, cause))
     }
 
     /// A message for people, which is better mangled than lost.
     pub(crate) fn lossy(&self) -> Option<String> {
         self.bytes("").ok().map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }
+}
+
+fn not_utf_8(name: &str, cause: Utf8Error) -> Failure {
+    Failure::invalid(format_args!("`{name}` is not UTF-8: {cause}"))
 }
 
 /// The null check of the argument called `name`.

@@ -23,7 +23,8 @@ struct Duration {
     std::uint64_t milliseconds;
 };
 
-inline constexpr Duration forever = std::chrono::hours::max();
+// The brackets around `max` here, and around `min` elsewhere, keep the macros of <windows.h> away.
+inline constexpr Duration forever = (std::chrono::hours::max)();
 
 }  // namespace rootmesh
 

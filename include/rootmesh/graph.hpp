@@ -110,7 +110,7 @@ private:
 
     /// Finds threads for the tasks that are ready, and unlocks.
     void recruit(Lock &lock) noexcept {
-        std::size_t wanted = std::min(queued_ - taken_, vacancies_);
+        std::size_t wanted = (std::min)(queued_ - taken_, vacancies_);
         vacancies_ -= wanted;
         if (is_any_ready()) changed_.notify_one();
         lock.unlock();

@@ -122,7 +122,7 @@ private:
                 if (number >= count_) return;
                 if (is_late()) throw Error(ROOTMESH_TIMED_OUT, "the loop timed out before all its blocks had started");
                 const std::uint64_t begin = number * block_;
-                (*body_)(number, begin, begin + std::min(block_, size_ - begin));
+                (*body_)(number, begin, begin + (std::min)(block_, size_ - begin));
             }
         } catch (...) {
             next_ = count_;

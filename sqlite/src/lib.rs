@@ -23,6 +23,7 @@
 // | Module             | Answers                                                          |
 // |--------------------|------------------------------------------------------------------|
 // | `error`, `options` | What can go wrong, and what can a host choose?                   |
+// | `platform`         | What does each operating system offer?                           |
 // | `file`             | Is this a file that can be used, and which of its members live?  |
 // | `tables`           | What is in it? All SQL on jobs is here, with no thread or clock. |
 // | `writer`, `reader` | When is it written and read? One thread each.                    |
@@ -32,6 +33,7 @@ mod enqueue;
 mod error;
 mod file;
 mod options;
+mod platform;
 mod reader;
 mod store;
 mod tables;

@@ -1,5 +1,6 @@
 //! `rootmesh plugin new`.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,10 +10,11 @@ use rootmesh_algorithms::Catalogue;
 use rootmesh_plugins::sources;
 
 use crate::exit::Exit;
+use crate::typing::quoted;
 
 /// A project's own files. Cargo would leave a folder with a real `Cargo.toml` out of this package, hence the endings.
 const C_FILES: [(&str, &str); 2] =
-    [(".gitignore", "/lib@NAME@.so\n"), ("Makefile", include_str!("../../templates/c/Makefile.in"))];
+    [(".gitignore", "/@PREFIX@@NAME@@SUFFIX@\n"), ("Makefile", include_str!("../../templates/c/Makefile.in"))];
 const RUST_FILES: [(&str, &str); 5] = [
     (".gitignore", "/target\n"),
     ("Cargo.toml", include_str!("../../templates/rust/Cargo.toml.in")),
@@ -79,6 +81,7 @@ pub fn run(Command::New { folder, lang, template }: &Command, catalogue: &Catalo
     refuse_to_overwrite(folder)?;
     let library = name.replace('-', "_");
     let fill = |text: &str| {
+        let text = text.replace("@PREFIX@", DLL_PREFIX).replace("@SUFFIX@", DLL_SUFFIX);
         text.replace("@NAME@", &name).replace("@LIBRARY@", &library).replace("@VERSION@", env!("CARGO_PKG_VERSION"))
     };
     let within = |file: &str| for_shell(&folder.join(fill(file)));
@@ -87,13 +90,13 @@ pub fn run(Command::New { folder, lang, template }: &Command, catalogue: &Catalo
             &C_FILES[..],
             vec![(PathBuf::from("rootmesh_plugin.h"), sources::HEADER.as_bytes())],
             format!("make -C {}", for_shell(folder)),
-            within("lib@NAME@.so"),
+            within("@PREFIX@@NAME@@SUFFIX@"),
         ),
         Language::Rust => (
             &RUST_FILES[..],
             sources::rust().into_iter().map(|(path, bytes)| (Path::new("vendor").join(path), bytes)).collect(),
             format!("cargo build --release --manifest-path {}", within("Cargo.toml")),
-            within("target/release/lib@LIBRARY@.so"),
+            within("target/release/@PREFIX@@LIBRARY@@SUFFIX@"),
         ),
     };
     let mut templates = templates.iter().copied().chain([template.source(*lang)]);
@@ -136,5 +139,5 @@ fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 fn for_shell(path: &Path) -> String {
-    shell_words::quote(&path.to_string_lossy()).into_owned()
+    quoted(&path.to_string_lossy())
 }

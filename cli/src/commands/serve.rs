@@ -8,7 +8,7 @@ use rootmesh_core::Settings;
 
 use crate::exit::Exit;
 use crate::mesh_options::MeshOptions;
-use crate::process;
+use crate::platform;
 use crate::serve::{self, HandlerOptions, ServerOptions, StoreOptions, Threads};
 
 /// Whoever stops a service expects it to end, where a library waits for every job.
@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit>
     if config.settings.shutdown_timeout == Settings::default().shutdown_timeout {
         config.settings.shutdown_timeout = SHUTDOWN_TIMEOUT;
     }
-    process::share_ctrl_z()?;
+    platform::share_ctrl_z()?;
     let handlers = arguments.handlers.read(config.handlers.clone())?;
     let builder = config.builder(catalogue)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

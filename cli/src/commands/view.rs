@@ -7,7 +7,8 @@ use anyhow::Context;
 use rootmesh_lab::view;
 
 use crate::exit::Exit;
-use crate::output::{say, spare_input};
+use crate::output::say;
+use crate::overwriting::spare_input;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -51,7 +51,7 @@ impl ClusterOptions {
             (None, Some(_)) => env::var(NATS_URL).ok().context(format!("--cluster needs --nats URL, or {NATS_URL}"))?,
         };
         let config = Config::new(servers, self.cluster.as_deref().unwrap_or(DEFAULT_NAME)).settings(settings);
-        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let host = gethostname::gethostname().to_string_lossy().into_owned();
         let mut access = Access::default();
         (access.credentials_file, access.ca_file) = (self.nats_credentials.clone(), self.nats_ca.clone());
         access.cert_and_key_files = self.nats_cert.clone().zip(self.nats_key.clone());

@@ -24,6 +24,7 @@ use super::problem::Problem;
 use super::routes::Routes;
 use super::threads::Threads;
 use crate::output::say;
+use crate::platform::{SYSTEM, System};
 
 const MAX_HEADER_BYTES: usize = 64 << 10;
 const BACKLOG: u32 = 4096;
@@ -106,7 +107,8 @@ impl Connections {
 fn bind(address: &str) -> anyhow::Result<TcpListener> {
     let address = address.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).context("the name has no address")?;
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(true)?;
+    // Windows restarts at once without it, and with it would let two servers have one port.
+    socket.set_reuseaddr(SYSTEM != System::Windows)?;
     socket.bind(address)?;
     Ok(socket.listen(BACKLOG)?)
 }

@@ -30,7 +30,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rootmesh_core::Builder;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use self::backend::Backend;
 pub use self::cluster::{ClusterOptions, with_flags};
@@ -44,8 +43,9 @@ pub use self::store::{Store, StoreOptions};
 pub use self::threads::Threads;
 use crate::exit::Exit;
 use crate::output::say;
+use crate::platform::Stops;
 
-/// Serves until SIGTERM or SIGINT, and then lets the accepted jobs finish.
+/// Serves until a signal or Ctrl-C, and then lets the accepted jobs finish.
 pub async fn until_stopped(
     options: &ServerOptions,
     builder: Builder,
@@ -59,8 +59,7 @@ pub async fn until_stopped(
     let (builder, file) = store.add_to(builder)?;
     let backend = Backend::start(builder, handlers).map_err(with_flags)?;
     let front = Arc::new(Front::new(backend, guard, options));
-    let mut stops = Stops([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]);
-    crate::process::take_over_stops();
+    let mut stops = Stops::listen()?;
     announce(address, &front.guard, file.as_deref())?;
 
     let backend = &front.backend;
@@ -84,18 +83,6 @@ pub async fn until_stopped(
         say(format_args!("error: the stop cut {cut_short} of the jobs short; `shutdown_timeout` sets their time"));
     }
     Ok(if cut_short > 0 { Exit::Failed } else { Exit::Success })
-}
-
-struct Stops([Signal; 2]);
-
-impl Stops {
-    async fn next(&mut self) {
-        let [terminate, interrupt] = &mut self.0;
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    }
 }
 
 /// Writes once, so that a reader may close the pipe after the first line.

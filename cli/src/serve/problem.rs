@@ -1,14 +1,13 @@
 //! Error replies, as `application/problem+json`.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use rootmesh_core::{Error, JobError, StoreErrorKind};
 use serde_json::json;
+
+use crate::platform::describe_signal;
 
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -103,7 +102,7 @@ impl From<JobError> for Problem {
             // A worker's last words may be about anything that it has seen, so they are for the log alone.
             JobError::Crashed { attempts, signal, exit_code, .. } => {
                 let how = match (signal, exit_code) {
-                    (Some(signal), _) => format!("killed by {}", ExitStatus::from_raw(signal)).replace(':', ""),
+                    (Some(signal), _) => format!("killed by {}", describe_signal(signal)),
                     (_, Some(status)) => format!("exited with status {status}"),
                     _ => "the server's log has the cause".to_owned(),
                 };

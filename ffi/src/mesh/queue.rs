@@ -2,30 +2,28 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_int;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::AsRawFd;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rootmesh_core::host::Beacon;
 
 use super::ticket::{rootmesh_ticket, watch};
 use crate::arguments::{free, give, give_handle, need};
 use crate::status::{Failure, ROOTMESH_PENDING, ROOTMESH_SYSTEM, guard, guard_value, rootmesh_status};
 
-/// The pipe holds one byte exactly while there are tags, and both change under the lock, so neither end ever blocks.
-/// The ends close together, so no write raises `SIGPIPE`.
+/// The beacon is lit exactly while there are tags, and both change under the lock.
 struct Finished {
     tags: Mutex<VecDeque<u64>>,
-    reader: PipeReader,
-    writer: PipeWriter,
+    beacon: Beacon,
 }
 
 impl Finished {
     fn push(&self, tag: u64) {
         let mut tags = self.tags.lock();
         tags.push_back(tag);
-        let signalled = if tags.len() == 1 { (&self.writer).write_all(&[1]) } else { Ok(()) };
+        let signalled = if tags.len() == 1 { self.beacon.light() } else { Ok(()) };
         drop(tags);
         if let Err(cause) = signalled {
             log::error!("cannot signal a queue's descriptor: {cause}");
@@ -35,7 +33,7 @@ impl Finished {
     fn pop(&self) -> io::Result<Option<u64>> {
         let mut tags = self.tags.lock();
         if tags.len() == 1 {
-            (&self.reader).read_exact(&mut [0])?;
+            self.beacon.darken()?;
         }
         Ok(tags.pop_front())
     }
@@ -48,9 +46,9 @@ pub struct rootmesh_queue(Arc<Finished>);
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_queue_new(queue: Option<&mut MaybeUninit<*mut rootmesh_queue>>) -> rootmesh_status {
     give_handle(queue, "queue", || {
-        let refused = |cause| Failure::new(ROOTMESH_SYSTEM, format!("the system refused a pipe: {cause}"));
-        let (reader, writer) = io::pipe().map_err(refused)?;
-        Ok(rootmesh_queue(Arc::new(Finished { tags: Mutex::default(), reader, writer })))
+        let refused = |cause| Failure::new(ROOTMESH_SYSTEM, format!("the system refused a descriptor: {cause}"));
+        let beacon = Beacon::new().map_err(refused)?;
+        Ok(rootmesh_queue(Arc::new(Finished { tags: Mutex::default(), beacon })))
     })
 }
 
@@ -61,10 +59,10 @@ pub extern "C" fn rootmesh_queue_free(queue: Option<Box<rootmesh_queue>>) {
 }
 
 /// A descriptor that is readable exactly while rootmesh_queue_next has a tag to give, or -1 for NULL. Pass it to poll,
-/// epoll or select; never read or close it.
+/// epoll or select; never read or close it. On Windows it is a SOCKET, for WSAPoll or select.
 #[unsafe(no_mangle)]
 pub extern "C" fn rootmesh_queue_fd(queue: Option<&rootmesh_queue>) -> c_int {
-    guard_value(|| Ok(Some(need(queue, "queue")?.0.reader.as_raw_fd()))).unwrap_or(-1)
+    guard_value(|| Ok(Some(need(queue, "queue")?.0.beacon.descriptor()))).unwrap_or(-1)
 }
 
 /// Puts `tag` in the queue, once, when the ticket's job is done. The ticket is still yours, to read the outcome from

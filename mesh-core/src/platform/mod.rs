@@ -7,6 +7,7 @@
 
 mod budget;
 mod child;
+mod files;
 mod group;
 mod launch;
 mod leftovers;
@@ -25,8 +26,14 @@ pub(crate) use child::{Child, IDLE_LIMIT, Stop, Wiring};
 pub(crate) use group::{GRACE, ProcessGroup, has_commands, has_rival};
 pub(crate) use launch::{Errand, Invocation, Launch};
 pub(crate) use output::{Listener, Tap};
+pub use system::anchor_main_thread;
 pub(crate) use system::{
     CAN_LIMIT_MEMORY, Generation, describe_exit, is_crash, is_same_variable, is_shortage, take_standard_streams,
     without_signals,
 };
-pub use system::{anchor_main_thread, host};
+
+/// What the other crates of Rootmesh need of the system. It is no part of the public API.
+pub mod host {
+    pub use super::files::*;
+    pub use super::system::host::*;
+}

@@ -5,11 +5,11 @@ use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::path::Path;
 use std::sync::Arc;
 
-use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rootmesh_core::election::Algorithm;
 
 use super::calls::HOST;
 use super::error::{LoadError, LoadProblem};
+use super::library;
 use super::plugin::Plugin;
 use super::processor::Loaded;
 use crate::abi::{self, ABI};
@@ -50,8 +50,8 @@ fn algorithms_in(path: &Path) -> Result<Vec<Arc<dyn Algorithm>>, LoadProblem> {
 fn table_in(path: &Path) -> Result<abi::Table, LoadProblem> {
     let path = path.canonicalize().map_err(|cause| LoadProblem::Missing { cause: cause.to_string() })?;
     // SAFETY: a plugin is trusted code, its initialisers included. It is never unloaded, so no finaliser runs early.
-    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
-    let library = ManuallyDrop::new(library.map_err(|cause| LoadProblem::NotALibrary { cause: cause.to_string() })?);
+    let library = unsafe { library::open(&path) };
+    let library = ManuallyDrop::new(library.map_err(|cause| LoadProblem::NotALibrary { cause })?);
     // SAFETY: the header gives this ABI's symbol this type, and no other ABI's symbol is called.
     let entry_of = |abi: u32| unsafe { library.get::<abi::Entry>(format!("rootmesh_plugin_v{abi}").as_bytes()) }.ok();
     let entry = entry_of(ABI).ok_or_else(|| {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod error;
+mod library;
 mod loader;
 mod message;
 mod node;

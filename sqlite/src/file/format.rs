@@ -76,6 +76,8 @@ pub(crate) fn connect(location: &Location, adopt: bool, is_thorough: bool) -> Re
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut db = Connection::open_with_flags(&path, flags).map_err(failed)?;
     db.busy_handler(Some(wait_briefly)).map_err(failed)?;
+    // On macOS a plain `fsync` leaves the data in the drive's cache. Other systems ignore this.
+    db.pragma_update(None, "fullfsync", true).map_err(failed)?;
     db.set_prepared_statement_cache_capacity(64);
     // Closing would move a log into a file that may not be ours.
     db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wal_bytes.is_some()).map_err(failed)?;
@@ -129,4 +131,17 @@ fn find_damage(db: &Connection, reads_all: bool) -> rusqlite::Result<Option<Stri
     }
     let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     Ok(verdict.lines().last().filter(|&line| line != "ok").map(str::to_owned))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::options::Options;
+
+    #[test]
+    fn a_connection_asks_the_drive_to_empty_its_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = Location::prepare(&folder.path().join("jobs.db"), &Options::default()).unwrap();
+        assert_eq!(number(&connect(&location, false, true).unwrap(), "PRAGMA fullfsync"), Ok(1));
+    }
 }

@@ -3,27 +3,22 @@
 //! Closing any descriptor of a file drops all the POSIX locks that the process has on it, SQLite's too. So only SQLite
 //! ever opens a database that exists.
 
-use std::fs::{self, Metadata, OpenOptions};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use super::mounts;
+use file_id::{FileId, get_file_id};
+use rootmesh_core::host::create_private;
+
 use crate::error::SqliteError;
 use crate::options::Options;
-
-/// A file's device and inode.
-pub(super) type Identity = (u64, u64);
+use crate::platform;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Location {
     /// Absolute and without links, so that all processes agree on the names beside it.
     pub path: PathBuf,
-    pub(super) identity: Identity,
-}
-
-fn identity(file: &Metadata) -> Identity {
-    (file.dev(), file.ino())
+    pub(super) identity: FileId,
 }
 
 impl Location {
@@ -35,21 +30,25 @@ impl Location {
                 "a store needs a file; a mesh with no store keeps jobs in memory",
             )));
         }
-        let path = fs::canonicalize(given).or_else(|_| std::path::absolute(given)).map_err(cannot_open)?;
-        if !options.trust_file_system {
-            mounts::check_local(path.parent().unwrap_or(&path), &path)?;
+        let path = dunce::canonicalize(given).or_else(|_| std::path::absolute(given)).map_err(cannot_open)?;
+        if !options.trust_file_system
+            && let Some(file_system) = platform::remote_file_system(path.parent().unwrap_or(&path))
+                .map_err(|cause| SqliteError::cannot_open(&path, cause))?
+        {
+            return Err(SqliteError::NotLocal { path, file_system });
         }
-        match OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path) {
-            Err(cause) if cause.kind() != ErrorKind::AlreadyExists => return Err(cannot_open(cause)),
+        match create_private(&path) {
+            Err(cause) if cause.kind() != ErrorKind::AlreadyExists && !path.is_dir() => return Err(cannot_open(cause)),
             created => drop(created),
         }
-        let path = fs::canonicalize(path).map_err(cannot_open)?;
+        let path = dunce::canonicalize(path).map_err(cannot_open)?;
         let file = fs::metadata(&path).map_err(cannot_open)?;
         if !file.is_file() {
             return Err(cannot_open(io::Error::other("it is not a regular file; give a name such as jobs.db")));
+        } else if platform::is_mounted_alone(&path) {
+            return Err(SqliteError::MountedAlone { path });
         }
-        mounts::check_not_mounted_alone(&path)?;
-        Ok(Location { path, identity: identity(&file) })
+        Ok(Location { identity: get_file_id(&path).map_err(cannot_open)?, path })
     }
 
     /// The path with `suffix` at the end of its name.
@@ -65,8 +64,8 @@ impl Location {
 
     /// The file's size, unless the path no longer leads to it.
     pub fn bytes(&self) -> Result<u64, SqliteError> {
-        match fs::metadata(&self.path) {
-            Ok(file) if identity(&file) == self.identity => Ok(file.len()),
+        match fs::metadata(&self.path).and_then(|file| Ok((file.len(), get_file_id(&self.path)?))) {
+            Ok((bytes, identity)) if identity == self.identity => Ok(bytes),
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(SqliteError::cannot_open(&self.path, cause)),
             _ => Err(SqliteError::Moved { path: self.path.clone() }),
         }
@@ -77,8 +76,6 @@ impl Location {
     }
 
     pub fn free_bytes(&self) -> u64 {
-        let is_root = rustix::process::geteuid().is_root();
-        let free = |disk: rustix::fs::StatVfs| disk.f_frsize * if is_root { disk.f_bfree } else { disk.f_bavail };
-        rustix::fs::statvfs(&self.path).map_or(u64::MAX, free)
+        platform::free_bytes(&self.path).unwrap_or(u64::MAX)
     }
 }

@@ -1,12 +1,9 @@
 //! The file itself, and those beside it.
 
-mod bell;
 mod format;
 mod location;
-mod mounts;
 mod presence;
 
-pub(crate) use bell::Bell;
 pub(crate) use format::{FORMAT, connect, format_of, patiently, set_durability};
 pub(crate) use location::Location;
 pub(crate) use presence::{Presence, has_died, sweep};

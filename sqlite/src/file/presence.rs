@@ -1,27 +1,25 @@
 //! Tells which members live. Each holds a lock on an empty file of its own, which the kernel drops when it dies.
 //!
-//! They are POSIX record locks, the only kind that a forked child does not share: under any other, a child that outlived
-//! its parent would hide the death. But a process cannot see its own, and drops one by closing any descriptor of the
-//! file. So the members of this process are listed in memory, and it never opens their files again.
+//! On Unix a process cannot see its own locks, and drops one by closing any descriptor of the file. So the members of
+//! this process are listed in memory, and it never opens their files again.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::fs::{FlockOperation, fcntl_lock};
-use rustix::process::{FlockType, fcntl_getlk};
+use file_id::FileId;
 use uuid::Uuid;
 
-use super::location::{Identity, Location};
+use super::location::Location;
 use crate::error::SqliteError;
+use crate::platform::LifeLock;
 
 const INFIX: &str = "-member-";
 
 struct Resident {
     id: String,
-    store: Identity,
+    store: FileId,
     process: u32,
 }
 
@@ -54,8 +52,8 @@ pub(crate) fn has_died(location: &Location, id: &str) -> bool {
     if residents().iter().any(|resident| resident.id == id) {
         return false;
     }
-    match lock_path(location, id).map(File::open) {
-        Some(Ok(file)) => fcntl_getlk(file, &FlockType::WriteLock.into()).is_ok_and(|holder| holder.is_none()),
+    match lock_path(location, id).map(|path| LifeLock::is_held(&path)) {
+        Some(Ok(is_held)) => !is_held,
         Some(Err(cause)) => cause.kind() == ErrorKind::NotFound,
         None => true,
     }
@@ -78,7 +76,7 @@ pub(crate) fn sweep(location: &Location) {
 pub(crate) struct Presence {
     pub id: String,
     path: PathBuf,
-    lock: Option<File>,
+    lock: Option<LifeLock>,
 }
 
 impl Presence {
@@ -91,25 +89,21 @@ impl Presence {
 
     /// False before the first [`Presence::show`], and once someone has deleted the file.
     pub fn is_shown(&self) -> bool {
-        self.lock.as_ref().is_some_and(|file| file.metadata().is_ok_and(|file| file.nlink() > 0))
+        self.lock.as_ref().is_some_and(LifeLock::has_name)
     }
 
     /// Makes and locks the file, for whoever can read the store. Call it in a write transaction.
     pub fn show(&mut self, location: &Location) -> io::Result<()> {
         self.lock = None;
-        let store = fs::metadata(&location.path)?;
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&self.path)?;
-        // Only root may give a file away, and only root needs to.
-        let _ = fchown(&file, Some(store.uid()), Some(store.gid()));
-        let _ = file.set_permissions(store.permissions());
-        fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive)?;
-        self.lock = Some(file);
+        self.lock = Some(LifeLock::create(&self.path, &location.path)?);
         Ok(())
     }
 }
 
 impl Drop for Presence {
     fn drop(&mut self) {
+        // Windows deletes no file that is held.
+        self.lock = None;
         let _ = fs::remove_file(&self.path);
         residents().retain(|resident| resident.id != self.id);
     }

@@ -8,7 +8,7 @@ use rootmesh_core::store::End;
 use super::commit::Sequel;
 use super::state::Writer;
 use crate::error::SqliteError;
-use crate::file::Bell;
+use crate::platform::Bell;
 
 /// How often it asks whether another connection has committed, and how often while one has lately.
 const POLL: Duration = Duration::from_millis(12);

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use self::source::Source;
 use crate::exit::Exit;
 use crate::job_views;
-use crate::output::{self, Blocking, say};
+use crate::output::{self, say};
+use crate::platform::Blocking;
 
 #[derive(Subcommand)]
 pub enum Command {

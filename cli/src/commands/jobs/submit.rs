@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::os::unix::ffi::OsStringExt;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -12,7 +11,8 @@ use serde_json::json;
 use super::tables;
 use crate::exit::Exit;
 use crate::job_views;
-use crate::output::{self, Blocking, say};
+use crate::output::{self, say};
+use crate::platform::Blocking;
 
 #[derive(clap::Args)]
 pub struct Submission {
@@ -36,7 +36,8 @@ pub struct Submission {
 
 pub fn run(mesh: &Mesh, submission: Submission, json: bool) -> anyhow::Result<Exit> {
     let Submission { handler, payload, key, delay, priority, wait } = submission;
-    let payload = payload.map_or_else(|| read_input(mesh.settings().max_payload), |payload| Ok(payload.into_vec()))?;
+    let payload =
+        payload.map_or_else(|| read_input(mesh.settings().max_payload), |payload| Ok(payload.into_encoded_bytes()))?;
     let mut options = JobOptions::new();
     (options.key, options.delay, options.priority) = (key, delay, priority);
     let (ticket, mut out) = (mesh.with(options).submit(&handler, payload)?, Blocking(io::stdout().lock()));

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 use crate::job_views::cut;
-use crate::output::{Blocking, table};
+use crate::output::table;
+use crate::platform::Blocking;
 
 const ERROR_WIDTH: usize = 80;
 

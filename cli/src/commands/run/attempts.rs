@@ -15,7 +15,8 @@ use super::task::Task;
 /// The name of the handler of `--worker`.
 pub const WORKER: &str = "worker";
 /// What the job log has for a time-out in GNU parallel, and for a command that could not start in a shell.
-const TIMED_OUT: (i32, i32) = (-1, signal_hook::consts::SIGTERM);
+const TIMED_OUT: (i32, i32) = (-1, SIGTERM);
+const SIGTERM: i32 = 15;
 const NOT_STARTED: i32 = 127;
 
 pub enum Ending {

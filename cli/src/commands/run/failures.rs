@@ -1,7 +1,5 @@
 //! The tasks that failed, and the command that runs just those again.
 
-use std::os::unix::ffi::OsStrExt;
-
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 
@@ -10,6 +8,7 @@ use super::flags::Arguments;
 use super::input::separator;
 use super::plan::Plan;
 use super::task::{Row, Task};
+use crate::platform::{SYSTEM, System};
 
 const LISTED: usize = 10;
 /// The most that the items may take in a command that is meant to be copied.
@@ -64,6 +63,18 @@ impl Failures {
         (!begins_list).then_some(lists)
     }
 
+    /// What follows `rootmesh run`. `None` if it cannot be typed.
+    fn as_words(&self, line: &CommandLine<'_>) -> Option<Vec<String>> {
+        let lists = self.as_lists(line)?;
+        let mut words = line.flags();
+        words.extend(line.plan.command.iter().map(|word| quote_for_terminal(word.as_encoded_bytes())));
+        for (at, list) in lists.iter().enumerate() {
+            let separator = format!("{}{}", line.arguments.input.arg_sep, if at > 0 { "+" } else { "" });
+            words.extend([separator.as_bytes()].into_iter().chain(list.iter().copied()).map(quote_for_terminal));
+        }
+        words.into_iter().collect()
+    }
+
     pub fn how_to_repeat(&self, line: &CommandLine<'_>) -> String {
         let control = &line.arguments.control;
         if self.unusable == self.count && !line.can_resume {
@@ -72,16 +83,15 @@ impl Failures {
             let verb = if control.resume_failed { "run the same again" } else { "run the same with --resume-failed" };
             return format!("to repeat just those, {verb}");
         }
-        let Some(lists) = self.as_lists(line) else {
+        let Some(words) = self.as_words(line) else {
             return "with --joblog FILE, --resume-failed repeats just the lines that fail".to_owned();
         };
-        let mut words = line.flags();
-        words.extend(line.plan.command.iter().map(|word| quote_for_terminal(word.as_bytes())));
-        for (at, list) in lists.iter().enumerate() {
-            let separator = format!("{}{}", line.arguments.input.arg_sep, if at > 0 { "+" } else { "" });
-            words.extend([separator.as_bytes()].into_iter().chain(list.iter().copied()).map(quote_for_terminal));
-        }
-        let rest = if self.unusable > 0 { " # The other lines need mending first." } else { "" };
+        let rest = match SYSTEM {
+            _ if self.unusable == 0 => "",
+            // cmd.exe would take a comment for more items.
+            System::Windows => "\n         The other lines need mending first.",
+            System::Linux | System::MacOs => " # The other lines need mending first.",
+        };
         format!("rootmesh run {}{rest}", words.join(" "))
     }
 }
@@ -96,7 +106,7 @@ pub struct CommandLine<'a> {
 
 impl CommandLine<'_> {
     /// The flags that were given, but for those of [`READING`], and then `--`.
-    fn flags(&self) -> Vec<String> {
+    fn flags(&self) -> Vec<Option<String>> {
         let matches = self.grammar.clone().get_matches();
         let (run, own) = (self.grammar.find_subcommand("run"), matches.subcommand_matches("run"));
         let mut words = Vec::new();
@@ -107,19 +117,19 @@ impl CommandLine<'_> {
                 words.extend(spelled(flag, matches));
             }
         }
-        words.push("--".to_owned());
+        words.push(Some("--".to_owned()));
         words
     }
 }
 
-fn spelled(flag: &clap::Arg, matches: &ArgMatches) -> Vec<String> {
+fn spelled(flag: &clap::Arg, matches: &ArgMatches) -> Vec<Option<String>> {
     let id = flag.get_id().as_str();
     let name = flag.get_long().map(|long| format!("--{long}")).or(flag.get_short().map(|short| format!("-{short}")));
     let Some(name) = name.filter(|_| matches.value_source(id) == Some(ValueSource::CommandLine)) else { return vec![] };
     if !flag.get_action().takes_values() {
-        return vec![name];
+        return vec![Some(name)];
     }
     let joint = if flag.get_long().is_some() { "=" } else { "" };
     let values = matches.get_raw(id).into_iter().flatten();
-    values.map(|value| format!("{name}{joint}{}", quote_for_terminal(value.as_bytes()))).collect()
+    values.map(|value| Some(format!("{name}{joint}{}", quote_for_terminal(value.as_encoded_bytes())?))).collect()
 }

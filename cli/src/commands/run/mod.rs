@@ -7,7 +7,6 @@ mod delivery;
 mod failures;
 mod flags;
 mod input;
-mod interrupts;
 mod joblog;
 mod output;
 mod pipeline;
@@ -31,14 +30,14 @@ use self::failures::CommandLine;
 use self::flags::Halt;
 pub use self::flags::{Arguments, explain};
 use self::input::Feed;
-use self::output::ReaderGone;
+use self::output::{Console, ReaderGone};
 use self::pipeline::{Pipeline, Rules};
 use self::plan::Plan;
 use self::summary::{History, Totals};
 use crate::exit::Exit;
 use crate::mesh_options::MeshConfig;
 use crate::output::say;
-use crate::process;
+use crate::platform::{self, Interrupts};
 
 /// Enough for the pipes and files of the most workers that a mesh can have.
 const OPEN_FILES: u64 = 8 * rootmesh_core::MAX_WORKERS as u64;
@@ -76,7 +75,7 @@ fn run_all(arguments: &Arguments, catalogue: &Catalogue, grammar: fn() -> clap::
     let (tasks, delivery, skipped) = plan.begin(rows, workers)?;
     let mut totals = Totals { skipped, ..Totals::default() };
     let can_resume = delivery.held.is_some();
-    let interrupts = interrupts::stop_on_signals(&mesh, Arc::clone(&delivery.console))?;
+    let interrupts = stop_on_signals(&mesh, Arc::clone(&delivery.console))?;
     let history = History::record(&mesh);
     let chaos = control.chaos.then(|| Chaos::unleash(&mesh));
 
@@ -110,6 +109,15 @@ fn run_all(arguments: &Arguments, catalogue: &Catalogue, grammar: fn() -> clap::
     Ok(if totals.failures.count == 0 || has_found { Exit::Success } else { Exit::Failed })
 }
 
+/// Children have process groups of their own, so the terminal's Ctrl-C does not reach them. This ends and reaps them.
+fn stop_on_signals(mesh: &Mesh, console: Arc<Console>) -> std::io::Result<Interrupts> {
+    let mesh = mesh.clone();
+    Interrupts::listen(move || {
+        console.remove_bar();
+        mesh.shutdown();
+    })
+}
+
 fn start_mesh(
     arguments: &Arguments,
     plan: &Plan<'_>,
@@ -118,7 +126,7 @@ fn start_mesh(
 ) -> anyhow::Result<Mesh> {
     // If the limit stays low, commands wait for each other's descriptors.
     let _ = host::allow_open_files(OPEN_FILES);
-    process::share_ctrl_z()?;
+    platform::share_ctrl_z()?;
     if let Some(jobs) = arguments.control.jobs {
         (config.settings.workers, config.settings.nodes) = (Some(jobs), None);
     }

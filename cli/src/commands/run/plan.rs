@@ -15,7 +15,8 @@ use super::joblog::{self, Held, JobLog, Past};
 use super::output::{Channel, Console, Order, Results, Spill, write_to};
 use super::task::{Row, Task};
 use crate::exit::Exit;
-use crate::output::{say, spare_input};
+use crate::output::say;
+use crate::overwriting::{spare_input, spare_standard_input};
 
 /// Linux passes no longer argument to a program.
 const MAX_ARGUMENT_BYTES: usize = (128 << 10) - 1;
@@ -52,7 +53,10 @@ impl<'a> Plan<'a> {
         let log = control.joblog.as_deref().map(|value| JobLog::named(value).0);
         for (flag, file) in [("--joblog", log), ("--stats", output.stats.as_deref())] {
             let Some(file) = file else { continue };
-            lists.paths().filter(|input| input.is_file()).try_for_each(|input| spare_input(input, flag, file))?;
+            lists.paths().try_for_each(|input| spare_input(input, flag, file))?;
+            if lists.reads_standard_input() {
+                spare_standard_input(flag, file)?;
+            }
         }
         let folder = output.tmpdir.clone().unwrap_or_else(std::env::temp_dir);
         ensure!(output.tmpdir.is_none() || folder.is_dir(), "--tmpdir {} is no folder", folder.display());

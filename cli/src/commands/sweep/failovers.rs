@@ -6,8 +6,9 @@ use rootmesh_lab::sweep::{FailoverReport, FailoverRow, Failure};
 
 use super::Arguments;
 use crate::exit::Exit;
-use crate::output::{self, quoted, say};
+use crate::output::{self, say};
 use crate::topology::Weights;
+use crate::typing::quoted;
 
 /// Of more failed seeds in a row than this, the rest are in the JSON alone.
 const MOST_SEEDS: usize = 20;

@@ -3,11 +3,9 @@
 mod costs;
 mod failovers;
 
-use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::ops::RangeInclusive;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -20,6 +18,7 @@ use serde::Serialize;
 use crate::exit::Exit;
 use crate::faults;
 use crate::output::{self, say};
+use crate::overwriting::collide;
 use crate::topology::Weights;
 
 #[derive(clap::Args)]
@@ -113,24 +112,13 @@ impl Arguments {
     }
 }
 
-/// What writing to `path` would replace, however it is spelled: a file's device and inode, or for one that does not
-/// exist yet, its folder's and its name. A device or a pipe loses nothing, and so gives `None`.
-fn destination(path: &Path) -> Option<(u64, u64, Option<OsString>)> {
-    /// The system follows no more links than this.
-    const MOST_LINKS: usize = 40;
-    if let Ok(file) = fs::metadata(path) {
-        return file.is_file().then(|| (file.dev(), file.ino(), None));
-    }
-    let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    let path = std::iter::successors(std::path::absolute(path).ok(), target).take(MOST_LINKS + 1).last()?;
-    let folder = fs::metadata(path.parent()?).ok()?;
-    Some((folder.dev(), folder.ino(), Some(path.file_name()?.to_owned())))
-}
-
 pub fn run(arguments: &Arguments, catalogue: &Catalogue) -> anyhow::Result<Exit> {
     if let (Some(csv), Some(plot)) = (&arguments.csv, &arguments.plot) {
-        let is_shared = destination(csv).is_some_and(|own| Some(own) == destination(plot));
-        ensure!(!is_shared, "--csv and --plot would both write {}; give each a file of its own", plot.display());
+        ensure!(
+            !collide(csv, plot),
+            "--csv and --plot would both write {}; give each a file of its own",
+            plot.display()
+        );
     }
     let algorithms = arguments.algorithms.iter().map(|name| catalogue.get(name)).collect::<Result<Vec<_>, _>>()?;
     let algorithms: Vec<&dyn Algorithm> = algorithms.iter().map(|algorithm| &**algorithm).collect();

@@ -141,7 +141,7 @@ impl CommandLine {
             CommandLine::Words(words) => return Ok(words.clone()),
             CommandLine::Line(line) => line,
         };
-        let words = shell_words::split(line).context("its command cannot be split into words")?;
+        let words = crate::typing::words_of(line).context("its command cannot be split into words")?;
         let is_bare = |word: &&String| line.split_whitespace().any(|unquoted| unquoted == *word);
         if let Some(operator) = words.iter().filter(is_bare).find(|word| SHELL_OPERATORS.contains(&word.as_str())) {
             bail!("no shell reads its command, so {operator} would be an argument; quote it, or use sh -c '…'");

@@ -1,6 +1,10 @@
 //! Finds the placeholders in a word, and says what each makes of an item.
 
+use std::path::is_separator;
+
 use anyhow::{bail, ensure};
+
+use crate::platform::{SYSTEM, System};
 
 /// Each with its spelling. One that ends another comes after it.
 const PARTS: [(&str, Part); 5] =
@@ -124,7 +128,7 @@ impl Syntax<'_> {
 
 impl Part {
     pub fn of(self, path: &[u8]) -> &[u8] {
-        let name_at = path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
+        let name_at = path.iter().rposition(|&byte| is_separator(byte.into())).map_or(0, |slash| slash + 1);
         let dot = path[name_at..].iter().rposition(|&byte| byte == b'.').map_or(path.len(), |dot| name_at + dot);
         match self {
             Part::Whole => path,
@@ -139,11 +143,13 @@ impl Part {
 /// As dirname(1).
 fn folder_of(path: &[u8]) -> &[u8] {
     let up_to_last = |text: &[u8], is_slash: bool| {
-        text.iter().rposition(|&byte| (byte == b'/') == is_slash).map_or(0, |last| last + 1)
+        text.iter().rposition(|&byte| is_separator(byte.into()) == is_slash).map_or(0, |last| last + 1)
     };
     let name_at = up_to_last(&path[..up_to_last(path, false)], true);
     match &path[..up_to_last(&path[..name_at], false)] {
-        b"" if path.starts_with(b"/") => b"/",
+        b"" if path.first().is_some_and(|&first| is_separator(first.into())) => &path[..1],
+        // Without its slash, a drive's name means the current folder there.
+        [_, b':'] if SYSTEM == System::Windows => &path[..3],
         b"" => b".",
         folder => folder,
     }

@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+use super::windows;
+use crate::platform::{SYSTEM, System};
+
 /// Whether `text` means itself wherever it stands in a script.
 pub fn is_plain(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-./_".contains(byte))
@@ -30,10 +33,12 @@ pub fn quote_sparingly(text: &[u8]) -> Vec<u8> {
     if !text.is_empty() && text.iter().copied().all(is_harmless) { text.to_vec() } else { quote(text) }
 }
 
-/// With escapes for what would steer a terminal, or not survive being copied from it.
-pub fn quote_for_terminal(text: &[u8]) -> String {
-    if str::from_utf8(text).is_ok_and(|text| !text.contains(char::is_control)) {
-        return String::from_utf8_lossy(&quote_sparingly(text)).into_owned();
+/// With escapes for what would steer a terminal, or not survive being copied from it. Windows has none.
+pub fn quote_for_terminal(text: &[u8]) -> Option<String> {
+    if SYSTEM == System::Windows {
+        return windows::quote_for_terminal(str::from_utf8(text).ok()?);
+    } else if str::from_utf8(text).is_ok_and(|text| !text.contains(char::is_control)) {
+        return String::from_utf8(quote_sparingly(text)).ok();
     }
     let mut quoted = "$'".to_owned();
     for &byte in text {
@@ -42,5 +47,5 @@ pub fn quote_for_terminal(text: &[u8]) -> String {
             _ => _ = write!(quoted, "\\{byte:03o}"),
         }
     }
-    quoted + "'"
+    Some(quoted + "'")
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::quoting::is_harmless;
+use super::windows;
+use crate::platform::{SYSTEM, System};
 
 const SHELLS: [&str; 17] = [
     "ash", "bash", "csh", "dash", "fish", "hush", "ksh", "lksh", "mksh", "oksh", "pdksh", "posh", "rbash", "sh",
@@ -16,6 +18,7 @@ const SHELL_CALLERS: [&str; 6] = ["flock", "nix-shell", "runuser", "script", "sg
 fn scripts_in(words: &[String]) -> Vec<String> {
     let mut scripts = Vec::new();
     for (at, word) in words.iter().enumerate() {
+        let word = if SYSTEM == System::Windows { &windows::program_name(word) } else { word };
         let (name, rest) = (program_name(word), &words[at + 1..]);
         if SHELLS.contains(&name) {
             scripts.extend(script_of_shell(rest).map(str::to_owned));
@@ -28,6 +31,10 @@ fn scripts_in(words: &[String]) -> Vec<String> {
         }
     }
     scripts
+}
+
+pub fn is_shell(word: &str) -> bool {
+    SHELLS.contains(&program_name(word))
 }
 
 /// Without its folder and version, as in `/bin/ksh93` or `bash-5.2`.

@@ -94,7 +94,7 @@ pub struct CommandFlags {
     #[arg(short = 'i', long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "{}")]
     #[arg(value_parser = NonEmptyStringValueParser::new(), conflicts_with = "placeholder")]
     pub replace: Option<String>,
-    /// The command is a script for $SHELL, in which each item is quoted
+    /// The command is a script for $SHELL, or on Windows for cmd.exe, in which each item is quoted
     #[arg(long)]
     pub shell: bool,
     /// Keep the command running as a worker process, and send it each item in a frame

@@ -7,9 +7,14 @@ use std::sync::Arc;
 use super::lists::Stream;
 use crate::commands::run::command::{Batching, Template};
 use crate::commands::run::task::{Row, Task};
+use crate::platform::{SYSTEM, System};
 
-/// A little under the 128 KiB that Linux passes as one argument, which a script is.
-const MAX_COMMAND_BYTES: usize = 127 << 10;
+const MAX_COMMAND_BYTES: usize = match SYSTEM {
+    // A little under the 128 KiB that Linux passes as one argument, which a script is.
+    System::Linux | System::MacOs => 127 << 10,
+    // cmd.exe takes 8,191 characters, and any program may be a batch file.
+    System::Windows => 7 << 10,
+};
 
 pub struct Batches {
     rows: Stream<Row>,

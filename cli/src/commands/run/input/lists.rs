@@ -3,14 +3,13 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
 use super::items::{Cutting, Item, Items};
 use crate::commands::run::flags::InputFlags;
-use crate::output::Blocking;
+use crate::platform::Blocking;
 
 pub type Stream<T> = Box<dyn Iterator<Item = anyhow::Result<T>> + Send>;
 
@@ -27,11 +26,11 @@ pub struct Lists(pub Vec<Vec<List>>);
 impl Lists {
     /// Parts `words` into the command and its lists.
     pub fn find<'a>(words: &'a [OsString], flags: &InputFlags) -> anyhow::Result<(&'a [OsString], Lists)> {
-        let begins_list = |word: &OsString| separator(word.as_bytes(), flags).is_some();
+        let begins_list = |word: &OsString| separator(word.as_encoded_bytes(), flags).is_some();
         let (command, rest) = words.split_at(words.iter().position(begins_list).unwrap_or(words.len()));
         let mut groups: Vec<Vec<List>> = flags.arg_file.iter().map(|file| vec![List::File(file.clone())]).collect();
         for list in rest.chunk_by(|_, next| !begins_list(next)) {
-            let (are_files, is_linked) = separator(list[0].as_bytes(), flags).expect("it begins with one");
+            let (are_files, is_linked) = separator(list[0].as_encoded_bytes(), flags).expect("it begins with one");
             let lists = match are_files {
                 true => list[1..].iter().map(|file| List::File(file.into())).collect(),
                 false => vec![List::Words(list[1..].to_vec())],
@@ -63,9 +62,9 @@ impl Lists {
         self.0.iter().flatten().filter_map(|list| if let List::File(file) = list { Some(&**file) } else { None })
     }
 
-    /// The files that are read, with a name for standard input.
+    /// The files that are read by their names.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.files().map(|file| if file == Path::new(STANDARD_INPUT) { Path::new("/dev/stdin") } else { file })
+        self.files().filter(|&file| file != Path::new(STANDARD_INPUT))
     }
 }
 

@@ -7,11 +7,11 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use rootmesh_core::host::{FileExt, create_private};
 
 use crate::commands::run::output::{Order, Report, Spill, Spool};
 
@@ -97,10 +97,9 @@ impl Held {
     }
 
     fn append(&mut self, job: u64, spools: &[Spool; 2]) -> anyhow::Result<()> {
-        let create = || File::options().write(true).create_new(true).mode(0o600).open(&self.path);
         let file = &*match self.file.take() {
             Some(file) => self.file.insert(file),
-            None => self.file.insert(create()?),
+            None => self.file.insert(create_private(&self.path)?),
         };
         let mut end = self.length;
         let mut write = |bytes: &[u8]| {

@@ -2,8 +2,10 @@
 
 mod file;
 mod held;
+mod past;
 mod resume;
 
-pub use self::file::{Entry, JobLog, Past};
+pub use self::file::{Entry, JobLog};
 pub use self::held::Held;
+pub use self::past::Past;
 pub use self::resume::remaining;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 
-use super::file::Past;
+use super::past::Past;
 use crate::commands::run::command::Template;
 use crate::commands::run::input::Stream;
 use crate::commands::run::task::Task;

@@ -5,14 +5,13 @@ use std::time::Duration;
 use std::{error, fmt};
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget};
 use parking_lot::Mutex;
 
+use super::bar;
 use super::spool::Spool;
-use crate::output::Blocking;
-
-const SPINNER: &str = "{spinner} {human_pos} done{msg}, {rate}, {elapsed}";
-const BAR: &str = "{wide_bar} {human_pos}/{human_len} done{msg}, {rate}, {left} left";
+use crate::logging;
+use crate::platform::Blocking;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Channel {
@@ -62,7 +61,7 @@ pub struct Console {
 impl Console {
     /// While items are typed on the terminal there is no bar, since it would wipe them out.
     pub fn new(is_typed_at: bool) -> Console {
-        let target = if is_typed_at { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let target = if is_typed_at { ProgressDrawTarget::hidden() } else { bar::target() };
         let bar = ProgressBar::with_draw_target(None, target).with_finish(indicatif::ProgressFinish::AndClear);
         let meets_bar = [io::stdout().is_terminal(), true].map(|is_terminal| is_terminal && !bar.is_hidden());
         Console { bar, meets_bar, is_mid_line: Mutex::default() }
@@ -75,6 +74,7 @@ impl Console {
     pub fn show_bar(&self) {
         if self.has_bar() {
             self.restyle(&self.is_mid_line.lock());
+            logging::make_way_for(&self.bar);
             self.bar.enable_steady_tick(Duration::from_millis(200));
         }
     }
@@ -102,13 +102,8 @@ impl Console {
 
     /// The bar stays away from an unfinished line, which it would wipe out.
     fn restyle(&self, is_mid_line: &[bool; 2]) {
-        let template = match self.bar.length() {
-            _ if is_mid_line.iter().zip(self.meets_bar).any(|(&is_mid_line, meets)| is_mid_line && meets) => "",
-            Some(_) => BAR,
-            None => SPINNER,
-        };
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        self.bar.set_style(style.with_key("rate", write_rate).with_key("left", write_time_left));
+        let is_in_the_way = is_mid_line.iter().zip(self.meets_bar).any(|(&is_mid_line, meets)| is_mid_line && meets);
+        self.bar.set_style(if is_in_the_way { bar::blank() } else { bar::style(self.bar.length().is_some()) });
     }
 
     /// Runs `body`, whose writes to `channel` nothing comes between.
@@ -125,7 +120,7 @@ impl Console {
         if !self.meets_bar[channel as usize] {
             return body(&mut write);
         }
-        self.bar.set_style(ProgressStyle::with_template("").expect("the template is valid"));
+        self.bar.set_style(bar::blank());
         let written = self.bar.suspend(|| body(&mut write));
         self.restyle(&is_mid_line);
         written
@@ -189,24 +184,4 @@ pub fn write_to(channel: Channel, bytes: &[u8]) -> anyhow::Result<()> {
         },
         written => written.with_context(|| format!("cannot write standard {name}")),
     }
-}
-
-/// Over the whole run, since jobs end in bursts.
-fn rate(state: &ProgressState) -> f64 {
-    state.pos() as f64 / state.elapsed().as_secs_f64().max(0.001)
-}
-
-fn write_rate(state: &ProgressState, out: &mut dyn fmt::Write) {
-    let _ = match rate(state) {
-        rate if rate >= 1.0 => write!(out, "{rate:.1}/s"),
-        rate => write!(out, "{:.1}/min", rate * 60.0),
-    };
-}
-
-fn write_time_left(state: &ProgressState, out: &mut dyn fmt::Write) {
-    let seconds = state.len().unwrap_or(0).saturating_sub(state.pos()) as f64 / rate(state);
-    let _ = match Duration::try_from_secs_f64(seconds.ceil()) {
-        Ok(time) => write!(out, "{}", humantime::format_duration(time)),
-        Err(_) => out.write_str("?"),
-    };
 }

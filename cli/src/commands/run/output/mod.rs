@@ -1,7 +1,9 @@
 //! From a command's two streams to ours, or to files: whole, in bounded memory, and in order if need be.
 
+mod bar;
 mod capture;
 mod console;
+mod names;
 mod order;
 mod results;
 mod spool;

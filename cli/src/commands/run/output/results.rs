@@ -1,19 +1,21 @@
 //! The folders of `--results`, laid out as GNU parallel does.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use sha2::{Digest, Sha256};
 
+use super::names::file_name;
 use crate::commands::run::task::Task;
+use crate::platform::{SYSTEM, System};
 
-const MAX_NAME_BYTES: usize = 255;
-/// Linux's limit on a path, less the name of a file in the folder.
-const MAX_PATH_BYTES: usize = 4095 - "/stdout".len();
+/// The limit on a path, less the name of a file in the folder. Windows counts the current folder too.
+const MAX_PATH_BYTES: usize = match SYSTEM {
+    System::Linux | System::Windows => 4095,
+    System::MacOs => 1023,
+} - "/stdout".len();
 
 pub struct Results {
     root: PathBuf,
@@ -23,7 +25,7 @@ pub struct Results {
 
 impl Results {
     pub fn create(root: &Path, names: Vec<Vec<u8>>) -> anyhow::Result<Results> {
-        let text = root.as_os_str().as_bytes();
+        let text = root.as_os_str().as_encoded_bytes();
         let is_table = [".csv", ".tsv", ".json"].iter().any(|end| text.ends_with(end.as_bytes()));
         let has_placeholder = text.contains(&b'{') && text.contains(&b'}');
         ensure!(
@@ -46,33 +48,25 @@ impl Results {
             folder.extend(columns.iter().flat_map(|(name, column)| [file_name(name), file_name(column)]));
         }
         match folder.as_os_str().len() {
-            ..=MAX_PATH_BYTES => Ok(folder),
+            ..=MAX_PATH_BYTES if SYSTEM == System::Linux => Ok(folder),
+            ..=MAX_PATH_BYTES => self.claim(&folder).map(|()| folder),
             _ => Err("its folder under --results is too long a path; give each command fewer items".to_owned()),
         }
     }
-}
 
-/// One name that leads one level down, and is another for each text.
-fn file_name(text: &[u8]) -> OsString {
-    let mut name = match text {
-        b"" => br"\empty".to_vec(),
-        b"." | b".." => br"\".to_vec(),
-        _ => Vec::new(),
-    };
-    for &byte in text {
-        match byte {
-            b'\\' => name.extend(br"\\"),
-            b'/' => name.extend(br"\_"),
-            b'\t' => name.extend(br"\t"),
-            _ => name.push(byte),
+    /// Makes the folder, unless a disk that ignores case has given its name to another item, whose results would be lost.
+    /// Any other failure shows when the job starts.
+    fn claim(&self, folder: &Path) -> Result<(), String> {
+        let Ok(actual) = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder)) else { return Ok(()) };
+        let own_names = folder.strip_prefix(&self.root).unwrap_or(folder).iter().rev().map(OsStr::to_string_lossy);
+        let mut names = own_names.zip(actual.iter().rev().map(OsStr::to_string_lossy));
+        match names.find(|(own, actual)| own != actual && own.to_lowercase() == actual.to_lowercase()) {
+            Some((_, other)) => Err(format!(
+                "its folder under --results would be that of {other:?}, as this disk ignores case; give it another --results"
+            )),
+            None => Ok(()),
         }
     }
-    if name.len() > MAX_NAME_BYTES {
-        let digest = &format!(r"\#{:x}", Sha256::digest(text))[..34];
-        name.truncate(MAX_NAME_BYTES - digest.len());
-        name.extend(digest.bytes());
-    }
-    OsString::from_vec(name)
 }
 
 /// Makes a job's folder, and returns the files for its two streams.

@@ -1,12 +1,12 @@
 //! Holds output of any size: the end in memory, and the rest in blocks of one temporary file.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
 use parking_lot::Mutex;
+use rootmesh_core::host::FileExt;
 
 const BLOCK_BYTES: usize = 64 << 10;
 

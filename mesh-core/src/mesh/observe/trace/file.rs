@@ -6,11 +6,11 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::SystemTime;
 
 use super::records::{self, Track};
+use crate::platform::host::FileExt;
 
 const TAIL: &[u8] = b"\n]}\n";
 /// Room for the records that name one track.

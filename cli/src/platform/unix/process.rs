@@ -1,6 +1,7 @@
 //! What the command does as the owner of its process: for Ctrl-Z, as process 1, and when a signal ends it.
 
 use std::ffi::c_int;
+use std::os::unix::process::ExitStatusExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{io, panic, process, thread};
 
@@ -9,13 +10,13 @@ use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::{Handle, Signals};
 use signal_hook::low_level::emulate_default_handler;
 
-const MAIN_STACK_BYTES: usize = 8 << 20;
+use crate::platform::MAIN_STACK_BYTES;
 
 static HANDLES_STOPS: AtomicBool = AtomicBool::new(false);
 
 /// Says that the subcommand listens for `SIGINT` and `SIGTERM` from now on. Until then they end the process, even
 /// process 1, for which the kernel would drop them.
-pub fn take_over_stops() {
+pub(super) fn take_over_stops() {
     HANDLES_STOPS.store(true, Ordering::SeqCst);
 }
 
@@ -64,8 +65,13 @@ pub fn share_ctrl_z() -> io::Result<()> {
     Ok(())
 }
 
+/// As in "signal 9 (SIGKILL)".
+pub fn describe_signal(signal: c_int) -> String {
+    process::ExitStatus::from_raw(signal).to_string().replace(':', "")
+}
+
 /// Process 1 cannot die of its own signal, so it exits with the status that a shell would show.
-pub fn die_of(signal: c_int) -> ! {
+pub(super) fn die_of(signal: c_int) -> ! {
     if !is_init() {
         let _ = emulate_default_handler(signal);
     }

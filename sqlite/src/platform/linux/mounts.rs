@@ -1,12 +1,10 @@
-//! Refuses the places where SQLite would lose data.
+//! Finds the places where SQLite would lose data.
 
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::{fs, io};
 
 use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, major, minor, statfs, statx};
-
-use crate::error::SqliteError;
 
 const FUSE: u32 = 0x6573_5546;
 /// By the numbers that `statfs` gives.
@@ -28,23 +26,16 @@ const REMOTE: [(u32, &str); 13] = [
 /// The root of a rootless container, and a local disk.
 const LOCAL_FUSE: [&str; 2] = ["fuse.fuse-overlayfs", "fuseblk"];
 
-/// `folder` is that of `path`, which need not exist.
-pub(super) fn check_local(folder: &Path, path: &Path) -> Result<(), SqliteError> {
-    let magic = statfs(folder).map_err(|cause| SqliteError::cannot_open(path, cause))?.f_type as u32;
+/// The name of the file system of `folder`, unless it is local.
+pub(crate) fn remote_file_system(folder: &Path) -> io::Result<Option<String>> {
     let mounts = || fs::read_to_string("/proc/self/mountinfo").ok();
-    match remote_name(magic, || mount_type(&mounts()?, fs::metadata(folder).ok()?.dev())) {
-        Some(file_system) => Err(SqliteError::NotLocal { path: path.to_owned(), file_system }),
-        None => Ok(()),
-    }
+    Ok(remote_name(statfs(folder)?.f_type as u32, || mount_type(&mounts()?, fs::metadata(folder).ok()?.dev())))
 }
 
 /// A container that is given the file alone writes the log to its own layer, which goes when the container does.
-pub(super) fn check_not_mounted_alone(path: &Path) -> Result<(), SqliteError> {
-    let status = statx(CWD, path, AtFlags::empty(), StatxFlags::empty());
-    match status.is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT)) {
-        true => Err(SqliteError::MountedAlone { path: path.to_owned() }),
-        false => Ok(()),
-    }
+pub(crate) fn is_mounted_alone(file: &Path) -> bool {
+    let status = statx(CWD, file, AtFlags::empty(), StatxFlags::empty());
+    status.is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
 }
 
 fn remote_name(magic: u32, mount_type: impl FnOnce() -> Option<String>) -> Option<String> {
