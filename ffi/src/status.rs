@@ -7,7 +7,7 @@ use std::fmt::Display;
 use rootmesh_algorithms::CatalogueError;
 use rootmesh_core::election::{ElectionError, NetworkError};
 use rootmesh_core::internal::catch;
-use rootmesh_core::{Error, JobError, StoreErrorKind, anchor_main_thread};
+use rootmesh_core::{Error, JobError, StoreErrorKind, anchor_main_thread, host};
 
 /// ROOTMESH_OK, or why a call failed or a job has no result.
 pub type rootmesh_status = i32;
@@ -124,6 +124,7 @@ fn contain<T>(body: impl FnOnce() -> Answer<T>) -> Result<T, rootmesh_status> {
     let bug = |message| Err(Failure::new(ROOTMESH_INTERNAL, format_args!("a bug in Rootmesh: {message}")));
     let body = || {
         anchor_main_thread();
+        host::stay_loaded();
         body()
     };
     catch(body).unwrap_or_else(bug).map_err(Failure::publish)

@@ -41,3 +41,10 @@ fn the_committed_header_is_the_generated_one() {
     }
     assert!(fs::read_to_string(header).unwrap() == generated, "include/rootmesh.h is stale; run `make header`");
 }
+
+#[test]
+fn the_plugin_crate_has_the_current_plugin_header() {
+    let read = |path: &str| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
+    let is_current = read("../plugins/include/rootmesh_plugin.h") == read("../include/rootmesh_plugin.h");
+    assert!(is_current, "copy include/rootmesh_plugin.h to plugins/include");
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, DirEntry, include_dir};
 use rootmesh_core::internal::{ELECTION_SOURCE, OTHER_SOURCES};
 
-/// `rootmesh_plugin.h`.
+/// `rootmesh_plugin.h`. The crate has a copy and not a link, which Git on Windows would turn into a line of text.
 pub const HEADER: &str = include_str!("../include/rootmesh_plugin.h");
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src");

@@ -10,3 +10,4 @@ mod processes;
 mod rig;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;

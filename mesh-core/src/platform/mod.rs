@@ -11,6 +11,7 @@ mod files;
 mod group;
 mod launch;
 mod leftovers;
+mod library;
 mod output;
 #[cfg(unix)]
 mod unix;
@@ -35,5 +36,6 @@ pub(crate) use system::{
 /// What the other crates of Rootmesh need of the system. It is no part of the public API.
 pub mod host {
     pub use super::files::*;
+    pub use super::library::stay_loaded;
     pub use super::system::host::*;
 }

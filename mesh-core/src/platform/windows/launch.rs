@@ -3,10 +3,11 @@
 //! It starts suspended, and runs only once it is in the job, so nothing that it starts can be outside. The standard
 //! library quotes the arguments, by the rules of `cmd.exe` for a batch file.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use windows_sys::Win32::Foundation::{
@@ -19,7 +20,7 @@ use super::group::Group;
 use super::inlet::Inlet;
 use super::outlet::End;
 use super::process::Process;
-use crate::platform::launch::{Errand, Invocation, Launch};
+use crate::platform::launch::{Errand, Invocation, Launch, holds_nul};
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -62,7 +63,23 @@ fn command_for(invocation: &Invocation<'_>) -> io::Result<Command> {
         let problem = "a batch file cannot get an argument with a line break; pass that text as its input";
         return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
     }
-    invocation.command(file.as_os_str())
+    let Some((script, words)) = invocation.words.split_last().filter(|(_, words)| takes_script(&file, words)) else {
+        return invocation.command(file.as_os_str());
+    };
+    if script.as_encoded_bytes().contains(&0) {
+        return Err(holds_nul());
+    }
+    let (environment, directory) = (invocation.environment.clone(), invocation.directory.clone());
+    let mut command =
+        Invocation { words: words.to_vec(), environment, directory, ..*invocation }.command(file.as_os_str())?;
+    command.raw_arg(OsString::from_iter(["\"".as_ref(), *script, "\"".as_ref()]));
+    Ok(command)
+}
+
+/// After `/s /c`, cmd.exe runs what stands between the outermost quotes, and knows no escape for those inside.
+fn takes_script(file: &Path, words: &[&OsStr]) -> bool {
+    file.file_name().is_some_and(|name| name.eq_ignore_ascii_case("cmd.exe"))
+        && matches!(words, [.., strip, run] if strip.eq_ignore_ascii_case("/s") && run.eq_ignore_ascii_case("/c"))
 }
 
 fn start_suspended(command: &mut Command, [input, output, errors]: [Stdio; 3]) -> io::Result<Child> {
