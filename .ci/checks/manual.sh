@@ -6,8 +6,8 @@ cargo build --quiet --workspace
 PATH="$(realpath "${CARGO_TARGET_DIR:-target}/debug"):$PATH"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-# The plugin guide builds projects, and has a check of its own.
-for page in README.md $(git ls-files 'docs/*.md' ':!docs/plugins.md'); do
+# The pages that build projects have checks of their own.
+for page in README.md $(git ls-files 'docs/*.md' ':!docs/plugins.md' ':!docs/tutorial-*'); do
     folder=$scratch/$(basename "$page" .md)
     mkdir "$folder"
     awk '/^```/ { if (inside && block ~ /(^|[\n |])rootmesh [a-z-]/) printf "%s", block

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follows the plugin guide outside the checkout: each new project, and the C example as C and as C++.
+# Outside the checkout: the election tutorial, each new project, and the C examples as C and as C++.
 set -euo pipefail
 source .ci/tools.sh
 
@@ -14,48 +14,37 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# The guide's code block that holds this text.
-block_with() {
-    awk -v text="$1" '/^```/ { if (inside && index(block, text)) { printf "%s", block; found = 1 }
-                               inside = !inside; block = ""; next }
-                      inside { block = block $0 "\n" }
-                      END { exit !found }' "$repository/docs/plugins.md"
-}
-
-mkdir c rust
-block_with "my-ring --lang c" >c/steps
-block_with "--template timed" >c/timed
-block_with "--lang rust" >rust/steps
-(cd c && CFLAGS="-O2 -Wall -Wextra -Werror -pedantic" bash -euo pipefail steps) | grep "^ok: "
-(cd c && CFLAGS="-O2 -Wall -Wextra -Werror -pedantic" bash -euo pipefail timed) | grep "^ok: "
-# The project's release build need not be optimised to show that it builds.
-export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
-(cd rust && CARGO_TERM_QUIET=true RUSTFLAGS="-D warnings" bash -euo pipefail steps) | grep "^ok: "
+# A project's release build need not be optimised to show that it builds.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 RUSTFLAGS="-D warnings" CFLAGS="-O2 -Wall -Wextra -Werror -pedantic"
+# The tutorial's planted bug leaves a variable unused.
+CFLAGS="$CFLAGS -Wno-unused-variable" "$repository/.ci/follow.sh" "$repository/docs/tutorial-elections.md"
+make --quiet --always-make -C my-ring
+"$repository/.ci/follow.sh" "$repository/docs/plugins.md"
 
 # The timed project in Rust, built where its dependencies already are. It is the same algorithm as the one in C.
 rootmesh plugin new rust/my-vote --template timed >/dev/null
-cp rust/my-vote/src/lib.rs rust/my-ring/src/lib.rs
-RUSTFLAGS="-D warnings" cargo build --quiet --release --manifest-path rust/my-ring/Cargo.toml
-in_rust=rust/my-ring/target/release/libmy_ring.so
+cp rust/my-vote/src/lib.rs rusty/src/lib.rs
+cargo build --quiet --release --manifest-path rusty/Cargo.toml
+in_rust=rusty/target/release/librusty.so
 rootmesh check my-vote --plugin "$in_rust" --topology complete:3 --crashes 1 --restarts 1 | grep "^ok: "
 terms_with() {
     rootmesh elect my-vote --plugin "$1" --topology complete:5 --faults random --seed 1 --json | grep -o '"terms":[^]]*'
 }
 rust_terms=$(terms_with "$in_rust")
-[[ $rust_terms == "$(terms_with c/my-vote/libmy-vote.so)" ]]
+[[ $rust_terms == "$(terms_with my-vote/libmy-vote.so)" ]]
 
 # The macro refuses a profile in which it could not catch a panic.
-if RUSTFLAGS="-D warnings" cargo rustc --quiet --release --manifest-path rust/my-ring/Cargo.toml -- -C panic=abort 2>abort.log; then
+if cargo rustc --quiet --release --manifest-path rusty/Cargo.toml -- -C panic=abort 2>abort.log; then
     echo "a plugin was built with panic=abort" >&2
     exit 1
 fi
 grep -m 1 "must catch its own panics" abort.log
 
 ln -s "$repository/include" include
-block_with "ROOTMESH_PLUGIN_EXPORT" >roll_call.c
-block_with "roll_call.c" | bash -euo pipefail | grep "^leader  *1$"
+cp "$repository/plugins/examples/roll-call/roll_call.c" .
 strict=(-Wall -Wextra -Werror -pedantic -I include)
-cc -std=c99 "${strict[@]}" -fsyntax-only roll_call.c
+cc -std=c99 "${strict[@]}" -shared -fPIC roll_call.c -o libroll_call.so
+rootmesh elect roll-call --plugin libroll_call.so --topology ring:8 | grep "^leader  *1$"
 echo '#include <rootmesh_plugin.h>' | c++ -std=c++17 "${strict[@]}" -fsyntax-only -x c++ -
 # C++ warns of the optional entries that are left out.
 c++ -std=c++20 "${strict[@]}" -Wno-missing-field-initializers -fvisibility=hidden -shared -fPIC -x c++ roll_call.c -o libcxx.so
