@@ -3,13 +3,15 @@
 set -euo pipefail
 source .ci/tools.sh
 
-[[ $(command -v cmake g++ pkg-config | wc -l) == 3 ]] || from_debian cmake g++ pkg-config
+[[ $(command -v cmake g++ jq make pkg-config | wc -l) == 5 ]] || from_debian cmake g++ jq make pkg-config
 repository=$PWD
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-ARCHIVE
-mkdir "$scratch/rust" "$scratch/c"
+unpacked=$scratch/rootmesh
+mkdir "$scratch/rust" "$scratch/c" "$unpacked"
+archive=$(PROFILE=dev packaging/archive.sh)
+tar -xzf "$archive" -C "$unpacked" --strip-components 1
 
 cd "$scratch/c"
 ROOTMESH=$unpacked timeout 300 "$repository/.ci/follow.sh" "$repository/docs/tutorial-c.md"
