@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The evidence behind docs/guarantees.md: the simulator, the model checkers, the mutants' list, and two short soaks.
+# The rigs of tests/evidence.md: the simulator, the model checkers, the mutants' list, and two short soaks.
 set -euo pipefail
 
 report=$(ROOTMESH_SEEDS=10000 cargo test --quiet --workspace --lib simulation::the_mesh -- --nocapture) ||
