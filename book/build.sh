@@ -12,6 +12,6 @@ mkdir "$stage/src"
 git ls-files -z README.md CHANGELOG.md 'LICENSE-*' docs examples include plugins/examples tests/evidence.md \
     sqlite/src/file/schema.sql algorithms/src/raft.rs | tar --null -T - -cf - | tar -xf - -C "$stage/src"
 cp book/SUMMARY.md "$stage/src"
-cp book/book.toml "$stage"
+cp book/book.toml book/wide.css "$stage"
 mdbook build "$stage" --dest-dir "$book"
 echo "Open $book/index.html"
