@@ -5,6 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use libtest_mimic::Trial;
+use parking_lot::Mutex;
 use rootmesh_core::{Handler, JobError, JobOptions, Mesh, Program, Ticket};
 use tempfile::{TempDir, tempdir};
 
@@ -42,6 +43,7 @@ tests![
     a_secret_is_withheld_however_its_name_is_written,
     one_worker_serves_any_bytes_job_after_job_through_stray_prints,
     a_worker_that_crashes_or_hangs_is_replaced,
+    what_an_idle_worker_prints_is_logged,
     a_worker_goes_on_loading_when_its_job_is_cancelled_and_never_sees_it,
 ];
 
@@ -211,6 +213,29 @@ fn a_worker_that_crashes_or_hangs_is_replaced() {
     hanging.cancel();
     await_end(&folder, &["worker"]);
     assert_eq!(ask(&mesh, "well"), Ok("well".into()));
+}
+
+fn what_an_idle_worker_prints_is_logged() {
+    static LINES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    struct Logger;
+    impl log::Log for Logger {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+        fn log(&self, record: &log::Record) {
+            LINES.lock().push(record.args().to_string());
+        }
+        fn flush(&self) {}
+    }
+    log::set_logger(&Logger).unwrap();
+    log::set_max_level(log::LevelFilter::Info);
+    let folder = tempdir().unwrap();
+    let mesh = start(Handler::process(program("worker").current_dir(folder.path())));
+    ask(&mesh, "print later").unwrap();
+    fs::write(folder.path().join("now"), "").unwrap();
+    eventually("the line was logged", || LINES.lock().iter().any(|line| line == "child: between jobs"));
+    assert_eq!(ask(&mesh, "print"), Ok("print".into()));
+    assert_eq!(mesh.shutdown().abandoned, 0);
 }
 
 fn a_worker_goes_on_loading_when_its_job_is_cancelled_and_never_sees_it() {

@@ -69,6 +69,7 @@ pub fn play(role: &str) -> Result<(), Box<dyn Error>> {
             match job.payload() {
                 b"id" => return Ok(process::id().to_string().into_bytes()),
                 b"print" => println!("a stray print"),
+                b"print later" => _ = thread::spawn(|| await_file("now").map(|()| eprint!("between jobs\r\n"))),
                 b"hang" => stay_as("worker")?,
                 b"crash" => {
                     eprint!("last words");

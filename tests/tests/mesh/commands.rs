@@ -1,8 +1,11 @@
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use rootmesh_core::{Builder, Handler, JobError, Mesh, NodeId, Program};
+use rootmesh_tests::procfs;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::support::*;
 
@@ -102,6 +105,35 @@ fn no_child_or_grandchild_outlives_a_host_that_is_killed_though_it_has_forked_a_
     assert!(!family.split(' ').any(is_dead));
     host.kill().and_then(|()| host.wait()).unwrap();
     eventually("the family died", || family.split(' ').all(is_dead));
+}
+
+#[test]
+fn no_child_outlives_a_host_whose_whole_group_is_killed_after_the_child_has_signalled_its_own() {
+    if is_alone() {
+        let script = format!("trap '' TERM; kill -TERM 0; {}", family(std::env::var("FAMILY").unwrap().as_ref()));
+        with_script(one_worker(), &script).submit("sh", "").unwrap().wait().unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("pids");
+    let mut host = rerun().env("FAMILY", &file).stdout(Stdio::null()).process_group(0).spawn().unwrap();
+    let family = members(&file);
+    kill_process_group(Pid::from_child(&host), Signal::KILL).unwrap();
+    host.wait().unwrap();
+    eventually("the family died", || family.iter().all(|pid| is_dead(pid)));
+}
+
+#[test]
+fn a_command_that_ends_is_killed_or_cannot_start_leaves_no_process_or_descriptor() {
+    alone(|| {
+        let descriptors = procfs::descriptors();
+        let programs = ["true", "kill -KILL 0"].map(|script| Program::new("sh").args(["-c", script]));
+        for program in programs.into_iter().chain([Program::new("no-such-program")]) {
+            let mesh = one_worker().add_handler("it", Handler::command(program)).start().unwrap();
+            let _ = outcome(mesh.submit("it", "").unwrap());
+            assert_eq!(procfs::children(), [0; 0]);
+        }
+        eventually("all descriptors were closed", || procfs::descriptors() == descriptors);
+    });
 }
 
 /// What a script prints, run by a handler and by `run_command`, which start a child in different ways.
