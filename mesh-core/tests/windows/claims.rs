@@ -109,8 +109,9 @@ fn a_closure_runs_a_command() {
 
 fn a_chosen_status_is_a_failure_and_an_exception_is_a_crash() {
     for code in [3, -1] {
-        let message = format!("the command exited with status {code}\nlast words");
-        assert_eq!(run(program("exit"), &code.to_string()), Err(JobError::Failed { message, exit_code: Some(code) }));
+        let error = run(program("exit"), &code.to_string()).unwrap_err();
+        let JobError::Failed { message, exit_code, .. } = error else { panic!("{error:?}") };
+        assert_eq!((message, exit_code), (format!("the command exited with status {code}\nlast words"), Some(code)));
     }
     let error = run(program("exit"), &0xC000_00FD_u32.cast_signed().to_string()).unwrap_err();
     let JobError::Crashed { cause, .. } = error else { panic!("{error:?}") };
