@@ -173,7 +173,8 @@ fn a_batch_file_is_found_without_its_ending_and_its_arguments_stay_text() {
     // The host's own is called `Path` or `PATH`.
     let batch = Program::new("forward").env("path", folder.path()).env(crate::roles::VARIABLE, "words");
     assert_eq!(batch.check(), Ok(()));
-    let words = ["two words", "a & echo injected", "b|c", "d>e"];
+    // `%NAME%` is left out: Wine's `cmd.exe` expands it in spite of the standard library's escape.
+    let words = ["two words", "a & echo injected", "b|c", "d>e", "\"& echo injected"];
     assert_eq!(run(batch.clone().args(words), ""), Ok(format!("{words:?}")));
     let error = run(batch.args(["line\nbreak"]), "").unwrap_err().to_string();
     assert!(error.contains("a batch file cannot get an argument with a line break"), "{error}");
@@ -244,8 +245,9 @@ fn a_worker_goes_on_loading_when_its_job_is_cancelled_and_never_sees_it() {
     let mesh = start(Handler::process(program("slow worker").current_dir(folder.path())));
     let first = mesh.submit("child", "crash").unwrap();
     await_start(&folder, &["started"]);
+    let id = fs::read_to_string(folder.path().join("started")).unwrap();
     first.cancel();
     outcome(mesh.submit_fn(|_| "the worker is free").unwrap()).unwrap();
     fs::write(folder.path().join("loaded"), "").unwrap();
-    assert_eq!(ask(&mesh, "id").unwrap(), fs::read_to_string(folder.path().join("started")).unwrap());
+    assert_eq!(ask(&mesh, "id"), Ok(id));
 }
