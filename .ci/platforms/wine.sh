@@ -78,3 +78,7 @@ for source in "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp; do
 done
 diff <(echo MESH) hello.c.txt
 diff <(printf 'MESH\n42\nnot a number: stoi\n') hello.cpp.txt
+
+step "commands and worker processes"
+cd "$root"
+timeout 900 cargo test --quiet --locked --workspace --target "$windows" --test windows
