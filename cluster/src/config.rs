@@ -4,7 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use async_nats::ConnectOptions;
-use serde::{Deserialize, Serialize};
+use bytesize::ByteSize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::access::Access;
 use crate::error::Error;
@@ -15,7 +16,7 @@ const LONGEST: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
 macro_rules! settings {
     ($($(#[doc = $doc:literal])* $(#[serde($($serde:tt)*)])? $name:ident: $kind:ty = $default:expr,)*) => {
         /// The plain data of a [`Config`], as a file would hold it. Durations are written like `"30s"`, and are at least
-        /// 200 ms.
+        /// 200 ms. Sizes are numbers of bytes, or written like `"1 GiB"`.
         ///
         /// The first process to connect makes the cluster's streams with its `replicas`, `keep_results` and sizes. The
         /// first to offer a handler fixes that handler's `ack_wait`. Later processes follow what is there.
@@ -68,10 +69,16 @@ settings! {
     /// and otherwise 1.
     replicas: usize = 0,
     /// Bytes of unfinished jobs that fill the queue. Default: 1 GiB.
+    #[serde(deserialize_with = "size")]
     max_queue_bytes: usize = 1 << 30,
     /// Bytes of kept outcomes. When they run short, results that have been delivered are dropped. While the others
     /// use them up, no job can finish. Default: 1 GiB.
+    #[serde(deserialize_with = "size")]
     max_result_bytes: usize = 1 << 30,
+}
+
+fn size<'de, D: Deserializer<'de>>(written: D) -> Result<usize, D::Error> {
+    ByteSize::deserialize(written).map(|size| size.as_u64().try_into().unwrap_or(usize::MAX))
 }
 
 impl Settings {
@@ -181,5 +188,17 @@ impl fmt::Debug for Config {
     /// The servers' URLs are left out, as they may hold passwords.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Config").field("name", &self.name).field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_size_is_a_number_of_bytes_or_has_a_unit() {
+        let settings: Settings =
+            serde_json::from_str(r#"{"max_queue_bytes": "2 MiB", "max_result_bytes": 7}"#).unwrap();
+        assert_eq!((settings.max_queue_bytes, settings.max_result_bytes), (2 << 20, 7));
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use bytesize::ByteSize;
 use rootmesh_cluster::Nats;
 use rootmesh_core::Builder;
 use rootmesh_sqlite::{Durability, Options, Sqlite};
@@ -30,7 +31,7 @@ struct FileSettings {
     durability: Durability,
     #[serde(with = "humantime_serde")]
     keep_results: Option<Duration>,
-    max_wal_bytes: Option<u64>,
+    max_wal_bytes: Option<ByteSize>,
     adopt: bool,
     trust_file_system: bool,
 }
@@ -62,7 +63,7 @@ fn options_in(table: toml::Table) -> anyhow::Result<Options> {
         table.try_into().context("in the table `store`")?;
     let options = Sqlite::options().durability(durability).adopt(adopt).trust_file_system(trust_file_system);
     let options = keep_results.into_iter().fold(options, Options::keep_results);
-    Ok(max_wal_bytes.into_iter().fold(options, Options::max_wal_bytes))
+    Ok(max_wal_bytes.iter().map(ByteSize::as_u64).fold(options, Options::max_wal_bytes))
 }
 
 impl Store {

@@ -49,7 +49,7 @@ fn a_ticket_and_a_key_outlive_a_stop_and_a_kill() {
         first.signal(signal);
         assert_eq!(first.child.wait().unwrap().code(), (signal == Signal::TERM).then_some(0));
 
-        let second = Server::start(&flags, "[store]\ndurability = 'process_crash'");
+        let second = Server::start(&flags, "[store]\ndurability = 'process_crash'\nmax_wal_bytes = '2 GiB'");
         assert_eq!(second.get(&ticket).json(202)["state"], "accepted");
         second.open_gate();
         assert_eq!(second.collect(&ticket).text(200), "kept");

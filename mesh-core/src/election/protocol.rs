@@ -21,7 +21,8 @@ pub trait Protocol: Send + Sync + 'static {
     /// The state of the processor at `site` before anything has happened.
     fn processor(&self, site: &Site) -> Self::Processor;
 
-    /// The most messages of its own that it sends, announcements aside.
+    /// The most messages of its own that it sends, announcements aside. A processor's announcements beyond one for each
+    /// port do count, under the kind `extra-announce`.
     fn bound(&self, _scale: Scale) -> Option<u64> {
         None
     }

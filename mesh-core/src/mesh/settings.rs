@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use bytesize::ByteSize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::error::Error;
 
@@ -14,7 +15,8 @@ pub const MAX_WORKERS: usize = 16_384;
 /// The `shutdown_timeout` of a host that has set none: a century.
 pub(crate) const UNLIMITED: Duration = Duration::from_secs(100 * 31_557_600);
 
-/// Everything about a mesh that is plain data, as a file would hold it. Durations are written like `"50ms"`.
+/// Everything about a mesh that is plain data, as a file would hold it. Durations are written like `"50ms"`, and
+/// sizes as numbers of bytes or like `"64 MiB"`.
 ///
 /// [`Builder::settings`](crate::Builder::settings) takes it whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,10 +42,13 @@ pub struct Settings {
     /// Unfinished jobs that fill the mesh. Default: 65,536.
     pub max_jobs: usize,
     /// Bytes in unfinished jobs' payloads that fill the mesh. Default: 1 GiB.
+    #[serde(deserialize_with = "size")]
     pub max_bytes: usize,
     /// Bytes in one payload or result. Default: 64 MiB.
+    #[serde(deserialize_with = "size")]
     pub max_payload: usize,
     /// Bytes of stack for each worker and leader task. Default: 8 MiB.
+    #[serde(deserialize_with = "size")]
     pub stack_size: usize,
     /// How long a job may ignore its cancellation before its worker is abandoned and replaced. Default: 250 ms.
     #[serde(with = "humantime_serde")]
@@ -67,17 +72,24 @@ pub struct Settings {
     pub keep_keys: Duration,
     /// Bytes of keys and their outcomes to keep. Past it the oldest results go, but no key before its time: once keys
     /// alone fill it, new ones are refused. Default: 256 MiB.
+    #[serde(deserialize_with = "size")]
     pub max_key_bytes: usize,
     /// How long a failed job is kept, to be looked at and [retried](crate::Mesh::retry). Default: 7 days.
     #[serde(with = "humantime_serde")]
     pub keep_failed: Duration,
     /// Bytes of failed jobs to keep. Past it, the oldest go early. In memory each counts 4 KiB at least. Default: 64 MiB.
+    #[serde(deserialize_with = "size")]
     pub max_failed_bytes: usize,
     /// Whether to time jobs from the start. Otherwise timing begins with the first
     /// [`Mesh::metrics`](crate::Mesh::metrics). Default: false.
     pub measure_latency: bool,
     /// Bytes of the [trace](crate::Builder::trace), from 1 MiB. Past it, the older half goes. Default: 64 MiB.
+    #[serde(deserialize_with = "size")]
     pub max_trace_bytes: usize,
+}
+
+fn size<'de, D: Deserializer<'de>>(written: D) -> Result<usize, D::Error> {
+    ByteSize::deserialize(written).map(|size| size.as_u64().try_into().unwrap_or(usize::MAX))
 }
 
 impl Default for Settings {
@@ -191,5 +203,17 @@ pub(crate) fn in_range(name: &'static str, value: Option<usize>, least: usize, m
         Some(value) if value < least => Err(Error::setting(name, format!("it is {value}; use at least {least}"))),
         Some(value) if value > most => Err(Error::setting(name, format!("{value} is past the limit of {most}"))),
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_sizes_can_be_written_as_the_manual_gives_them() {
+        let written = r#"{"max_bytes": "1 GiB", "max_payload": "64 MiB", "stack_size": "8MiB", "max_key_bytes": "256 MiB",
+                          "max_failed_bytes": "64 mib", "max_trace_bytes": "64 MiB"}"#;
+        assert_eq!(serde_json::from_str::<Settings>(written).unwrap(), Settings::default());
     }
 }

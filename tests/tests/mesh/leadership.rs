@@ -4,7 +4,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, unbounded};
 use rootmesh_algorithms::{Catalogue, ChangRoberts};
 use rootmesh_core::election::{Context, Needs, Port, Processor, Profile, Protocol, Site};
-use rootmesh_core::{Builder, Error, Event, JobError, Mesh, NodeId, Schedule};
+use rootmesh_core::{Builder, Error, Event, JobError, Mesh, NodeId, Schedule, Task};
 
 use crate::support::*;
 
@@ -128,6 +128,16 @@ fn a_fenced_job_is_neither_accepted_nor_started_once_a_later_term_exists() {
     assert!(matches!(fenced.submit_fn(|_| ()), Err(Error::Fenced { epoch, .. }) if epoch == first.epoch));
     gate.open();
     assert_eq!((outcome(running), outcome(pending)), (Ok(NodeId(2)), Err(JobError::Fenced)));
+}
+
+#[test]
+fn a_task_reads_the_epoch_that_its_job_is_fenced_with() {
+    const FENCE: Task<(), Option<u64>> = Task::new("fence");
+    let builder = one_worker().task(FENCE.run(|(), job| Ok(job.fence().map(|epoch| epoch.0))));
+    let mesh = builder.elect_with(ChangRoberts).start().unwrap();
+    let epoch = mesh.wait_for_leader(PATIENCE).unwrap().epoch;
+    assert_eq!(mesh.job(FENCE, &()).fence(epoch).submit().unwrap().wait(), Ok(Some(epoch.0)));
+    assert_eq!(mesh.job(FENCE, &()).submit().unwrap().wait(), Ok(None));
 }
 
 #[test]

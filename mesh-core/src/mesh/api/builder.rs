@@ -113,7 +113,7 @@ impl Builder {
         self.add_handler(name, Handler::new(function))
     }
 
-    /// Adds any kind of [`Handler`] under `name`.
+    /// Adds any kind of [`Handler`] under `name`. Two handlers or tasks of one name fail the start.
     pub fn add_handler(mut self, name: impl Into<String>, handler: Handler) -> Builder {
         self.parts.handlers.push((name.into(), handler));
         self

@@ -8,7 +8,7 @@ use std::time::{Instant, SystemTime};
 use super::handle::Mesh;
 use crate::mesh::dispatch::{Running, Vigil};
 use crate::mesh::handlers::{deadline_from_host, tell_host};
-use crate::mesh::ids::{JobId, JobUid};
+use crate::mesh::ids::{Epoch, JobId, JobUid};
 use crate::mesh::job::Job;
 use crate::mesh::observe::Progress;
 use crate::mesh::state::{Alarm, Moment};
@@ -98,6 +98,11 @@ impl JobContext {
     /// As [`Job::attempt`].
     pub fn attempt(&self) -> u32 {
         self.run().map_or_else(|pretence| pretence.attempt, |run| run.claim.attempt())
+    }
+
+    /// As [`Job::fence`].
+    pub fn fence(&self) -> Option<Epoch> {
+        self.run().ok()?.job.epoch()
     }
 
     /// As [`Job::slot`].

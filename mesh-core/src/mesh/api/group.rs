@@ -81,7 +81,7 @@ impl Group {
         self.0.lock().counts
     }
 
-    /// Cancels its unfinished jobs, and all that are submitted to it from now on.
+    /// Cancels its unfinished jobs, and all that are submitted to it from now on. Those end at once, with the id 0.
     pub fn cancel(&self) {
         let mut state = self.0.lock();
         state.is_cancelled = true;

@@ -9,7 +9,8 @@ use crate::mesh::store::{Keeper, Planned, ScheduleStatus};
 
 impl Mesh {
     /// Starts no more attempts of a handler's jobs until [`Mesh::resume`]. Jobs are still accepted, running ones go on, and
-    /// deadlines still count. A shutdown does not wait for the jobs that a pause holds back.
+    /// deadlines still count. A shutdown does not wait for the jobs that a pause holds back, but does for a job
+    /// that waits for one of them.
     ///
     /// With a store it holds in all of its processes, and through restarts.
     ///

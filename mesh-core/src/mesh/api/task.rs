@@ -62,7 +62,7 @@ impl<In: DeserializeOwned + 'static, Out: Serialize + 'static> Task<In, Out> {
     }
 
     /// Has a future run the task, on the runtime of [`Builder::spawner`]. It holds no worker, and it is dropped when its
-    /// job is cancelled, a time limit passes or its node dies.
+    /// job is cancelled, a time limit passes or its node dies. Without a spawner, the start fails.
     pub fn run_async<F>(self, function: impl Fn(In, JobContext) -> F + Send + Sync + 'static) -> TaskHandler
     where
         In: Send,

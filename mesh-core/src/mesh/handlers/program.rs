@@ -97,8 +97,10 @@ impl Program {
         self
     }
 
-    /// Each of its processes may allocate this many bytes, 1 MiB or more. Past that the system refuses it memory, which
-    /// ends most programs. Mapped files and shared memory do not count. macOS has no such limit, and there it is refused.
+    /// Each of its processes may allocate this many bytes, touched or not, 1 MiB or more. Past that the system refuses it
+    /// memory, which ends most programs. Mapped files and shared memory do not count.
+    ///
+    /// macOS has no such limit, and there it is refused.
     pub fn max_memory(mut self, bytes: u64) -> Program {
         self.max_memory = Some(bytes);
         self

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::heritage::Heritage;
 use super::options::{JobOptions, Label, Priority};
-use crate::mesh::ids::{Holder, JobId, JobUid};
+use crate::mesh::ids::{Epoch, Holder, JobId, JobUid};
 use crate::mesh::sync::{AtomicU64, Ordering};
 use crate::platform::Generation;
 
@@ -148,6 +148,11 @@ impl Header {
     #[inline]
     pub fn option<T>(&self, field: impl FnOnce(&JobOptions) -> Option<T>) -> Option<T> {
         self.options.as_deref().and_then(field)
+    }
+
+    /// That of its fence, or of the term that submitted its slot.
+    pub fn epoch(&self) -> Option<Epoch> {
+        self.option(|options| options.fence.or(options.slot.map(|slot| slot.epoch)))
     }
 
     #[inline]

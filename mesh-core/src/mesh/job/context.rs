@@ -97,7 +97,7 @@ impl<'a> Job<'a> {
 
     /// The epoch that it is fenced with, or for a periodic job that of the term which submitted it.
     pub fn fence(&self) -> Option<Epoch> {
-        self.run.header.option(|options| options.fence.or(options.slot.map(|slot| slot.epoch)))
+        self.run.header.epoch()
     }
 
     /// For a periodic job, the time slot that it stands for.

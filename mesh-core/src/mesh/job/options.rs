@@ -136,7 +136,7 @@ options! {
     #[serde(with = "humantime_serde")]
     max_backoff: Duration,
     /// Whether each pause is made up to a quarter longer, at random, so that jobs which failed together do not come back
-    /// together. Default: true.
+    /// together. No pause passes a `max_backoff` that is set. Default: true.
     jitter: bool,
     /// Whether the handler's own error is followed by another attempt, as a crash is. Default: true for a task, and
     /// otherwise false. A closure has no such error: an `Err` that it returns is its result.
