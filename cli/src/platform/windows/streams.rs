@@ -6,7 +6,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsHandle;
 use std::path::Path;
 
-use windows_sys::Win32::Foundation::ERROR_SHARING_VIOLATION;
+use windows_sys::Win32::Foundation::{ERROR_PIPE_NOT_CONNECTED, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
 
 /// A standard stream, which here always waits, and which takes any bytes.
@@ -23,7 +23,7 @@ impl<S: AsHandle + Write> Write for Blocking<S> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let first = bytes.utf8_chunks().next().filter(|chunk| !chunk.invalid().is_empty());
         match first.filter(|_| self.0.as_handle().is_terminal()) {
-            None => self.0.write(bytes),
+            None => self.0.write(bytes).map_err(as_broken_pipe),
             Some(chunk) if !chunk.valid().is_empty() => self.0.write(chunk.valid().as_bytes()),
             Some(_) => {
                 self.0.flush()?;
@@ -34,8 +34,13 @@ impl<S: AsHandle + Write> Write for Blocking<S> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.0.flush().map_err(as_broken_pipe)
     }
+}
+
+/// The standard library knows only two of the three errors of a pipe whose reader has gone.
+fn as_broken_pipe(error: io::Error) -> io::Error {
+    if error.raw_os_error() == Some(ERROR_PIPE_NOT_CONNECTED as i32) { io::ErrorKind::BrokenPipe.into() } else { error }
 }
 
 pub fn duplicate(stream: impl AsHandle) -> io::Result<File> {
