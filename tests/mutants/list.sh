@@ -62,8 +62,8 @@ mutant "rule 5: a job is parked under the registry's lock" a_job_submitted_as_th
 mutant "rule 6: a result must win the ticket" $simulator job/claim.rs \
     'self.swap(attempt, Claim::DONE)' 'self.abort(); true'
 mutant "rule 6: a cancellation wins the ticket in one step" a_result_a_deadline_and job/claim.rs \
-    'self.claim.swap(Claim::DONE.0, Ordering::SeqCst)' \
-    '(self.claim().0, self.claim.store(Claim::DONE.0, Ordering::SeqCst)).0'
+    'self.claim.compare_exchange(seen.0, Claim::DONE.0, Ordering::SeqCst, Ordering::SeqCst).is_ok()' \
+    '(self.claim() == seen).then(|| self.claim.store(Claim::DONE.0, Ordering::SeqCst)).is_some()'
 
 mutant "rule 7: an election follows the leader's going" $simulator leadership/office.rs \
     'term.node() == root' 'false'
@@ -122,6 +122,11 @@ mutant "shutdown: a closed mesh lets no submitter wait for room" shutdown_wakes_
     'return Err(Error::ShutDown);' ''
 mutant "shutdown: a drain hears of a job that is set aside" a_drain_ends_once state/shared.rs \
     'if self.intake.is_draining() {' 'if false {'
+
+mutant "children: they are picked before the claim is taken" a_stopped_parent_ends node/family.rs \
+    'let picks: Vec<_> =' 'let is_taken = take_claim(); let take_claim = || is_taken; let picks: Vec<_> ='
+mutant "children: a late one waits for the mark" a_stopped_parent_ends node/family.rs \
+    'let _state = self.0.lock();' ''
 
 mutant "task: a stopped attempt wakes its future" $simulator dispatch/outcome.rs \
     'node.stops.wake(Some(job.id()));' ''

@@ -29,7 +29,8 @@ impl Kin {
 
     fn inherit(parent: Option<Arc<Running>>, options: &mut Option<Arc<JobOptions>>) -> Option<Kin> {
         // What a callback submits, once its job has ended, is no child of that job.
-        let parent = parent.filter(|run| !run.job.is_done() || run.job.work.marks().was_stopped(run.claim.attempt()));
+        let parent =
+            parent.filter(|run| !run.job.is_done() || run.node.family.has_stopped(&run.job, run.claim.attempt()));
         let own = options.as_ref().and_then(|options| options.heritage.as_ref());
         let group =
             own.into_iter().chain(parent.as_ref().and_then(|run| run.job.heritage())).find_map(|it| it.group.clone());
@@ -61,7 +62,7 @@ impl Kin {
         if let Some(Running { shared, node, job, claim, .. }) = self.parent.as_deref() {
             node.family.add(job.id(), claim.attempt(), Child { ticket: ticket.share(), has_key, inputs: Vec::new() });
             if job.work.marks().was_stopped(claim.attempt()) {
-                outcome::cancel_children(shared, node, job, *claim);
+                outcome::cancel_children(shared, node.family.stop(job, claim.attempt(), || true).unwrap_or_default());
             }
         }
         ticket

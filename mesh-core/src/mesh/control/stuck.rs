@@ -66,14 +66,7 @@ fn fail_parents(shared: &Shared, node: &Node, worker: &Worker, child: Run) {
         let attempt = parent.claim();
         if attempt.is_running() && attempt.holder() == node.holder() {
             let cause = format!("its thread was lost with its child, job {}, which ignores its cancellation", child.0);
-            outcome::end_attempt(
-                shared,
-                &parent,
-                attempt,
-                JobError::crashed(attempt.attempt(), cause),
-                Advice::NONE,
-                || (),
-            );
+            outcome::end_attempt(shared, &parent, attempt, JobError::crashed(attempt.attempt(), cause), Advice::NONE);
             evict(shared, |run| run == (parent.id(), attempt));
         }
     }

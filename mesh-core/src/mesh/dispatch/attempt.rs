@@ -47,7 +47,7 @@ fn hold_back(shared: &Shared, job: &JobRef, claim: Claim) -> bool {
     let entry = shared.handlers.get(job.handler);
     if job.label().is_some() {
         let why = JobError::failed("its handler is paused");
-        outcome::end_attempt(shared, job, claim, why, Advice::Snooze(Duration::ZERO), || ());
+        outcome::end_attempt(shared, job, claim, why, Advice::Snooze(Duration::ZERO));
     } else if !entry.pause.hold(job, claim) {
         return false;
     }
@@ -60,7 +60,7 @@ fn hold_back(shared: &Shared, job: &JobRef, claim: Claim) -> bool {
 #[inline]
 fn run(shared: &Shared, node: &Node, job: &JobRef, claim: Claim, state: &mut WorkerState) -> bool {
     if job.option(|options| options.fence).is_some_and(|fence| fence < shared.epoch()) {
-        outcome::end_attempt(shared, job, claim, JobError::Fenced, Advice::NONE, || ());
+        outcome::end_attempt(shared, job, claim, JobError::Fenced, Advice::NONE);
         return false;
     }
     // The timer may not have got to it yet.
@@ -143,6 +143,6 @@ fn conclude(shared: &Shared, job: &JobRef, attempt: Attempt<'_>, ran: Result<Res
 /// Whatever comes from a dead node is dropped, so losing a node costs no attempt.
 pub(super) fn give_up(shared: &Shared, life: &Life, job: &JobRef, claim: Claim, error: JobError, advice: Advice) {
     if !life.is_dead() {
-        outcome::end_attempt(shared, job, claim, error, advice, || ());
+        outcome::end_attempt(shared, job, claim, error, advice);
     }
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 use super::attempt;
 use super::here::Here;
 use super::running::{Running, Vigil};
-use super::{outcome, routing, witness};
+use super::{routing, witness};
 use crate::mesh::error::JobError;
 use crate::mesh::handlers::too_large;
 use crate::mesh::job::{Advice, Heritage, Job, TaskError};
@@ -64,7 +64,7 @@ pub(crate) fn take_off<T: 'static, F: Future<Output = Result<T, TaskError>> + Se
 /// `None` if the attempt was stopped.
 async fn fly(run: &Running, mut future: Pin<&mut impl Future<Output = Result<Vec<u8>, TaskError>>>) -> Option<End> {
     let mut vigil = Vigil::new(run);
-    let end = poll_fn(|context| {
+    poll_fn(|context| {
         if run.is_cancelled() {
             return Poll::Ready(None);
         }
@@ -73,16 +73,8 @@ async fn fly(run: &Running, mut future: Pin<&mut impl Future<Output = Result<Vec
             Ok(Poll::Ready(result)) => Poll::Ready(Some(result.map_err(|error| error.into_parts().into()))),
             Err(message) => Poll::Ready(Some(Err((attempt::panicked(run.claim, &message), Advice::NONE).into()))),
         }
-    });
-    let end = end.await;
-    // Before the future goes: the tickets that it drops would let their jobs go on. Whoever has taken its claim may
-    // not have got to marking it as stopped.
-    let marks = run.job.work.marks();
-    let is_ousted = run.job.claim() != run.claim && !run.node.life.is_dead() && !marks.spares_children();
-    if is_ousted || marks.was_stopped(run.claim.attempt()) {
-        outcome::cancel_children(&run.shared, &run.node, &run.job, run.claim);
-    }
-    end
+    })
+    .await
 }
 
 impl Drop for Flight {

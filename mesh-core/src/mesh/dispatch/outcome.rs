@@ -10,7 +10,7 @@ use super::{routing, witness};
 use crate::mesh::error::JobError;
 use crate::mesh::ids::JobId;
 use crate::mesh::job::{Advice, Claim, Header, JobOptions, JobRef, Sequel};
-use crate::mesh::node::{Child, Node};
+use crate::mesh::node::Child;
 use crate::mesh::observe::Outcome;
 use crate::mesh::state::{Alarm, Custodian, Moment, Shared};
 use crate::panics;
@@ -47,13 +47,20 @@ pub(super) fn custodian_of<'a>(shared: &'a Shared, job: &Header) -> Option<&'a d
 
 /// Ends a job now, wherever it is. Returns false if it had its outcome already.
 pub(crate) fn abort(shared: &Shared, job: &JobRef, error: JobError) -> bool {
-    if error == JobError::ShutDown {
-        job.work.marks().spare_children();
-    }
-    let Some(claim) = job.abort() else { return false };
+    let (claim, children) = loop {
+        let claim = job.claim();
+        if job.is_done() {
+            return false;
+        }
+        // A job that is handed back or cut short leaves its children to the same fate.
+        let stops = claim.is_running() && error != JobError::ShutDown;
+        if let Some(children) = take_claim(shared, job, claim, stops, || job.abort_at(claim)) {
+            break (claim, children);
+        }
+    };
     witness::finished(shared, job, Some(&error));
     if claim.is_running() {
-        interrupt(shared, job, claim, error != JobError::ShutDown);
+        interrupt(shared, job, claim, children);
     } else {
         shared.timer.unset_release(job.id());
         shared.handlers.get(job.handler).pause.forget(job.id());
@@ -79,11 +86,25 @@ pub(crate) fn cancel(shared: Option<&Shared>, ticket: &JobRef) -> bool {
     is_open
 }
 
-/// Ends the children of an attempt whose tickets it still holds. Of one that has a key, only the ticket ends.
-pub(crate) fn cancel_children(shared: &Shared, node: &Node, parent: &Header, attempt: Claim) {
-    // They are all picked first, as the first to end may wake the parent, which would then drop the other tickets. The
-    // newest ends first, so that it makes no room for a younger one.
-    for Child { ticket, has_key, .. } in node.family.take_held(parent.id(), attempt.attempt()) {
+/// Takes a job's claim by `swap`, and is `None` if that fails. If this `stops` an attempt, it gives the children that must
+/// end with it.
+fn take_claim(
+    shared: &Shared,
+    job: &JobRef,
+    claim: Claim,
+    stops: bool,
+    swap: impl FnOnce() -> bool,
+) -> Option<Vec<Child>> {
+    match stops.then(|| shared.registry.read().living(claim.holder()).cloned()).flatten() {
+        Some(node) => node.family.stop(job, claim.attempt(), swap),
+        None => swap().then(Vec::new),
+    }
+}
+
+/// Ends the children of a stopped attempt. Of one that has a key, only the ticket ends.
+pub(crate) fn cancel_children(shared: &Shared, children: Vec<Child>) {
+    // The newest ends first, so that it makes no room for a younger one.
+    for Child { ticket, has_key, .. } in children {
         if !has_key {
             let mesh = shared.own.upgrade();
             cascade(move || _ = cancel(mesh.as_deref(), &ticket));
@@ -95,35 +116,33 @@ pub(crate) fn cancel_children(shared: &Shared, node: &Node, parent: &Header, att
 
 /// Ends an attempt that has run past its time-out.
 pub(crate) fn overrun(shared: &Shared, job: &JobRef, attempt: Claim) {
-    end_attempt(shared, job, attempt, JobError::TimedOut, Advice::NONE, || interrupt(shared, job, attempt, true));
+    close_attempt(shared, job, attempt, JobError::TimedOut, Advice::NONE, true);
 }
 
 /// Follows a failed attempt with the next one, or makes `error` the outcome. Does nothing if the attempt is no longer
-/// the live one; otherwise `first` runs before anything else.
-pub(crate) fn end_attempt(
-    shared: &Shared,
-    job: &JobRef,
-    attempt: Claim,
-    error: JobError,
-    advice: Advice,
-    first: impl FnOnce(),
-) {
+/// the live one.
+pub(crate) fn end_attempt(shared: &Shared, job: &JobRef, attempt: Claim, error: JobError, advice: Advice) {
+    close_attempt(shared, job, attempt, error, advice, false);
+}
+
+/// As [`end_attempt`]. It `stops` an attempt whose code is still running.
+fn close_attempt(shared: &Shared, job: &JobRef, attempt: Claim, error: JobError, advice: Advice, stops: bool) {
     let defaults = JobOptions::new();
     let sequel = job.options.as_deref().unwrap_or(&defaults).sequel_to(attempt.attempt(), &error, advice);
     // The next attempt of a store's job is the store's to give out.
-    let is_live = match (sequel, job.label()) {
+    let swap = || match (sequel, job.label()) {
         (Sequel::Retry(_), None) => job.spend(attempt),
         (Sequel::Snooze(_), None) => job.withdraw(attempt),
         _ => job.finish(attempt),
     };
-    if !is_live {
-        return;
-    }
+    let Some(children) = take_claim(shared, job, attempt, stops, swap) else { return };
     match sequel {
         Sequel::End => witness::finished(shared, job, Some(&error)),
         _ => witness::retrying(shared, job, attempt, &error),
     }
-    first();
+    if stops {
+        interrupt(shared, job, attempt, children);
+    }
     job.label().into_iter().for_each(|label| _ = label.sequel.set(sequel));
     let (Sequel::Retry(pause) | Sequel::Snooze(pause)) = sequel else {
         return fail(shared, job, Some(attempt.attempt()), error);
@@ -150,13 +169,10 @@ pub(crate) fn end_attempt(
 }
 
 /// Stops what can be stopped of an attempt that is no longer wanted, and arranges to look at its thread later.
-fn interrupt(shared: &Shared, job: &JobRef, attempt: Claim, ends_children: bool) {
+fn interrupt(shared: &Shared, job: &JobRef, attempt: Claim, children: Vec<Child>) {
+    cancel_children(shared, children);
     let node = shared.registry.read().living(attempt.holder()).cloned();
     if let Some(node) = node {
-        if ends_children {
-            job.work.marks().note_stopped(attempt.attempt());
-            cancel_children(shared, &node, job, attempt);
-        }
         node.stops.wake(Some(job.id()));
         node.life.terminate_children(Some(job.id()));
         shared.timer.set_after(shared.settings.abandon_after, Alarm::Stuck(job.id(), attempt), None);

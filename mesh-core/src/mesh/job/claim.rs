@@ -218,6 +218,12 @@ impl Header {
         self.swap(attempt, Claim::DONE)
     }
 
+    /// Marks the job done, if it is unfinished and its claim is still `seen`, whether it waits or runs.
+    pub fn abort_at(&self, seen: Claim) -> bool {
+        seen != Claim::DONE
+            && self.claim.compare_exchange(seen.0, Claim::DONE.0, Ordering::SeqCst, Ordering::SeqCst).is_ok()
+    }
+
     /// Marks the job done wherever it is, and says where that was. `None` if it was done already.
     pub fn abort(&self) -> Option<Claim> {
         Some(Claim(self.claim.swap(Claim::DONE.0, Ordering::SeqCst))).filter(|&before| before != Claim::DONE)

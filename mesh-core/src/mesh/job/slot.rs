@@ -72,10 +72,8 @@ impl<T> State<T> {
 pub(crate) struct Marks(AtomicU32);
 
 impl Marks {
+    /// The bits below it hold the last attempt that was stopped.
     const HAS_CANCELLER: u32 = 1 << 31;
-    const SPARES_CHILDREN: u32 = 1 << 30;
-    /// The other bits hold the last attempt that was stopped.
-    const FLAGS: u32 = Marks::HAS_CANCELLER | Marks::SPARES_CHILDREN;
 
     /// Someone besides the ticket can end the job from now on.
     pub fn note_canceller(&self) {
@@ -86,22 +84,15 @@ impl Marks {
         self.0.load(Ordering::SeqCst) & Marks::HAS_CANCELLER != 0
     }
 
-    /// The job is about to be handed back or cut short, which leaves its children to the same fate.
-    pub fn spare_children(&self) {
-        self.0.fetch_or(Marks::SPARES_CHILDREN, Ordering::SeqCst);
-    }
-
-    pub fn spares_children(&self) -> bool {
-        self.0.load(Ordering::SeqCst) & Marks::SPARES_CHILDREN != 0
-    }
-
     /// An attempt has been cancelled or has timed out, and so its children are to end.
     pub fn note_stopped(&self, attempt: u32) {
-        let _ = self.0.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |marks| Some(marks & Marks::FLAGS | attempt));
+        let _ = self.0.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |marks| {
+            Some(marks.max(marks & Marks::HAS_CANCELLER | attempt))
+        });
     }
 
     pub fn was_stopped(&self, attempt: u32) -> bool {
-        self.0.load(Ordering::SeqCst) & !Marks::FLAGS >= attempt
+        self.0.load(Ordering::SeqCst) & !Marks::HAS_CANCELLER >= attempt
     }
 }
 

@@ -1,12 +1,15 @@
 //! The jobs that a node's running jobs have submitted, so that they can end with their parents.
+//!
+//! A parent may drop its tickets as soon as it sees that it has lost its claim. So whoever stops it picks the children that
+//! it holds, then takes the claim, then marks the attempt as stopped, all under this lock. A child that is added later
+//! finds the mark.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::mesh::ids::JobId;
 use crate::mesh::job::JobRef;
+use crate::mesh::sync::Mutex;
 
 /// Below this length the list is never swept.
 const SHORT: usize = 256;
@@ -44,13 +47,22 @@ impl Family {
         state.children.insert((parent, attempt, state.arrivals), child);
     }
 
-    /// Forgets an attempt's children, and returns those that it holds.
-    pub fn take_held(&self, parent: JobId, attempt: u32) -> Vec<Child> {
+    /// Stops an attempt, if `take_claim` succeeds. Forgets its children then, and returns those that it held, newest first.
+    pub fn stop(&self, parent: &JobRef, attempt: u32, take_claim: impl FnOnce() -> bool) -> Option<Vec<Child>> {
         let children = &mut self.0.lock().children;
-        let keys: Vec<_> =
-            children.range((parent, attempt, 0)..(parent, attempt + 1, 0)).map(|(&key, _)| key).collect();
-        let mut holds = holds();
-        keys.iter().rev().filter_map(|key| children.remove(key)).filter(|child| holds(child)).collect()
+        let (own, mut holds) = ((parent.id(), attempt, 0)..(parent.id(), attempt + 1, 0), holds());
+        let picks: Vec<_> = children.range(own).rev().map(|(&key, child)| (key, holds(child))).collect();
+        if !take_claim() {
+            return None;
+        }
+        parent.work.marks().note_stopped(attempt);
+        Some(picks.into_iter().filter_map(|(key, is_held)| children.remove(&key).filter(|_| is_held)).collect())
+    }
+
+    /// Whether an attempt that has lost its claim was stopped. It waits for whoever is stopping it.
+    pub fn has_stopped(&self, parent: &JobRef, attempt: u32) -> bool {
+        let _state = self.0.lock();
+        parent.work.marks().was_stopped(attempt)
     }
 
     /// The tickets that any attempt holds.

@@ -60,7 +60,7 @@ fn a_stopped_parent_ends_the_children_that_it_held_and_those_that_it_goes_on_to_
             let rig = Rig::new(Settings { abandon_after: Duration::MAX, ..one_root_and(1) }, []);
             rig.start(&[A]);
             let (mesh, (tell, told)) = (rig.mesh.with(JobOptions::new().delay(NEVER)), shuttle::sync::mpsc::channel());
-            let parent = rig.mesh.submit_fn(move |job| {
+            let parent = rig.mesh.with(JobOptions::new().attempts(1)).submit_fn(move |job| {
                 let held = mesh.submit_fn(identify).unwrap();
                 tell.send(()).unwrap();
                 while !job.is_cancelled() {
@@ -72,7 +72,8 @@ fn a_stopped_parent_ends_the_children_that_it_held_and_those_that_it_goes_on_to_
             told.recv().unwrap();
             stop(&rig, &rig.shared.intake.find(parent.unwrap().id()).unwrap());
             told.recv().unwrap();
-            assert_eq!(rig.drain().cut_short, 0, "a child went on");
+            assert_eq!(rig.shared.intake.unfinished(), 0, "a child went on");
+            rig.drain();
         });
     }
 }
