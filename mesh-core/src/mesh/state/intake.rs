@@ -3,10 +3,11 @@
 //! Submitters count what comes in and workers count what is done, each on a cache line of their own. A submitter looks
 //! at the workers' count only when its last look says that the mesh is full.
 
-use std::ops::{AddAssign, Range, SubAssign};
+use std::ops::Range;
 
 use event_listener::{Event, EventListener};
 
+use super::bounds::{Bounds, Volume};
 use super::registry::Root;
 use super::timer::Moment;
 use crate::mesh::error::Error;
@@ -37,45 +38,6 @@ pub(crate) enum Pass {
     Insider,
     /// An insider that may exceed the bounds, because to wait for room could be to wait for itself.
     Overdraft,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Volume {
-    pub jobs: u64,
-    pub bytes: u64,
-}
-
-impl AddAssign for Volume {
-    fn add_assign(&mut self, more: Volume) {
-        (self.jobs, self.bytes) = (self.jobs + more.jobs, self.bytes + more.bytes);
-    }
-}
-
-impl SubAssign for Volume {
-    fn sub_assign(&mut self, less: Volume) {
-        (self.jobs, self.bytes) = (self.jobs - less.jobs, self.bytes - less.bytes);
-    }
-}
-
-/// What fills a mesh.
-pub(crate) struct Bounds {
-    max_jobs: usize,
-    max_bytes: usize,
-}
-
-impl Bounds {
-    /// The bound that one more job of `bytes` would break.
-    #[inline]
-    fn broken(&self, unfinished: Volume, bytes: u64) -> Option<(&'static str, usize)> {
-        if unfinished.jobs >= self.max_jobs as u64 {
-            return Some(("max_jobs", self.max_jobs));
-        }
-        (unfinished.bytes + bytes > self.max_bytes as u64).then_some(("max_bytes", self.max_bytes))
-    }
-
-    pub fn check(&self, unfinished: Volume, bytes: u64) -> Result<(), Error> {
-        self.broken(unfinished, bytes).map_or(Ok(()), |(limit, value)| Err(Error::Full { limit, value }))
-    }
 }
 
 #[derive(Default)]
@@ -149,8 +111,7 @@ impl Intake {
     pub fn new(settings: &Settings, handlers: usize) -> Intake {
         let (done, waiters, draining, room, ended) = Default::default();
         let state = CachePadded::new(Latch::new(State { by_handler: vec![0; handlers], ..State::default() }));
-        let bounds = Bounds { max_jobs: settings.max_jobs, max_bytes: settings.max_bytes };
-        Intake { bounds, state, done, waiters, draining, room, ended }
+        Intake { bounds: Bounds::of(settings), state, done, waiters, draining, room, ended }
     }
 
     /// Accepts as many of `jobs` as there is room for, and gives them their ids. That is at least one.

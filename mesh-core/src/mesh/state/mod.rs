@@ -1,5 +1,6 @@
 //! What the threads of one mesh share. Each part owns its lock and its methods.
 
+mod bounds;
 mod custodian;
 mod errands;
 mod intake;
@@ -9,9 +10,10 @@ mod shared;
 mod timer;
 mod waits;
 
+pub(crate) use bounds::Volume;
 pub(crate) use custodian::Custodian;
 pub(crate) use errands::Errand;
-pub(crate) use intake::{Entrance, Pass, Phase, Volume};
+pub(crate) use intake::{Entrance, Pass, Phase};
 pub(crate) use registry::{Move, Place, Registry, Root};
 pub(crate) use roster::CLEAN_UP_TIME;
 pub use shared::ShutdownReport;
