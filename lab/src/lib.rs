@@ -6,6 +6,7 @@
 //! - [`files`] reads networks from GraphML, GML, DOT, DIMACS, JSON, CSV and edge lists.
 
 pub mod check;
+mod crew;
 pub mod files;
 mod other_ids;
 pub mod sweep;

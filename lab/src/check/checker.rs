@@ -5,13 +5,13 @@ use std::time::Duration;
 use rootmesh_core::election::{Algorithm, Network, Options};
 
 use super::budget::Budgets;
-use super::crew::cores;
 use super::limit::{DEFAULT_MAX_MEMORY, DEFAULT_MAX_STATES, DEFAULT_MAX_TERM, Deadline, Limit};
 use super::pass::{Check, Progress};
 use super::report::{Report, Verdict};
 use super::timed::MAX_TIMED_NODES;
 use super::totals::Totals;
 use super::violation::CheckError;
+use crate::crew::cores;
 use crate::other_ids::SPREADS;
 
 /// Within this, each table's entries can be numbered in 32 bits.

@@ -20,7 +20,6 @@ mod budget;
 mod cases;
 mod checker;
 mod counterexample;
-mod crew;
 mod inert;
 mod interner;
 mod limit;

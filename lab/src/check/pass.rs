@@ -11,13 +11,13 @@ use super::audit::audit;
 use super::budget::Budgets;
 use super::cases::{Case, count_initiator_sets, count_orders, initiator_sets, orders, renumbered};
 use super::counterexample::Counterexample;
-use super::crew::together;
 use super::limit::{Deadline, Limit, Limits, Meter, STATES_ALONE, Watch};
 use super::report::Verdict;
 use super::search::{Stop, search};
 use super::timed;
 use super::totals::{Decided, Halt, Right, Totals};
 use super::violation::CheckError;
+use crate::crew::together;
 use crate::other_ids::{Spread, other_ids};
 
 const STATES_PER_PROGRESS: u64 = 4096;

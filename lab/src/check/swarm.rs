@@ -16,11 +16,11 @@ use fastrand::Rng;
 use hashbrown::HashSet;
 use parking_lot::Mutex;
 
-use super::crew::together;
 use super::limit::{Limit, Limits, Meter, Watch};
 use super::model::{Delivery, Model};
 use super::path::{Found, Frame, OPEN, Span};
 use super::reduction::Chooser;
+use crate::crew::together;
 
 /// A thread reports to the others after entering this many states.
 const STATES_PER_REPORT: u64 = 256;

@@ -1,10 +1,9 @@
 //! Shares a sweep's runs among threads.
 
-use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{panic, thread};
 
 use super::error::SweepError;
+use crate::crew::{cores, together};
 
 /// The figures of several runs. They must not depend on the order of adding.
 pub(super) trait Sum: Default + Clone + Send {
@@ -35,13 +34,9 @@ pub(super) fn share<T: Sum>(
         }
         Ok(sums)
     };
-    let shares: Vec<Result<Vec<T>, (u64, SweepError)>> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let others: Vec<_> = (1..cores).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
-        let own = work();
-        let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-        joined.chain([own]).collect()
-    });
+    let mut shares: Vec<Result<Vec<T>, (u64, SweepError)>> = vec![Ok(Vec::new()); cores() - 1];
+    let own = together(&mut shares, |share| *share = work(), work);
+    shares.push(own);
     if let Some((_, error)) = shares.iter().filter_map(|share| share.as_ref().err()).min_by_key(|(run, _)| run) {
         return Err(error.clone());
     }

@@ -133,6 +133,13 @@ pub(crate) struct Layout {
     pub workers: Option<usize>,
 }
 
+impl Layout {
+    /// The workers that its nodes start with, those of the roots included.
+    pub fn all_workers(&self) -> usize {
+        self.nodes * self.workers_per_node
+    }
+}
+
 impl Settings {
     /// Checks every setting, and works out the layout.
     pub(crate) fn layout(&self) -> Result<Layout, Error> {

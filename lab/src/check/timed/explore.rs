@@ -17,9 +17,9 @@ use super::moves::{Move, Mover, Successors};
 use super::parts::Parts;
 use super::traps::{self, each_bottom};
 use crate::check::cases::Case;
-use crate::check::crew::together;
 use crate::check::limit::{Limit, Limits, Meter, Watch};
 use crate::check::table::Table;
+use crate::crew::together;
 
 /// A thread takes a batch of a depth at a time. Neighbours in a depth share successors, so batches are large.
 const BATCHES_PER_THREAD: usize = 32;

@@ -52,7 +52,7 @@ impl Mesh {
         f: impl Fn(usize) -> T + Send + Sync + 'static,
         combine: impl Fn(T, T) -> T + Send + Sync + 'static,
     ) -> Result<Option<T>, JobError> {
-        let workers = self.shared.layout.nodes * self.shared.layout.workers_per_node;
+        let workers = self.shared.layout.all_workers();
         let (size, code) = (range.len().div_ceil(CHUNKS_PER_WORKER * workers).max(1), Arc::new((f, combine)));
         let chunks = cut(range, size).map(|chunk| {
             let code = Arc::clone(&code);

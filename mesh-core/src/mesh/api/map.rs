@@ -57,7 +57,7 @@ impl Mesh {
             for_lots: self.with(JobOptions::new().attempts(1)),
             f: Arc::new(f),
             items: items.into_iter().fuse(),
-            window: WINDOW.max(4 * self.shared.layout.nodes * self.shared.layout.workers_per_node),
+            window: WINDOW.max(4 * self.shared.layout.all_workers()),
             to_go_singly: if may_share { 0 } else { usize::MAX },
             in_flight: 0,
             ready: Vec::new().into_iter(),

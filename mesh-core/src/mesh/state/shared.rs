@@ -133,7 +133,7 @@ impl Shared {
             parked: CachePadded::default(),
             common_board: settings.work_stealing.then(|| Arc::new(Board::new())),
             roster: Arc::default(),
-            waits: CachePadded::new(Waits::new(layout.nodes * layout.workers_per_node)),
+            waits: CachePadded::new(Waits::new(layout.all_workers())),
             errands: Errands::default(),
             tallies: Tallies::default(),
             changed: Arc::default(),

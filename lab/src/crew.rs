@@ -7,13 +7,13 @@ use std::{panic, thread};
 const STACK: usize = 8 << 20;
 
 /// The cores that this process may use.
-pub(super) fn cores() -> usize {
+pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// Runs `own` on this thread, while `help` runs for each of `helpers` on a thread of its own. A helper that gets no
 /// thread is left out, so `own` must be able to do all the work.
-pub(super) fn together<H: Send, T>(
+pub(crate) fn together<H: Send, T>(
     helpers: impl IntoIterator<Item = H>,
     help: impl Fn(H) + Sync,
     own: impl FnOnce() -> T,
