@@ -15,8 +15,10 @@ use crate::error::Error;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Access {
-    /// A user's name and password.
-    pub user_and_password: Option<(String, String)>,
+    /// A user's name. It goes with `password`.
+    pub user: Option<String>,
+    /// That user's password.
+    pub password: Option<String>,
     /// A token.
     pub token: Option<String>,
     /// The seed of an NKey.
@@ -25,8 +27,10 @@ pub struct Access {
     pub credentials_file: Option<PathBuf>,
     /// The authority that signed the servers' certificates, in PEM, in place of the system's. It makes TLS a must.
     pub ca_file: Option<PathBuf>,
-    /// This client's certificate and its private key, in PEM. They make TLS a must.
-    pub cert_and_key_files: Option<(PathBuf, PathBuf)>,
+    /// This client's certificate, in PEM. It goes with `key_file`, and makes TLS a must.
+    pub cert_file: Option<PathBuf>,
+    /// The private key of that certificate, in PEM.
+    pub key_file: Option<PathBuf>,
 }
 
 impl fmt::Debug for Access {
@@ -36,6 +40,20 @@ impl fmt::Debug for Access {
 }
 
 impl Access {
+    /// Refuses half of a pair.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let pairs = [
+            [("user", self.user.is_some()), ("password", self.password.is_some())],
+            [("cert_file", self.cert_file.is_some()), ("key_file", self.key_file.is_some())],
+        ];
+        for pair in pairs {
+            if let [(given, true), (missing, false)] | [(missing, false), (given, true)] = pair {
+                return Err(Error::setting(given, format!("it goes with `{missing}`; set both")));
+            }
+        }
+        Ok(())
+    }
+
     /// Parses the URLs and takes any credentials out of them: the client would ignore them there, but log them.
     pub(crate) fn take_from_urls(&mut self, servers: &str) -> Result<Vec<ServerAddr>, Error> {
         let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
@@ -45,7 +63,7 @@ impl Access {
             let bad = || Error::setting("nats", format!("URL number {} is not like nats://HOST:PORT", place + 1));
             let address: ServerAddr = server.trim().parse().map_err(|_| bad())?;
             match (address.username().map(decoded), address.password().map(decoded)) {
-                (user, Some(password)) => self.user_and_password = Some((user.unwrap_or_default(), password)),
+                (user, Some(password)) => (self.user, self.password) = (Some(user.unwrap_or_default()), Some(password)),
                 (Some(token), None) => self.token = Some(token),
                 (None, None) => {}
             }
@@ -80,7 +98,7 @@ impl Access {
                 })
             }
         };
-        if let Some((user, password)) = self.user_and_password.clone() {
+        if let Some((user, password)) = self.user.clone().zip(self.password.clone()) {
             options = options.user_and_password(user, password);
         }
         if let Some(token) = self.token.clone() {
@@ -96,7 +114,7 @@ impl Access {
     fn answer(&self, credentials_file: &Path, nonce: &[u8]) -> Result<Auth, String> {
         let (jwt, key) = read_credentials(credentials_file)?;
         let mut auth = Auth::new();
-        (auth.username, auth.password) = self.user_and_password.clone().unzip();
+        (auth.username, auth.password) = (self.user.clone(), self.password.clone());
         (auth.token, auth.jwt) = (self.token.clone(), Some(jwt));
         auth.signature = Some(key.sign(nonce).map_err(|cause| cause.to_string())?);
         Ok(auth)
@@ -136,5 +154,14 @@ mod tests {
             assert_eq!((jwt.as_str(), read.public_key()), ("a.b.c", key.public_key()));
         }
         assert!(parse_credentials(&clean[..clean.len() - 40]).is_none());
+    }
+
+    #[test]
+    fn half_of_a_pair_is_refused_with_the_name_of_the_other() {
+        let refusal = |access: Access| access.check().unwrap_err().to_string();
+        let user = Access { user: Some("worker".into()), ..Access::default() };
+        assert_eq!(refusal(user), "bad setting `user`: it goes with `password`; set both");
+        let key = Access { key_file: Some("key.pem".into()), ..Access::default() };
+        assert_eq!(refusal(key), "bad setting `key_file`: it goes with `cert_file`; set both");
     }
 }

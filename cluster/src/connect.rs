@@ -22,8 +22,9 @@ pub(crate) async fn connect(
     settings: &Settings,
     complaints: &Arc<Complaints>,
 ) -> Result<Client, Error> {
+    access.check()?;
     let addresses = access.take_from_urls(servers)?;
-    let has_files = access.ca_file.is_some() || access.cert_and_key_files.is_some();
+    let has_files = access.ca_file.is_some() || access.cert_file.is_some();
     let may_ask_for_tls = given.is_some() || has_files || addresses.iter().any(ServerAddr::tls_required);
     let options = tls::with_files(access.options(given, complaints)?, &access, &addresses)?;
     let listener = Arc::clone(complaints);

@@ -39,8 +39,8 @@ pub(crate) fn with_files(
     access: &Access,
     addresses: &[ServerAddr],
 ) -> Result<ConnectOptions, Error> {
-    let (cert_file, key_file) = access.cert_and_key_files.clone().unzip();
-    for (name, path) in [("ca_file", &access.ca_file), ("cert_file", &cert_file), ("key_file", &key_file)] {
+    for (name, path) in [("ca_file", &access.ca_file), ("cert_file", &access.cert_file), ("key_file", &access.key_file)]
+    {
         let Some(path) = path else { continue };
         let problem = match std::fs::read(path) {
             Ok(bytes) if String::from_utf8_lossy(&bytes).contains("-----BEGIN ") => continue,
@@ -56,7 +56,7 @@ pub(crate) fn with_files(
             options = options.verify_discovered_servers_by_ip();
         }
     }
-    if let Some((cert, key)) = access.cert_and_key_files.clone() {
+    if let Some((cert, key)) = access.cert_file.clone().zip(access.key_file.clone()) {
         options = options.add_client_certificate(cert, key).require_tls(true);
     }
     Ok(options)

@@ -54,7 +54,7 @@ impl ClusterOptions {
         let host = gethostname::gethostname().to_string_lossy().into_owned();
         let mut access = Access::default();
         (access.credentials_file, access.ca_file) = (self.nats_credentials.clone(), self.nats_ca.clone());
-        access.cert_and_key_files = self.nats_cert.clone().zip(self.nats_key.clone());
+        (access.cert_file, access.key_file) = (self.nats_cert.clone(), self.nats_key.clone());
         Ok(Some(Nats::new(config.member_name(host).access(access))))
     }
 }

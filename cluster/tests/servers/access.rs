@@ -58,7 +58,7 @@ impl Certificates {
     fn config(&self, nats: &Nats, authority: &str, own: Option<(&str, &str)>) -> Config {
         let mut access = Access::default();
         access.ca_file = Some(self.file(authority));
-        access.cert_and_key_files = own.map(|(cert, key)| (self.file(cert), self.file(key)));
+        (access.cert_file, access.key_file) = own.map(|(cert, key)| (self.file(cert), self.file(key))).unzip();
         config(nats).access(access)
     }
 }

@@ -7,7 +7,7 @@ use rootmesh_cluster::{Access, Config, Settings};
 
 use crate::arguments::{Text, change, free, give_handle};
 use crate::mesh::config::set;
-use crate::status::{Answer, Failure, rootmesh_status};
+use crate::status::{Failure, rootmesh_status};
 
 const TEXTS: [&str; 10] = [
     "member_name",
@@ -32,7 +32,7 @@ pub struct rootmesh_cluster_config {
 }
 
 impl rootmesh_cluster_config {
-    pub(super) fn build(&self) -> Answer<Config> {
+    pub(super) fn build(&self) -> Config {
         let mut config = Config::new(&self.servers, &self.name).settings(self.settings.clone());
         if let Some(name) = self.texts.get("member_name") {
             config = config.member_name(name);
@@ -40,23 +40,18 @@ impl rootmesh_cluster_config {
         if let Some(domain) = self.texts.get("domain") {
             config = config.domain(domain);
         }
-        Ok(self.expected.iter().fold(config, Config::expect_handler).access(self.access()?))
+        self.expected.iter().fold(config, Config::expect_handler).access(self.access())
     }
 
-    fn access(&self) -> Answer<Access> {
+    fn access(&self) -> Access {
         let text = |name: &str| self.texts.get(name).cloned();
-        let pair = |first: &str, second: &str| match (text(first), text(second)) {
-            (Some(first), Some(second)) => Ok(Some((first, second))),
-            (None, None) => Ok(None),
-            _ => Err(Failure::invalid(format_args!("`{first}` and `{second}` go together; set both"))),
-        };
+        let file = |name: &str| text(name).map(Into::into);
         let mut access = Access::default();
-        access.user_and_password = pair("user", "password")?;
+        (access.user, access.password) = (text("user"), text("password"));
         (access.token, access.nkey) = (text("token"), text("nkey"));
-        access.credentials_file = text("credentials_file").map(Into::into);
-        access.ca_file = text("ca_file").map(Into::into);
-        access.cert_and_key_files = pair("cert_file", "key_file")?.map(|(cert, key)| (cert.into(), key.into()));
-        Ok(access)
+        (access.credentials_file, access.ca_file) = (file("credentials_file"), file("ca_file"));
+        (access.cert_file, access.key_file) = (file("cert_file"), file("key_file"));
+        access
     }
 }
 

@@ -55,7 +55,7 @@ pub extern "C" fn rootmesh_cluster_join(
     cluster: Option<&mut MaybeUninit<*mut rootmesh_cluster>>,
 ) -> rootmesh_status {
     give_handle(cluster, "cluster", || {
-        let config = need(config, "config")?.build()?;
+        let config = need(config, "config")?.build();
         Ok(rootmesh_cluster(match mesh {
             Some(mesh) => mesh.member()?.join(config)?,
             None => Cluster::connect(config)?,

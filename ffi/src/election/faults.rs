@@ -52,7 +52,7 @@ pub extern "C" fn rootmesh_elect_options_add_restart_leader(
     options: Option<&mut rootmesh_elect_options>,
     at: u64,
 ) -> rootmesh_status {
-    add(options, |faults| Ok(faults.read("restart", &format!("leader@{at}"))?))
+    add(options, |faults| Ok(faults.restart_leader(at)))
 }
 
 /// Cuts the processors with these ids off from the rest, from the tick `from` up to `to`, which may be

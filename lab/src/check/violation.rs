@@ -33,6 +33,7 @@ pub enum Violation {
 
 impl Violation {
     /// The violation as it displays, but leaders too go by the names that they have in `network`.
+    #[doc(hidden)]
     pub fn in_names(&self, network: &Network) -> String {
         match self {
             Violation::Election(error) => error.in_names(network),

@@ -19,6 +19,7 @@ pub enum Placing {
 
 impl Placing {
     /// The order to build the network in. The worst case is then made from it.
+    #[doc(hidden)]
     pub fn initial_order(self) -> Order {
         match self {
             Placing::Order(order) => order,

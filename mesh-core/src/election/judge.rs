@@ -50,7 +50,6 @@ impl Ending {
 /// The position of the leader of a run that has fallen silent, or what is wrong with the run.
 ///
 /// This is the election problem alone: `winner` leads, and every other processor names it or has lost.
-/// [`Profile::judge`] also holds the run to all that its algorithm declares.
 ///
 /// `initiators` and `endings` have one entry for each position of `network`.
 pub fn judge(
@@ -85,6 +84,7 @@ pub fn judge(
 
 impl ElectionError {
     /// The error as it displays, but leaders too go by the names that they have in `network`.
+    #[doc(hidden)]
     pub fn in_names(&self, network: &Network) -> String {
         let name = |id: &u64| {
             let name = network.ids().iter().position(|known| known == id).map(|position| network.name(position));
@@ -102,6 +102,7 @@ impl Profile {
     /// As [`judge`], and holds the run to this profile and to the tree that it reports, which is returned too.
     ///
     /// `bound` is the declared one, if any. The host counts the messages; this sees that none hide as announcements.
+    #[doc(hidden)]
     pub fn judge(
         &self,
         network: &Network,

@@ -101,6 +101,7 @@ pub use profile::{Profile, Scale};
 pub use protocol::{Processor, Protocol};
 #[doc(hidden)]
 pub use running::{Rules, Running};
+#[doc(hidden)]
 pub use safety::Safety;
 #[doc(hidden)]
 pub use services::Services;

@@ -153,12 +153,14 @@ impl Options {
     }
 
     /// What runs an algorithm with that profile.
+    #[doc(hidden)]
     pub fn runner_for(&self, profile: &Profile) -> Runner {
         let simulated = self.delays.is_some() || self.unordered || self.is_timed(profile);
         self.runner.unwrap_or(if simulated { Runner::Simulator } else { Runner::Threads })
     }
 
     /// Says why a run with these options would be refused, if it would.
+    #[doc(hidden)]
     pub fn fit(&self, profile: &Profile, network: &Network) -> Result<(), ElectionError> {
         self.fitted(profile, network).map(drop)
     }
@@ -188,6 +190,7 @@ impl Options {
     }
 
     /// As [`initiators_on`](Self::initiators_on), for an algorithm that may be [centralized](Profile::centralized()).
+    #[doc(hidden)]
     pub fn initiators_of(&self, profile: &Profile, network: &Network) -> Result<Vec<bool>, ElectionError> {
         match self.initiators.as_ref().map(BTreeSet::len) {
             None if profile.centralized => {

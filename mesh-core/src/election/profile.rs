@@ -184,11 +184,13 @@ impl Profile {
     }
 
     /// Whether it has no timers, chance or stable state, and decides once.
+    #[doc(hidden)]
     pub fn is_classic(&self) -> bool {
         !(self.timers || self.chance || self.stable_state || self.reelects || self.terms)
     }
 
     /// As [`Scale::of`], with the diameter if the algorithm knows that.
+    #[doc(hidden)]
     pub fn scale(&self, network: &Network, initiators: &[bool]) -> Scale {
         Scale { diameter: self.knows_diameter.then(|| network.diameter()), ..Scale::of(network, initiators) }
     }

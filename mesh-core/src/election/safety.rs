@@ -63,6 +63,7 @@ impl Profile {
     /// and among the live it is the declared winner. `endings` has `None` for each processor that is down.
     ///
     /// Unless the algorithm [reelects](Profile::reelects()), the host must also see that the run has fallen silent.
+    #[doc(hidden)]
     pub fn judge_live(
         &self,
         network: &Network,

@@ -32,8 +32,8 @@ pub enum Error {
     Fenced { epoch: Epoch, current: Epoch },
     #[error("there is no job {id}; it was never accepted, or has ended and is not kept any longer")]
     UnknownJob { id: JobId },
-    #[error("there is no schedule {place}; the mesh has {count}, numbered from 0")]
-    UnknownSchedule { place: usize, count: usize },
+    #[error("there is no schedule {id}; the mesh has {count}, numbered from 0")]
+    UnknownSchedule { id: usize, count: usize },
     #[error("job {id} cannot be retried, because {why}")]
     CannotRetry { id: JobId, why: &'static str },
     #[error("the outcome of job {id} goes only to its ticket; give a job a key to have its outcome kept")]

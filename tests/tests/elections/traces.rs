@@ -79,7 +79,7 @@ fn the_sample_of_version_2_is_read_rewritten_and_made_again() {
     let mut written = Vec::new();
     Trace::read(VERSION_2.as_bytes()).unwrap().write(&mut written).unwrap();
     assert_eq!(String::from_utf8(written).unwrap(), VERSION_2);
-    let faults = Faults::new().crash_leader(500).read("restart", "leader@700").unwrap().partition([3], 800..1000);
+    let faults = Faults::new().crash_leader(500).restart_leader(700).partition([3], 800..1000);
     let options = simulated(1).faults(faults).until(1200);
     assert_eq!(traced(&algorithm("raft"), &ascending("complete:3"), options).1, VERSION_2);
 }

@@ -13,7 +13,7 @@ fn a_group_counts_its_jobs_and_their_descendants_by_outcome() {
     member.with(options().delay(NEVER)).submit_fn(|_| ()).unwrap().cancel();
     mesh.with(options().delay(NEVER)).submit_fn(|_| ()).unwrap();
     assert!(group.done_within(PATIENCE));
-    let counts = block_on(group.finished());
+    let counts = block_on(group.wait_async());
     assert_eq!((counts.unfinished, counts.succeeded, counts.failed, counts.cancelled), (0, 4, 1, 1));
 }
 

@@ -73,6 +73,12 @@ impl Faults {
         self
     }
 
+    /// Restarts the processor that [crashed as the leader](Self::crash_leader).
+    pub fn restart_leader(mut self, at: u64) -> Faults {
+        self.restarts.push((Who::Leader, at));
+        self
+    }
+
     /// Loses each message between these processors and the others that arrives in that span. One that ends at
     /// `u64::MAX` never heals.
     pub fn partition(mut self, ids: impl IntoIterator<Item = u64>, span: Range<u64>) -> Faults {
@@ -117,6 +123,7 @@ impl Faults {
     }
 
     /// Says why these faults cannot strike `network`, if they cannot. Every run asks this.
+    #[doc(hidden)]
     pub fn fit(&self, network: &Network) -> Result<(), ElectionError> {
         Agenda::new(self, network, 0, None).map(drop)
     }

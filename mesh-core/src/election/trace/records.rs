@@ -105,6 +105,7 @@ impl TraceHeader {
     }
 
     /// Takes over what a reader needs to know of the algorithm's declarations.
+    #[doc(hidden)]
     pub fn declare(&mut self, profile: &Profile) {
         Profile {
             may_lose: self.may_lose,
@@ -181,6 +182,7 @@ impl TraceStep {
     }
 
     /// As [`TraceStep::new`], for an event.
+    #[doc(hidden)]
     pub fn of(node: usize, event: TraceEvent) -> TraceStep {
         TraceStep { event: Some(event), ..TraceStep::new(node, None) }
     }
@@ -191,6 +193,7 @@ impl TraceStep {
     }
 
     /// Whether it says how its processor stands. A loss, a partition and a healing leave that as it was.
+    #[doc(hidden)]
     pub fn acts(&self) -> bool {
         !matches!(self.event, Some(TraceEvent::Loss { .. } | TraceEvent::Partition { .. } | TraceEvent::Heal { .. }))
     }

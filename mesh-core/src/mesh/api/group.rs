@@ -108,7 +108,7 @@ impl Group {
     }
 
     /// As [`Group::wait`], but blocks no thread.
-    pub async fn finished(&self) -> GroupCounts {
+    pub async fn wait_async(&self) -> GroupCounts {
         self.quiet().await.unwrap_or_else(|_| self.counts())
     }
 

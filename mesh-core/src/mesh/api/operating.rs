@@ -56,12 +56,11 @@ impl Mesh {
         self.planned()?.iter().enumerate().map(status).collect()
     }
 
-    /// Submits a job now with the payload and options of the schedule at this place in [`Mesh::schedules`], and returns the
-    /// id to [collect](Mesh::collect). The job stands for no slot, and so holds none back.
-    pub fn run_schedule(&self, place: usize) -> Result<JobId, Error> {
+    /// Submits a job now with the payload and options of a schedule, whose `id` is its place in [`Mesh::schedules`]. It
+    /// returns the job's id, to [collect](Mesh::collect). The job stands for no slot, and so holds none back.
+    pub fn run_schedule(&self, id: usize) -> Result<JobId, Error> {
         let all = self.planned()?;
-        let Planned { handler, schedule, .. } =
-            all.get(place).ok_or(Error::UnknownSchedule { place, count: all.len() })?;
+        let Planned { handler, schedule, .. } = all.get(id).ok_or(Error::UnknownSchedule { id, count: all.len() })?;
         let mesh = self.with(schedule.options.clone());
         let accepted = mesh.submit_kept(handler, schedule.payload.clone().into(), Intent::bounded())?.wait()?;
         Ok(accepted.into_ticket().id())

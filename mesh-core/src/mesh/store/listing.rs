@@ -147,6 +147,7 @@ impl Filter {
     }
 
     /// Whether a job of this state and handler is wanted.
+    #[doc(hidden)]
     pub fn admits(&self, state: JobState, handler: &str) -> bool {
         self.state.is_none_or(|wanted| wanted == state) && self.handler.as_ref().is_none_or(|wanted| wanted == handler)
     }
