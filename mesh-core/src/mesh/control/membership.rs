@@ -37,7 +37,12 @@ pub(crate) fn change<T>(shared: &Shared, edit: impl FnOnce(&mut Registry) -> T) 
             shared.waits.staff(node);
         }
     }
-    shared.intake.publish(if registry.leaves() > 0 { registry.root_group.clone() } else { Vec::new() });
+    // A copy after each node of a new mesh would make its start quadratic. Without one, jobs are routed by the registry.
+    shared.intake.publish(if registry.leaves() > 0 && !registry.starting {
+        registry.root_group.clone()
+    } else {
+        Vec::new()
+    });
     drop(guard);
     shared.changed.notify();
     value

@@ -50,7 +50,8 @@ struct State {
     by_handler: Vec<u64>,
     /// How many of the accepted were later attempts of a store's jobs.
     repeats: u64,
-    /// A copy of `root_group`, or nothing while there is no leaf. A leaf that has gone since has closed its list.
+    /// A copy of `root_group`, or nothing while the mesh starts or has no leaf. A leaf that has gone since has closed its
+    /// list.
     roots: Vec<Root>,
 }
 
