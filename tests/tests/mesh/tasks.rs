@@ -126,6 +126,16 @@ fn a_tests_context_is_what_it_is_told_to_be() {
     assert_eq!((job.attempt(), job.key(), job.is_cancelled()), (3, Some("k"), true));
     block_on(job.cancelled());
     assert_eq!(outcome(job.mesh().submit_fn(|_| 1).unwrap()), Ok(1));
+    let job = job.with_mesh(one_worker().handler("echo", echo).start().unwrap());
+    assert_eq!(outcome(job.mesh().submit("echo", "own").unwrap()), Ok(b"own".to_vec()));
+}
+
+#[test]
+fn a_test_can_tell_a_permanent_error_from_another() {
+    assert_eq!(
+        [TaskError::permanent("declined"), TaskError::new("busy")].map(|error| error.is_permanent()),
+        [true, false]
+    );
 }
 
 #[test]

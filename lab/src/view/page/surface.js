@@ -38,7 +38,7 @@ const MOST_ZOOM = 1e5;
 const ZOOM_STEP = 1.6;
 
 /** The part of the range 0..1 that is in view along one axis. */
-export class Span {
+class Span {
   start = 0;
   length = 1;
 

@@ -187,11 +187,6 @@ impl TraceStep {
         TraceStep { event: Some(event), ..TraceStep::new(node, None) }
     }
 
-    /// Whether it is its processor's start.
-    pub fn is_start(&self) -> bool {
-        self.event.is_none() && self.received.is_none()
-    }
-
     /// Whether it says how its processor stands. A loss, a partition and a healing leave that as it was.
     #[doc(hidden)]
     pub fn acts(&self) -> bool {
