@@ -76,8 +76,6 @@ fn a_log_has_one_writer() {
 #[test]
 fn a_plugin_with_no_extension_is_not_taken_for_a_dll_of_that_name() {
     let folder = folder_with("no library");
-    let system = std::path::PathBuf::from(std::env::var_os("SystemRoot").unwrap());
-    std::fs::copy(system.join(r"System32\version.dll"), folder.path("items.dll")).unwrap();
     let (_, err) = folder.run(2, "algorithms --plugin items");
-    assert!(err.contains("cannot open it as a shared library"), "{err}");
+    assert!(err.contains("end its name in .dll"), "{err}");
 }

@@ -27,11 +27,11 @@ pub(super) unsafe fn open(path: &Path) -> Result<Library, String> {
     /// Its message speaks of "the specified module", though the one that was specified exists.
     const MODULE_NOT_FOUND: i32 = 126;
     let search = LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
-    // To a name with no dot, Windows would add `.dll`.
-    let mut name = path.as_os_str().to_owned();
-    name.push(if path.extension().is_none() { "." } else { "" });
+    if path.extension().is_none() {
+        return Err("Windows would add .dll to its name, and load another file; end its name in .dll".to_owned());
+    }
     // SAFETY: the caller's promise.
-    unsafe { Library::load_with_flags(name, search) }.map(Into::into).map_err(|error| {
+    unsafe { Library::load_with_flags(path, search) }.map(Into::into).map_err(|error| {
         match error.source().and_then(|cause| cause.downcast_ref()).and_then(std::io::Error::raw_os_error) {
             Some(MODULE_NOT_FOUND) => "a DLL that it needs is missing; put that beside it".to_owned(),
             _ => describe(error),
