@@ -72,7 +72,7 @@ for source in "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp; do
     if [[ $source == *.c ]]; then compiler=("$windows_cc" -std=c99); else compiler=("${windows_cc/gcc/g++}" -std=c++17); fi
     name=$(basename "$source")
     # `-static` is for MinGW's own libraries.
-    "${compiler[@]}" "${strict[@]}" "$source" "$built/librootmesh.dll.a" -static -o "$name.exe"
+    "${compiler[@]}" "${strict[@]}" "$source" "$built/librootmesh.dll.a" -lws2_32 -static -o "$name.exe"
     run "$name.exe" </dev/null | tr -d '\r' >"$name.txt"
     echo "$name passed"
 done

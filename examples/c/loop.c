@@ -1,5 +1,10 @@
 /* An event loop that polls one descriptor for all its jobs. */
+#ifdef _WIN32
+#include <winsock2.h> /* Link ws2_32 too. */
+#define poll WSAPoll
+#else
 #include <poll.h>
+#endif
 #include <rootmesh.h>
 #include <stdio.h>
 
