@@ -12,7 +12,7 @@ PROFILE ?= release
 TRIPLE := $(patsubst --target=%,%/,$(filter --target=%,$(subst --target ,--target=,$(CARGO_FLAGS))))
 BUILT := $(CARGO_TARGET_DIR)/$(TRIPLE)$(patsubst dev,debug,$(PROFILE))
 BUILD := $(CARGO) build --profile $(PROFILE) --target-dir "$(CARGO_TARGET_DIR)" $(CARGO_FLAGS)
-LIBRARY := DESTDIR="$(DESTDIR)" LIBDIR="$(LIBDIR)" INCLUDEDIR="$(INCLUDEDIR)" packaging/library.sh
+LIBRARY := DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" INCLUDEDIR="$(INCLUDEDIR)" packaging/library.sh
 
 .PHONY: all install uninstall header other-flags
 

@@ -28,7 +28,7 @@ homepage=$(sed -n 's/^repository = "\(.*\)"/\1/p' "$packaging/../Cargo.toml")
 lib=lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
 mv lib libraries && mkdir lib && mv libraries "$lib"
 chmod 644 "$lib/librootmesh.so"
-sed -i -e "s|^libdir=.*|libdir=/usr/$lib|" -e 's|^includedir=.*|includedir=/usr/include|' "$lib"/pkgconfig/*.pc
+sed -i -e 's|^prefix=.*|prefix=/usr|' -e "/^libdir=/s|/lib$|/$lib|" "$lib"/pkgconfig/*.pc
 sed -i 's|/\.\./include"|/../../include"|' "$lib/cmake/rootmesh/rootmeshConfig.cmake"
 mv share/zsh/{site-functions,vendor-completions}
 install -D -m 644 "$packaging/debian/lintian-overrides" share/lintian/overrides/rootmesh

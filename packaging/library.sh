@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # library.sh install BUILT: installs the libraries that cargo left in BUILT, the headers, and the pkg-config and CMake files.
 # library.sh uninstall: removes them, on Linux and macOS.
-# LIBDIR, INCLUDEDIR and DESTDIR say where. With RELOCATABLE set, pkg-config's files find the rest from their own place,
-# as CMake's always do.
+# PREFIX, LIBDIR, INCLUDEDIR and DESTDIR say where. With RELOCATABLE set, the folders must be PREFIX's `lib` and `include`,
+# and pkg-config's files find them from their own place, as CMake's always do.
 set -euo pipefail
 shopt -s extglob
 umask 022
@@ -44,12 +44,14 @@ elif [[ -f $built/librootmesh.dylib ]]; then
     ln -sf "$shared" "$lib/librootmesh.dylib"
     install -m 644 "$built/$static" "$lib"
     if grep -q /libsqlite3.dylib "$lib/$shared"; then needs=sqlite3; fi
-else
+elif [[ -f $built/rootmesh.dll ]]; then
     system=windows shared=../bin/rootmesh.dll import=librootmesh.dll.a
     if [[ ! -f $built/$import ]]; then import=rootmesh.dll.lib static=rootmesh.lib link_shared=rootmesh.dll link_static=rootmesh; fi
     mkdir -p "$lib/../bin"
     install -m 755 "$built/rootmesh.dll" "$lib/$shared"
     install -m 644 "$built/$import" "$built/$static" "$lib"
+else
+    echo "$built has no shared library; build rootmesh-ffi for a target that has them" >&2 && exit 1
 fi
 if [[ $static == librootmesh.a ]]; then ln -sf "$static" "$lib/librootmesh-static.a"; fi
 read -ra libraries <<<"$needs $(sed -n "s/^$system //p" "$packaging/system-libraries.txt")"
@@ -72,14 +74,15 @@ for_pkg_config() {
     printf '%s\n' "${folder%/}" | sed 's/[ #]/\\&/g'
 }
 
-lib_to_include=$(between "$lib" "$include")
 if [[ -n ${RELOCATABLE:-} ]]; then
-    libdir=\${pcfiledir}/.. includedir=\${pcfiledir}/../$lib_to_include
+    prefix="\${pcfiledir}/../.." libdir="\${prefix}/lib" includedir="\${prefix}/include"
 else
-    libdir=$(for_pkg_config "$LIBDIR") includedir=$(for_pkg_config "$INCLUDEDIR")
+    prefix=$(for_pkg_config "${PREFIX:-/}") libdir=$(for_pkg_config "$LIBDIR") includedir=$(for_pkg_config "$INCLUDEDIR")
 fi
-substitutions=$(printf '%s\n' "VERSION@$version" "LIBDIR@$libdir" "INCLUDEDIR@$includedir" "LIB_TO_INCLUDE@$lib_to_include" \
-    "SHARED@$shared" "SONAME@$soname" "IMPORT@$import" "STATIC@$static" "LINK_SHARED@$link_shared" "LINK_STATIC@$link_static" \
+# Each NAME@value becomes a command for sed.
+substitutions=$(printf '%s\n' "VERSION@$version" "PREFIX@$prefix" "LIBDIR@$libdir" "INCLUDEDIR@$includedir" \
+    "LIB_TO_INCLUDE@$(between "$lib" "$include")" "SHARED@$shared" "SONAME@$soname" "IMPORT@$import" "STATIC@$static" \
+    "LINK_SHARED@$link_shared" "LINK_STATIC@$link_static" \
     "LINK_FLAGS@${flags[*]/#-l-/-}" "LINK_LIST@$(IFS=';' && echo "${libraries[*]}")" |
     sed -e 's/[\\&|]/\\&/g' -e 's/^\([A-Z_]*\)@\(.*\)/s|@\1@|\2|/')
 for file in "${descriptions[@]}"; do

@@ -90,7 +90,7 @@ for program in build/hello_{c,cpp}{,_static}; do says_mesh "$program"; done
 step "the Debian package"
 package=$(DEBFULLNAME=Check DEBEMAIL=check@example.org DPKG_DEB_COMPRESSOR_TYPE=none "$root/packaging/deb.sh" rootmesh.tar.gz)
 dpkg-deb --extract "$package" debian
-dpkg-deb --field "$package" Depends | grep -q 'libc6 (>= 2\.'
+[[ $(dpkg-deb --field "$package" Depends) == *'libc6 (>= 2.'* ]]
 lib=lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
 gunzip debian/usr/share/{man/man1/*,doc/rootmesh/changelog.gz}
 # Each file's name and contents, but for those that name Debian's folders or that only Debian has.

@@ -12,6 +12,13 @@ fn a_nested_subcommand_has_a_page_with_its_flags() {
 }
 
 #[test]
+fn the_synopsis_is_the_usage_line() {
+    let folder = Folder::new();
+    folder.run(0, "man .");
+    assert!(folder.read("rootmesh-man.1").contains(".SH SYNOPSIS\n\\fBrootmesh man\\fR [OPTIONS] <FOLDER>\n"));
+}
+
+#[test]
 fn an_example_keeps_a_line_of_its_own() {
     let folder = Folder::new();
     folder.run(0, "man .");

@@ -25,8 +25,10 @@ pub fn run(Arguments { folder }: &Arguments, grammar: clap::Command) -> anyhow::
 }
 
 fn write_pages(command: &clap::Command, folder: &Path) -> anyhow::Result<()> {
-    // The generator would run the lines of the examples together, so they are added here.
-    let man = Man::new(command.clone().after_help(None).after_long_help(None))
+    // The generator's own synopsis shows no flag's value, and it would run the lines of the examples together.
+    let usage = command.clone().render_usage().to_string().replacen("Usage:", "", 1);
+    let man = Man::new(command.clone().override_usage(usage).after_help(None).after_long_help(None))
+        .date(" ") // An empty one is left out, and the source takes its place.
         .source(concat!("rootmesh ", env!("CARGO_PKG_VERSION")));
     let mut page = Vec::new();
     man.render(&mut page)?;
