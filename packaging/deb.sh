@@ -6,8 +6,10 @@ umask 022
 fail() { echo "deb.sh: $*" >&2 && exit 1; }
 
 packaging=$(realpath "$(dirname "$0")")
+# shellcheck source=packaging/portable.sh
+source "$packaging/portable.sh"
 [[ $# == 0 || ($# == 1 && -f $1) ]] || fail "usage: deb.sh [ARCHIVE], where ARCHIVE is a file that archive.sh made"
-command -v dpkg-shlibdeps >/dev/null || fail "dpkg-shlibdeps is missing; install dpkg-dev"
+command -v dpkg-architecture >/dev/null || fail "dpkg-architecture is missing; install dpkg-dev"
 person=${DEBFULLNAME:-$(git -C "$packaging" config user.name)} || fail "no maintainer; set DEBFULLNAME or git's user.name"
 address=${DEBEMAIL:-$(git -C "$packaging" config user.email)} || fail "no maintainer; set DEBEMAIL or git's user.email"
 if [[ $address == *'<'* ]]; then maintainer=$address; else maintainer="$person <$address>"; fi
@@ -16,13 +18,19 @@ archive=$(realpath "$archive")
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-tree=$work/debian/rootmesh
+tree=$work/rootmesh
 mkdir -p "$tree"/{DEBIAN,usr}
 tar --extract --no-same-owner --file "$archive" --strip-components 1 --directory "$tree/usr"
 cd "$tree/usr"
 [[ -f lib/librootmesh.so ]] || fail "$archive is not a Rootmesh archive for Linux"
 version=$(sed -n 's/^Version: //p' lib/pkgconfig/rootmesh.pc)
 homepage=$(sed -n 's/^repository = "\(.*\)"/\1/p' "$packaging/../Cargo.toml")
+
+# dpkg-shlibdeps would ask for glibc 2.34 on a machine that has it, since libpthread's functions moved then.
+glibc=$(needed_glibc .)
+others=$(readelf --dynamic bin/rootmesh lib/librootmesh.so | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' |
+    sed -E '/^(ld-|lib(c|dl|gcc_s|m|pthread|rt|util)\.so)/d')
+[[ -z $others ]] || fail "the binaries also need $others; add that to Depends in $0"
 
 # Debian's places.
 lib=lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
@@ -44,10 +52,6 @@ rootmesh ($version-1) unstable; urgency=medium
 END
 gzip -9n share/man/man1/* "$doc"/changelog*
 
-cd "$work"
-echo 'Source: rootmesh' >debian/control
-depends=$(dpkg-shlibdeps -O "$tree/usr/bin/rootmesh" "$tree/usr/$lib/librootmesh.so.1.$version")
-depends=${depends#shlibs:Depends=}
 architecture=$(dpkg --print-architecture)
 cd "$tree"
 # Debian 10, which has glibc 2.28, calls libgcc-s1 libgcc1.
@@ -57,7 +61,7 @@ Version: $version-1
 Architecture: $architecture
 Maintainer: $maintainer
 Installed-Size: $(du --summarize --apparent-size --block-size 1K usr | cut -f1)
-Depends: $(sed -E 's/libgcc-s1( \([^)]*\))?/& | libgcc1/' <<<"$depends")
+Depends: libc6 (>= $glibc), libgcc-s1 | libgcc1
 Section: devel
 Priority: optional
 Homepage: $homepage

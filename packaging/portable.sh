@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What makes a release run on other machines. archive.sh sources it, and gives it `fail`.
+# What makes a release run on other machines. The script that sources this gives it `fail`.
 
 oldest_glibc=2.28
 
@@ -39,13 +39,17 @@ fetch_sysroot() {
         fail "cannot fetch glibc $oldest_glibc; install micromamba, or set SYSROOT to a copy of conda-forge's sysroot"
 }
 
+# needed_glibc TREE: prints the newest version of glibc whose symbols the command or the shared library uses.
+needed_glibc() {
+    readelf --version-info "$1"/{bin/rootmesh,lib/librootmesh.so} | sed -n 's/.*Name: GLIBC_\([^ ]*\).*/\1/p' | sort -V | tail -n 1
+}
+
 # require_oldest_glibc TREE: fails if the command or a library needs more than that glibc has.
 require_oldest_glibc() {
-    local binary newest flags
-    for binary in bin/rootmesh lib/librootmesh.so; do
-        newest=$({ readelf --version-info "$1/$binary" | grep -o 'GLIBC_[^ )]*' && echo "GLIBC_$oldest_glibc"; } | sort -V | tail -n 1)
-        [[ $newest == "GLIBC_$oldest_glibc" ]] || fail "$binary needs $newest; is $SYSROOT glibc $oldest_glibc?"
-    done
+    local needed flags
+    needed=$(needed_glibc "$1")
+    printf '%s\n' "$needed" "$oldest_glibc" | sort -V -C ||
+        fail "the binaries need glibc $needed; set SYSROOT to glibc $oldest_glibc, or unset it"
     # A function that the sysroot lacks has no version to give it away. Linking all of the library's code finds it.
     read -ra flags <<<"$(sed -n 's/^Libs.private://p' "$1/lib/pkgconfig/rootmesh.pc")"
     cc "${old_glibc_flags[@]}" -shared -Wl,-z,defs -Wl,--whole-archive "$1/lib/librootmesh.a" -Wl,--no-whole-archive \

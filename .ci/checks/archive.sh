@@ -4,9 +4,8 @@
 set -euo pipefail
 source .ci/tools.sh
 
-for tool in cmake dpkg-shlibdeps g++ jq make pkg-config; do
-    [[ -x /usr/bin/$tool ]] || from_debian cmake dpkg-dev g++ jq make pkg-config
-done
+needs_from_debian cmake dpkg-dev g++ jq make pkg-config
+
 step() { echo "== $* (${SECONDS}s)"; }
 quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log"; return 1; }; }
 
@@ -16,8 +15,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp "$archive" "$work/rootmesh.tar.gz"
 if (($#)); then
-    sysroot=$(from_conda_forge sysroot_linux-64=2.28)/x86_64-conda-linux-gnu/sysroot
-    old_gcc=$(from_conda_forge gxx_impl_linux-64=8)
+    old_gcc=$(from_conda_forge gxx_impl_linux-64=8 sysroot_linux-64=2.28)
+    sysroot=$old_gcc/x86_64-conda-linux-gnu/sysroot
 fi
 cd "$work"
 
@@ -90,7 +89,6 @@ for program in build/hello_{c,cpp}{,_static}; do says_mesh "$program"; done
 step "the Debian package"
 package=$(DEBFULLNAME=Check DEBEMAIL=check@example.org DPKG_DEB_COMPRESSOR_TYPE=none "$root/packaging/deb.sh" rootmesh.tar.gz)
 dpkg-deb --extract "$package" debian
-[[ $(dpkg-deb --field "$package" Depends) == *'libc6 (>= 2.'* ]]
 lib=lib/$(dpkg-architecture --query DEB_HOST_MULTIARCH)
 gunzip debian/usr/share/{man/man1/*,doc/rootmesh/changelog.gz}
 # Each file's name and contents, but for those that name Debian's folders or that only Debian has.
@@ -114,7 +112,8 @@ step "the cluster's calls"
 nm -D --defined-only "$prefix/lib/librootmesh.so" | grep ' rootmesh_cluster_' >/dev/null
 
 step "glibc 2.28, with GCC 8"
+[[ $(dpkg-deb --field "$package" Depends) == *'libc6 (>= 2.28)'* ]]
 loader=("$sysroot/lib64/ld-2.28.so" --inhibit-cache --library-path "$sysroot/lib64:$old_gcc/lib:$prefix/lib")
 main_job "${loader[@]}" "$prefix/bin/rootmesh"
-link_all "$old_gcc/bin/x86_64-conda-linux-gnu-" --sysroot="$sysroot" -pthread
+link_all "$old_gcc/bin/x86_64-conda-linux-gnu-" -pthread
 for program in linked/*; do says_mesh "$program" "${loader[@]}"; done
