@@ -21,9 +21,12 @@ set(built "${ROOTMESH_TARGET_DIR}/${folder}")
 set(static "${built}/librootmesh.a")
 set(import "")
 set(link_soname "")
+set(config "")
 if(WIN32)
   set(system windows)
   set(shared "${built}/rootmesh.dll")
+  # Otherwise the static library needs an import library that only the crate windows-targets has.
+  set(config --config "build.rustflags=['--cfg=windows_raw_dylib']")
   if(MINGW)
     set(import "${built}/librootmesh.dll.a")
   else()
@@ -53,7 +56,7 @@ endif()
 
 add_custom_target(rootmesh_cargo
   COMMAND "${ROOTMESH_CARGO}" build --profile "${ROOTMESH_PROFILE}" --target-dir "${ROOTMESH_TARGET_DIR}"
-          ${ROOTMESH_CARGO_FLAGS}
+          ${config} ${ROOTMESH_CARGO_FLAGS}
   ${link_soname}
   BYPRODUCTS "${shared}" "${static}" ${import}
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -6,18 +6,22 @@ oldest_glibc=2.28
 # portable_flags TRIPLE TARGET_DIR: sets the environment in which cargo builds for the oldest glibc, and leaves this
 # machine's paths out of panic messages.
 portable_flags() {
-    local triple=$1 target=$2 rust_flags=() c_flags=() renames rename flag
+    local triple=$1 target=$2 rust_flags=() c_flags=() renames registries rename flag
     # Where several prefixes match, the last one wins.
     renames=("$PWD=." "$target=target" "$(rustc --print sysroot)=rust")
-    cargo fetch --quiet --locked --target "$triple"
-    for rename in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*; do renames+=("$rename=crates"); done
+    registries=$(cargo metadata --locked --format-version 1 --filter-platform "$triple" | jq --raw-output '
+        [.packages[] | select(.source).manifest_path | split("\\") | join("/") | split("/")[:-2] | join("/")] | unique[]')
+    while read -r rename; do renames+=("${rename%$'\r'}=crates"); done <<<"$registries"
     for rename in "${renames[@]}"; do
         if [[ $triple == *-windows-* ]]; then rename=$(cygpath -w "${rename%=*}")=${rename##*=}; fi
         rust_flags+=("--remap-path-prefix=$rename")
         if [[ $triple != *-msvc ]]; then c_flags+=("-ffile-prefix-map=$rename"); fi
     done
 
-    if [[ $triple == *-linux-gnu ]]; then
+    if [[ $triple == *-windows-* ]]; then
+        # Otherwise the static library needs an import library that only the crate windows-targets has.
+        rust_flags+=(--cfg=windows_raw_dylib)
+    elif [[ $triple == *-linux-gnu ]]; then
         [[ -n ${SYSROOT:-} ]] || fetch_sysroot "${triple%%-*}" "$target/glibc-$oldest_glibc"
         c_flags+=("--sysroot=$SYSROOT")
         # Debian's gcc looks in the machine's own folders before the sysroot's, and its libgcc_s wants a newer glibc.
