@@ -1,11 +1,10 @@
 //! Where a job's outcome waits for its ticket.
 
 use std::mem;
-use std::sync::atomic::AtomicU32;
 use std::task::Waker;
 
 use crate::mesh::error::JobError;
-use crate::mesh::sync::{AtomicBool, Latch, Ordering, Thread};
+use crate::mesh::sync::{AtomicBool, AtomicU32, Latch, Ordering, Thread};
 use crate::panics;
 
 pub(crate) enum Waiter {

@@ -23,7 +23,7 @@ pub(crate) use signal::Signal;
 #[cfg(not(all(test, feature = "model-check")))]
 mod real {
     pub(crate) use std::hint::spin_loop;
-    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering};
     pub(crate) use std::thread::{Thread, current, park, park_timeout, yield_now};
     pub(crate) use std::thread_local;
     use std::time::{Duration, Instant};

@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
 pub(crate) use checker::hint::spin_loop;
-pub(crate) use checker::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+pub(crate) use checker::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use checker::sync::{self, RwLockReadGuard, RwLockWriteGuard};
 pub(crate) use checker::thread::{JoinHandle, Thread, current, park, park_timeout, spawn, yield_now};
 pub(crate) use checker::thread_local;

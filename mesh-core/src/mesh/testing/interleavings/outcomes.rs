@@ -66,7 +66,8 @@ fn a_stopped_parent_ends_the_children_that_it_held_and_those_that_it_goes_on_to_
                 while !job.is_cancelled() {
                     shuttle::thread::yield_now();
                 }
-                drop((held, mesh.submit_fn(identify).unwrap()));
+                drop(held);
+                drop(mesh.submit_fn(identify).unwrap());
                 tell.send(()).unwrap();
             });
             told.recv().unwrap();
