@@ -3,7 +3,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use rootmesh_core::{Builder, Handler, JobError, Mesh, NodeId, Program};
+use rootmesh_core::{Builder, Handler, Job, JobError, Mesh, NodeId, Program};
 use rootmesh_tests::procfs;
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -217,6 +217,19 @@ fn a_command_may_clean_up_before_it_is_killed_and_its_worker_is_not_abandoned_fo
     assert_eq!(outcome(mesh.submit_fn(move |_| family.iter().all(|pid| is_dead(pid))).unwrap()), Ok(true));
     assert!(cleaned.exists());
     assert_eq!(mesh.snapshot().counters.abandoned, 0);
+}
+
+#[test]
+fn a_command_whose_output_is_refused_may_clean_up_though_it_writes_more() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "sleep 1000 & trap 'echo more; sleep 0.3; touch cleaned' TERM; echo first; wait";
+    let program = Program::new("sh").args(["-c", script]).current_dir(folder.path());
+    let refuse = |_: &[u8]| Err(std::io::Error::other("no room"));
+    let run =
+        move |job: &Job<'_>| job.run_program(&program, [Box::new(refuse), Box::new(refuse)]).unwrap_err().to_string();
+    let mesh = one_worker().start().unwrap();
+    assert_eq!(outcome(mesh.submit_fn(run).unwrap()), Ok("no room".into()));
+    assert!(folder.path().join("cleaned").exists());
 }
 
 #[test]

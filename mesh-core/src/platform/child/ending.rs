@@ -53,12 +53,13 @@ impl Child {
         let mut looks = Looks::new();
         loop {
             let wait = deadline.saturating_duration_since(Instant::now());
-            let heard = self.take_news(false, wait.min(looks.pause));
+            // Output that its taker refuses is no reason to cut the wait short.
+            let _ = self.take_news(false, wait.min(looks.pause));
             self.output.bytes.truncate(max_output);
             let survey = self.survey_if_due(&mut looks);
             if self.is_gone(survey.as_ref()) {
                 return true;
-            } else if wait.is_zero() || heard.is_err() {
+            } else if wait.is_zero() {
                 return false;
             }
         }
