@@ -7,6 +7,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 use support::Folder;
 
+const MINE: &str = if cfg!(target_os = "macos") { "mine/libmine.dylib" } else { "mine/libmine.so" };
+
 fn parsed((out, _): (String, String)) -> Value {
     serde_json::from_str(&out).unwrap()
 }
@@ -15,7 +17,7 @@ fn parsed((out, _): (String, String)) -> Value {
 fn with_plugin() -> Folder {
     let folder = Folder::new();
     let (advice, _) = folder.run(0, "plugin new mine --lang c");
-    assert!(advice.contains("\n  make -C mine\n  rootmesh check mine --plugin mine/libmine.so "), "{advice}");
+    assert!(advice.contains(&format!("\n  make -C mine\n  rootmesh check mine --plugin {MINE} ")), "{advice}");
     make(&folder);
     folder
 }
@@ -73,32 +75,35 @@ fn nodes_from_a_file_go_by_their_names() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs make and cc")]
 fn a_new_plugin_works_in_each_subcommand() {
     let folder = with_plugin();
-    let json = |line: &str| folder.json(&format!("{line} --plugin mine/libmine.so"));
+    let json = |line: &str| folder.json(&format!("{line} --plugin {MINE}"));
     assert_eq!(json("algorithms")["algorithms"].as_array().unwrap().last().unwrap()["name"], "mine");
     assert_eq!(json("elect mine --topology ring:9 --trace run.jsonl")["leader"], 9);
     assert_eq!(json("check mine --topology ring:4 --every-order --every-initiator-set")["verdict"], "ok");
     assert_eq!(json("check mine --replay run.jsonl")["verdict"], "ok");
     assert_eq!(json("sweep mine --family ring --sizes 4 --every-order")["rows"][0]["max_messages"], 10);
-    folder.run(0, "--plugin mine/libmine.so view run.jsonl -o run.html");
+    folder.run(0, &format!("--plugin {MINE} view run.jsonl -o run.html"));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs make and cc")]
 fn a_bug_in_a_plugin_is_found() {
     let folder = with_plugin();
     folder.write("mine/mine.c", &folder.read("mine/mine.c").replace("!self->is_candidate", "self->is_candidate"));
     make(&folder);
-    let (out, _) = folder.run(1, "check mine --plugin mine/libmine.so --topology ring:2");
+    let (out, _) = folder.run(1, &format!("check mine --plugin {MINE} --topology ring:2"));
     assert!(out.contains("there are two leaders"), "{out}");
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs make and cc")]
 fn a_plugin_that_cannot_be_added_is_bad_input() {
     let folder = with_plugin();
     assert!(folder.run(2, "algorithms --plugin gone.so").1.contains("cannot load the plugin gone.so: No such file"));
-    let (_, err) = folder.run(2, "algorithms --plugin mine/libmine.so --plugin mine/libmine.so");
-    assert!(err.contains(r#"mine/libmine.so: the algorithm name "mine" is already taken"#), "{err}");
+    let (_, err) = folder.run(2, &format!("algorithms --plugin {MINE} --plugin {MINE}"));
+    assert!(err.contains(&format!(r#"{MINE}: the algorithm name "mine" is already taken"#)), "{err}");
 }
 
 #[test]
@@ -151,25 +156,27 @@ fn a_check_that_is_out_of_time_exits_with_3() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs make and cc")]
 fn an_election_over_its_bound_exits_with_1() {
     let folder = with_plugin();
     folder
         .write("mine/mine.c", &folder.read("mine/mine.c").replace("scale->initiators * scale->nodes", "scale->nodes"));
     make(&folder);
-    let (out, err) = folder.run(1, "elect mine --plugin mine/libmine.so --topology ring:2");
+    let (out, err) = folder.run(1, &format!("elect mine --plugin {MINE} --topology ring:2"));
     assert!(out.contains("3, over the bound of 2"), "{out}{err}");
     assert!(err.contains("the declared bound is 2"), "{out}{err}");
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs make and cc")]
 fn generated_ids_are_not_the_only_ones_tried_but_given_ones_are() {
     let folder = with_plugin();
     folder.write("mine/mine.c", &folder.read("mine/mine.c").replace("id == node->id", "(id == node->id && id == 3)"));
     make(&folder);
-    folder.run(0, "check mine --plugin mine/libmine.so --topology ring:3 --ids 1,2,3");
-    assert!(folder.run(1, "check mine --plugin mine/libmine.so --topology ring:3").0.contains("no leader"));
+    folder.run(0, &format!("check mine --plugin {MINE} --topology ring:3 --ids 1,2,3"));
+    assert!(folder.run(1, &format!("check mine --plugin {MINE} --topology ring:3")).0.contains("no leader"));
     folder.write("named.txt", "a b\nb c\nc a\n");
-    assert!(folder.run(1, "check mine --plugin mine/libmine.so --topology named.txt").0.contains("no leader"));
+    assert!(folder.run(1, &format!("check mine --plugin {MINE} --topology named.txt")).0.contains("no leader"));
 }
 
 #[test]

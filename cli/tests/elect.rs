@@ -119,6 +119,7 @@ fn bad_input_exits_with_2_names_its_cause_and_spares_an_earlier_trace() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs /dev/stdout")]
 fn a_trace_into_a_closed_pipe_ends_quietly() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rootmesh"));
     command.args("elect lelann --topology ring:300 --runner sim --trace /dev/stdout".split(' '));

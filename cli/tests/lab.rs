@@ -110,6 +110,7 @@ fn a_sweep_takes_initiators_and_the_worst_order_and_says_who_knows_its_neighbour
 }
 
 #[test]
+#[cfg(unix)]
 fn the_csv_and_the_plot_never_share_a_file_however_it_is_spelled() {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("deep")).unwrap();

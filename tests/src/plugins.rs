@@ -1,5 +1,6 @@
 //! Finds and builds plugins for tests.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,7 +11,9 @@ pub fn in_repository(path: &str) -> PathBuf {
 
 /// The shared library of a crate that this one depends on: `yo_yo` or `exported`.
 pub fn rust_plugin(name: &str) -> PathBuf {
-    std::env::current_exe().expect("a test knows its own path").with_file_name(format!("lib{name}.so"))
+    std::env::current_exe()
+        .expect("a test knows its own path")
+        .with_file_name(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"))
 }
 
 /// Compiles the C file `source` against the header in `include`, both in this repository, into `library`.

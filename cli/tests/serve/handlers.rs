@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::server::{Server, eventually};
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "macOS has no `max_memory`")]
 fn a_programs_keys_reach_it() {
     let config = r#"
         [handlers]

@@ -1,4 +1,5 @@
 //! `rootmesh serve`, as a real process on loopback.
+#![cfg(unix)] // The handlers are shell scripts, and signals stop the server.
 
 mod admin;
 mod client;

@@ -12,6 +12,7 @@ use crate::support::Folder;
 /// An address with a fixed port. Nobody else uses this host of the loopback network, so the port stays free.
 fn fixed_address() -> (String, String) {
     let host = format!("127.{}.{}.1", fastrand::u8(1..), fastrand::u8(..));
+    let host = if cfg!(target_os = "linux") { &host } else { "127.0.0.1" }; // The only one that macOS has.
     let address = TcpListener::bind((host, 0)).unwrap().local_addr().unwrap();
     (format!("--listen {address}"), format!("rootmesh-{}.db", address.port()))
 }

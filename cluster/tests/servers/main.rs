@@ -1,4 +1,5 @@
 //! The cluster against real NATS servers on loopback, which `.ci/checks/cluster.sh` provides.
+#![cfg(unix)] // They stop and kill processes by signals.
 
 mod access;
 mod conformance;

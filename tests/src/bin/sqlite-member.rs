@@ -7,7 +7,6 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use rootmesh_core::{Error, HandlerError, Job, JobId, JobOptions, Mesh, Schedule, Term, Ticket};
 use rootmesh_sqlite::{Durability, Sqlite};
-use rustix::process::{Signal, getpid, kill_process};
 
 const FOREVER: Duration = Duration::from_secs(3600);
 
@@ -35,7 +34,10 @@ fn handle(name: &str, job: &Job<'_>) -> Result<Vec<u8>, HandlerError> {
         "slow" => std::thread::sleep(Duration::from_millis(300)),
         "poison" => {
             std::thread::sleep(Duration::from_millis(30));
-            kill_process(getpid(), Signal::KILL)?;
+            #[cfg(unix)]
+            rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL)?;
+            #[cfg(windows)]
+            std::process::exit(1);
         }
         _ => return Err(format!("no handler is called {name}").into()),
     }
@@ -117,6 +119,7 @@ fn start(path: &str, durability: Durability, handlers: Vec<String>) -> Result<Me
 }
 
 /// The child drops the mesh, tries to open the file, and stays until its input ends.
+#[cfg(unix)]
 fn fork(mesh: Mesh, path: &str) -> Mesh {
     if let Ok(fork::Fork::Child) = fork::fork() {
         let refusal = mesh.submit("echo", "").err();
@@ -133,6 +136,7 @@ fn fork(mesh: Mesh, path: &str) -> Mesh {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let (path, durability) = arguments.next().zip(arguments.next()).ok_or("too few arguments")?;
+    #[cfg_attr(windows, allow(unused_mut))]
     let mut mesh = match start(&path, serde_json::from_value(durability.into())?, arguments.collect()) {
         Ok(mesh) => mesh,
         Err(error) => {
@@ -151,6 +155,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 let (mesh, seed) = (mesh.clone(), seed.parse()?);
                 std::thread::spawn(move || load(&mesh, seed));
             }
+            #[cfg(unix)]
             ["fork"] => mesh = fork(mesh, &path),
             ["stop"] => drop(mesh.shutdown()),
             _ => return Err("no such command".into()),

@@ -8,6 +8,7 @@ use rootmesh_tests::procfs::resident_bytes;
 use crate::support::*;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn ten_million_jobs_offered_to_blocked_workers_leave_memory_bounded() {
     alone(|| {
         let mesh = one_worker().start().unwrap();
@@ -21,6 +22,7 @@ fn ten_million_jobs_offered_to_blocked_workers_leave_memory_bounded() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn jobs_cancelled_behind_a_blocked_worker_do_not_pile_up() {
     alone(|| {
         let mesh = one_worker().start().unwrap().with(options().deadline(NEVER));
@@ -76,6 +78,7 @@ fn room_can_be_awaited_and_a_dropped_future_submits_nothing() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn jobs_that_end_during_their_back_off_do_not_pile_up() {
     alone(|| {
         let mesh = one_worker().max_failed_bytes(1 << 20).handler("down", |_| Err("down".into())).start().unwrap();

@@ -149,6 +149,7 @@ fn printed_both_ways(script: &'static str) -> [String; 2] {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn a_child_starts_with_no_blocked_or_ignored_signal_and_only_its_own_descriptors() {
     if !is_alone() {
         return assert_passes(rerun_after("trap '' HUP INT USR1; exec 7< /dev/null"));
@@ -188,6 +189,7 @@ fn a_filter_that_outlives_its_command_is_waited_for() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid")]
 fn a_process_that_takes_over_from_its_command_gets_the_whole_payload() {
     let mesh = with_script(one_worker(), "exec setsid --fork wc -c");
     assert_eq!(outcome(mesh.submit("sh", vec![0; 3_000_000]).unwrap()).unwrap(), b"3000000\n");

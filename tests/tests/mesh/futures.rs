@@ -38,6 +38,7 @@ fn busy_node(mesh: &Mesh) -> NodeId {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn thousands_of_jobs_await_at_once_and_add_no_thread() {
     alone(|| {
         let ((task, told, permits), (_runtime, builder)) = (watched(), on_tokio(one_worker()));

@@ -10,6 +10,7 @@ use crate::support::*;
 const OVERSPENT: &str = "more processor time than its `max_cpu_time`";
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "macOS has no `max_memory`")]
 fn a_worker_is_refused_memory_past_its_limit_and_the_crash_names_it() {
     assert_eq!(ask(&start(unruly().max_memory(400 << 20)), "hoard"), Ok("hoard".into()));
     let mesh = start(unruly().max_memory(100 << 20));

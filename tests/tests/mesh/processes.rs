@@ -102,6 +102,7 @@ fn a_child_that_cannot_start_is_retried_with_back_off_and_its_jobs_fail_with_the
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn a_flood_of_error_output_costs_no_memory_and_nothing_is_left_afterwards() {
     alone(|| {
         let (memory, descriptors) = (procfs::resident_bytes(), procfs::descriptors());

@@ -161,6 +161,7 @@ pub fn alone(test: impl FnOnce()) {
 }
 
 /// Like [`rerun`], in the state that a shell's `script` leaves.
+#[cfg(unix)]
 pub fn rerun_after(script: &str) -> Command {
     let (test, mut shell) = (rerun(), Command::new("sh"));
     shell.args(["-c", &format!("{script}; exec \"$@\""), "sh"]).arg(test.get_program()).args(test.get_args());
@@ -194,7 +195,12 @@ pub fn warnings() -> Receiver<String> {
 }
 
 /// Whether a process is gone, or dead and waiting for whoever has inherited it.
+#[cfg(unix)]
 pub fn is_dead(pid: &str) -> bool {
+    if cfg!(not(target_os = "linux")) {
+        let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+        return matches!(state.trim_ascii(), [] | [b'Z', ..]);
+    }
     std::fs::read_to_string(format!("/proc/{}/status", pid.trim())).map_or(true, |status| status.contains("State:\tZ"))
 }
 

@@ -19,6 +19,7 @@ fn chain(mesh: &Mesh, first: TaskTicket<u64>, steps: usize) -> TaskTicket<u64> {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn a_long_chain_adds_no_thread_whether_it_succeeds_or_fails() {
     alone(|| {
         let mesh = start(one_worker());

@@ -46,6 +46,7 @@ fn a_job_that_keeps_killing_its_process_crashes_and_takes_no_other_with_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "forks")]
 fn a_forked_child_neither_uses_the_file_nor_hides_its_parents_death() {
     let file = File::new();
     let mut parent = file.member(&["hang", "echo"]);
@@ -69,6 +70,7 @@ fn a_second_mesh_in_a_process_does_not_drop_the_lock_of_the_first() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "an open file cannot be deleted")]
 fn a_member_whose_lock_file_is_deleted_makes_another() {
     let file = File::new();
     let mesh = file.start(builder());

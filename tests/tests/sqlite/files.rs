@@ -1,11 +1,11 @@
 //! Files that are new, foreign or damaged.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use rootmesh_core::{JobError, JobId};
 use rootmesh_sqlite::rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rootmesh_sqlite::{Sqlite, SqliteError};
+use rootmesh_tests::NO_FOLDER;
 
 use crate::support::{File, builder, cause, collect, eventually, outcome, run};
 
@@ -32,7 +32,9 @@ fn store_after(sql: &str) -> File {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_new_file_and_those_beside_it_are_private_and_only_it_stays() {
+    use std::os::unix::fs::PermissionsExt;
     let file = File::new();
     let mesh = file.start(builder());
     let modes =
@@ -53,17 +55,22 @@ fn processes_that_create_one_file_at_once_all_start() {
 #[test]
 fn a_path_that_cannot_be_a_store_is_refused_with_the_cause() {
     let file = File::new();
-    let paths: [std::path::PathBuf; 5] =
-        [file.folder.path().into(), file.path.join("below"), "/dev/null".into(), ":memory:".into(), "".into()];
-    for (path, why) in
-        paths.iter().zip(["not a regular file", "No such file", "not a regular file", "needs a file", "empty"])
-    {
+    let paths: [(std::path::PathBuf, _); _] = [
+        (file.folder.path().into(), "not a regular file"),
+        (file.path.join("below"), NO_FOLDER),
+        #[cfg(unix)]
+        ("/dev/null".into(), "not a regular file"),
+        (":memory:".into(), "needs a file"),
+        ("".into(), "empty"),
+    ];
+    for (path, why) in paths {
         let error = Sqlite::open(path).unwrap_err();
         assert!(matches!(&error, SqliteError::CannotOpen { cause, .. } if cause.contains(why)), "{error}");
     }
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_or_an_odd_name_leads_to_the_same_store() {
     let file = File::new();
     let odd = file.folder.path().join("file:é ?mode=ro#%41");
@@ -140,6 +147,7 @@ fn damage_that_is_met_later_is_reported_and_nothing_more_is_written() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "an open file cannot be deleted")]
 fn a_file_that_is_deleted_while_in_use_takes_no_more_jobs() {
     let file = File::new();
     let mesh = file.start(builder());

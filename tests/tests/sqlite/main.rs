@@ -1,6 +1,7 @@
 //! The SQLite store.
 
 mod deaths;
+#[cfg(target_os = "linux")]
 mod disks;
 mod files;
 mod format;

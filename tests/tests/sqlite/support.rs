@@ -20,7 +20,7 @@ pub struct File {
 impl File {
     pub fn new() -> File {
         let folder = tempfile::tempdir().unwrap();
-        File { path: folder.path().canonicalize().unwrap().join("jobs.db"), folder }
+        File { path: dunce::canonicalize(&folder).unwrap().join("jobs.db"), folder }
     }
 
     pub fn beside(&self, suffix: &str) -> PathBuf {

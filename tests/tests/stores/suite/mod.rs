@@ -35,6 +35,7 @@ macro_rules! tests {
             failures::a_snoozed_job_spends_no_attempt
             failures::the_failure_hook_hears_of_a_dropped_ticket
             failures::a_shutdown_hands_a_running_job_back_at_no_cost
+            #[cfg_attr(windows, ignore = "sends a signal")]
             failures::a_job_that_a_stop_signal_ends_is_handed_back_only_if_its_host_stops
             operating::a_call_on_a_job_that_cannot_serve_it_says_why
             operating::a_pause_from_another_mesh_holds_back_one_handler_and_costs_no_attempt
@@ -55,11 +56,12 @@ macro_rules! tests {
             sharing::each_slot_runs_once_across_a_change_of_leader
         }
     };
-    (@each $attributes:tt $rig:expr; $($topic:ident::$name:ident)*) => {
-        $(suite::tests! { @one $attributes $rig; $topic::$name })*
+    (@each $attributes:tt $rig:expr; $($(#[$own:meta])? $topic:ident::$name:ident)*) => {
+        $(suite::tests! { @one $attributes $rig; $(#[$own])? $topic::$name })*
     };
-    (@one [$($attribute:tt)*] $rig:expr; $topic:ident::$name:ident) => {
+    (@one [$($attribute:tt)*] $rig:expr; $(#[$own:meta])? $topic:ident::$name:ident) => {
         #[test]
+        $(#[$own])?
         $($attribute)*
         fn $name() {
             suite::$topic::$name(&$rig);
