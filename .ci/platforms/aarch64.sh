@@ -1,11 +1,40 @@
 #!/usr/bin/env bash
-# Runs the tests of the core for aarch64 Linux, under QEMU's user-mode emulator.
+# Runs the core's unit tests, and those of the mesh and of elections, for aarch64 Linux under QEMU's user-mode emulator.
 set -euo pipefail
 source .ci/platforms/rust.sh
 needs_from_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
+target=aarch64-unknown-linux-gnu
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
-export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=qemu-aarch64 QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+cargo_test() { cargo test --locked --target "$target" --package rootmesh-core --package rootmesh-tests "$@"; }
 
-cargo test --locked --no-fail-fast --target aarch64-unknown-linux-gnu --package rootmesh-core --package rootmesh-tests \
-    --lib --test mesh --test elections "$@"
+cargo_test --quiet --no-fail-fast --lib --test elections
+
+# The kernel cannot start a program for aarch64. So a script stands in for the worker, until Cargo next runs.
+mesh=$(cargo_test --test mesh --no-run --message-format json-render-diagnostics | grep -o '"executable":"[^"]*/mesh-[^"]*' | cut -d'"' -f4)
+worker=$CARGO_TARGET_DIR/$target/debug/unruly-worker
+mv "$worker" "$worker.elf"
+printf '#!/usr/bin/env bash\nexec qemu-aarch64 %q "$@"\n' "$worker.elf" >"$worker"
+chmod +x "$worker"
+
+left_out=(
+    # These start their own program again, in a state that they prepare.
+    commands::no_child_or_grandchild_outlives_a_host_that_is_killed
+    commands::no_child_outlives_a_host_whose_whole_group_is_killed
+    commands::a_child_starts_with_no_blocked_or_ignored_signal
+    commands::a_handler_gets_its_job_and_none_of_our_secrets
+)
+
+# Each test has a process of its own, and is told so. Then none needs to start one.
+passed=0 failed=0
+for name in $(qemu-aarch64 "$mesh" --list "${left_out[@]/#/--skip=}" | sed -n 's/: test$//p'); do
+    if report=$(cd tests && ROOTMESH_TEST_ALONE=1 timeout 600 qemu-aarch64 "$mesh" --exact "$name" 2>&1 </dev/null); then
+        [[ $report != *'ok. 1 passed'* ]] || passed=$((passed + 1))
+    else
+        echo "$name failed: $report"
+        failed=$((failed + 1))
+    fi
+done
+echo "mesh: $passed passed, $failed failed, ${#left_out[@]} left out"
+((passed > 0 && failed == 0))

@@ -7,7 +7,7 @@ use rootmesh_sqlite::rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOS
 use rootmesh_sqlite::{Sqlite, SqliteError};
 use rootmesh_tests::NO_FOLDER;
 
-use crate::support::{File, builder, cause, collect, eventually, outcome, run};
+use crate::support::{File, builder, cause, collect, eventually, outcome};
 
 /// Why the file is refused, after checking that it is named and that nothing in its folder has changed.
 fn refusal(file: &File) -> SqliteError {
@@ -76,7 +76,7 @@ fn a_link_or_an_odd_name_leads_to_the_same_store() {
     let odd = file.folder.path().join("file:é ?mode=ro#%41");
     let first = builder().store(Sqlite::open(&odd).unwrap()).start().unwrap();
     std::os::unix::fs::symlink(odd, &file.path).unwrap();
-    assert_eq!(collect(&file.start(builder()), run(&first, "echo", "same")).unwrap(), b"same");
+    assert_eq!(collect(&file.start(builder()), crate::support::run(&first, "echo", "same")).unwrap(), b"same");
     assert_eq!(file.count("rootmesh_members"), 1);
 }
 
