@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Builds the command and the C library for Windows with MinGW, and runs them under Wine as their users would.
+# With --tests it then runs the test suite there too, and type-checks it for macOS and MSVC.
 set -euo pipefail
 source .ci/platforms/windows-tools.sh
+needs_from_debian curl
 
 root=$PWD
 cargo build --quiet --locked --workspace --target "$windows"
@@ -45,7 +47,7 @@ run rootmesh.exe check valleys --plugin valleys.dll --topology ring:3 | grep '^o
 
 step "jobs in SQLite outlive a killed server, and its child does not"
 "$windows_cc" "${strict[@]}" "$root/.ci/platforms/wine/hang.c" -o hang.exe
-serve() { wine rootmesh.exe serve --listen 127.0.0.1:0 --store jobs.db --workers 1 --handler "sum=$1" >/dev/null & }
+serve() { wine rootmesh.exe serve --listen 127.0.0.1:0 --store jobs.db --workers 1 --handler "sum=$1" >said & }
 submit() { run rootmesh.exe jobs submit --store jobs.db --key "$1" "${@:2}" sum "$1"; }
 deleted() { run cmd /c del "$1" >/dev/null 2>&1 || true; [[ ! -e $1 ]]; }
 serve './hang.exe held'
@@ -61,6 +63,7 @@ succeeded() { [[ $(run rootmesh.exe jobs list --store jobs.db --state succeeded 
 eventually succeeded 3
 for payload in root leaf worker; do submit "$payload" --wait | diff <(printf %s "$payload" | cksum) -; done
 succeeded 3
+curl --silent --max-time 60 --data-binary web "$(grep -om 1 'http://[0-9.:]*' said)/jobs/sum" | diff <(printf web | cksum) -
 kill -9 $!
 wait $! 2>/dev/null || true
 
@@ -79,6 +82,12 @@ done
 diff <(echo MESH) hello.c.txt
 diff <(printf 'MESH\n42\nnot a number: stoi\n') hello.cpp.txt
 
-step "commands and worker processes"
 cd "$root"
-timeout 900 cargo test --quiet --locked --workspace --target "$windows" --test windows
+if [[ ${1:-} == --tests ]]; then
+    step "the test suite"
+    .ci/checks/cross.sh --tests
+    timeout 3600 cargo test --quiet --locked --workspace --target "$windows" --no-fail-fast --tests
+else
+    step "commands and worker processes"
+    timeout 900 cargo test --quiet --locked --workspace --target "$windows" --test windows
+fi

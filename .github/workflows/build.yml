@@ -34,6 +34,10 @@ jobs:
         with:
           persist-credentials: false
       - run: cargo test --locked --workspace --no-fail-fast
+      - name: Hash every file while nodes crash
+        run: |
+          git ls-files | cargo run --locked -- run --chaos -- git hash-object {} >"$RUNNER_TEMP/hashes"
+          git ls-files | git hash-object --stdin-paths | cmp - "$RUNNER_TEMP/hashes"
 
   package:
     strategy:

@@ -123,6 +123,7 @@ fn no_child_outlives_a_host_whose_whole_group_is_killed_after_the_child_has_sign
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn a_command_that_ends_is_killed_or_cannot_start_leaves_no_process_or_descriptor() {
     alone(|| {
         let descriptors = procfs::descriptors();
