@@ -137,6 +137,7 @@ fn a_states_destructor_that_blocks_does_not_keep_its_node_from_leaving() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the destructor holds the lock that every thread needs to start or end")]
 fn a_thread_locals_destructor_that_blocks_does_not_stop_the_shutdown() {
     thread_local!(static CONNECTION: Cell<Option<BlocksWhenDropped>> = const { Cell::new(None) });
     let (mesh, gate) = (one_worker().start().unwrap(), Gate::new());

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rootmesh_core::{Builder, Error, JobError, JobEvents, JobId, JobStep, Mesh, NodeId, Task, TaskError};
-use rootmesh_tests::NO_FOLDER;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -142,8 +141,9 @@ fn a_job_that_never_returns_is_in_the_file_all_the_same() {
 
 #[test]
 fn a_trace_that_cannot_be_written_is_refused_with_the_cause() {
+    let no_folder = if cfg!(windows) { "(os error 3)" } else { "No such file" };
     let device = cfg!(unix).then_some(("/dev/null", "regular file"));
-    for (file, cause) in [("/no/such/folder/trace.json", NO_FOLDER)].into_iter().chain(device) {
+    for (file, cause) in [("/no/such/folder/trace.json", no_folder)].into_iter().chain(device) {
         let refusal = one_worker().trace(file).start().unwrap_err().to_string();
         assert!(refusal.contains(file), "{refusal}");
         assert!(refusal.contains(cause), "{refusal}");

@@ -5,7 +5,6 @@ use std::fs;
 use rootmesh_core::{JobError, JobId};
 use rootmesh_sqlite::rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rootmesh_sqlite::{Sqlite, SqliteError};
-use rootmesh_tests::NO_FOLDER;
 
 use crate::support::{File, builder, cause, collect, eventually, outcome};
 
@@ -19,7 +18,7 @@ fn refusal(file: &File) -> SqliteError {
     };
     let (before, error) = (contents(), Sqlite::open(&file.path).unwrap_err());
     assert!(contents() == before, "it was changed: {error}");
-    assert!(error.to_string().contains(file.path.to_str().unwrap()));
+    assert!(error.to_string().contains(&format!("{:?}", file.path)), "{error}");
     error
 }
 
@@ -57,7 +56,7 @@ fn a_path_that_cannot_be_a_store_is_refused_with_the_cause() {
     let file = File::new();
     let paths: [(std::path::PathBuf, _); _] = [
         (file.folder.path().into(), "not a regular file"),
-        (file.path.join("below"), NO_FOLDER),
+        (file.path.join("below"), if cfg!(windows) { "(os error 2)" } else { "No such file" }),
         #[cfg(unix)]
         ("/dev/null".into(), "not a regular file"),
         (":memory:".into(), "needs a file"),
