@@ -89,6 +89,10 @@ compiling=$!
 cc -shared -fPIC -I"$prefix/include" "$root/plugins/examples/valleys/valleys.c" -o libvalleys.so
 cc -g "${strict[@]}" "${sanitize[@]}" "$tests"/api/*.c "${shared[@]}" -pthread -o api
 quietly run ./api ./libvalleys.so
+# Only a build without the sanitizer runs the tests that fork.
+cc "${strict[@]}" "$tests"/api/*.c "${shared[@]}" -pthread -o api
+quietly run ./api ./libvalleys.so
+grep -q '^test .*fork' "$work/log"
 wait "$compiling"
 run ./wrapper ./libvalleys.so
 

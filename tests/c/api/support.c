@@ -120,6 +120,10 @@ int main(int argc, char **argv) {
     /* A Rust program ignores this signal. A C program dies of it. */
     signal(SIGPIPE, SIG_DFL);
     for (size_t i = 0; i < test_count; i++) {
+#ifdef __SANITIZE_ADDRESS__
+        /* Its allocator does not release its locks at a fork, so the child of a process with threads can hang in malloc. */
+        if (strstr(tests[i].name, "fork")) continue;
+#endif
         fprintf(stderr, "test %s\n", tests[i].name);
         sem_init(&holding, 0, 0);
         tests[i].run();
