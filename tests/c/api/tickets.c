@@ -176,7 +176,6 @@ TEST(an_unread_failure_goes_to_the_hook_or_else_to_the_log) {
 TEST(a_forked_child_is_refused_and_can_free_the_mesh) {
     rootmesh_mesh *mesh = start(basic_config(1));
     rootmesh_ticket *ticket = submit(mesh, "hold", "", NULL);
-    /* The sanitizer's allocator may be left locked by a fork while other threads are busy. */
     sem_wait(&holding);
     OK(rootmesh_mesh_wait_until_settled(mesh, PATIENCE));
     pid_t child = fork();
