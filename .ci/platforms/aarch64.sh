@@ -24,17 +24,28 @@ left_out=(
     commands::no_child_outlives_a_host_whose_whole_group_is_killed
     commands::a_child_starts_with_no_blocked_or_ignored_signal
     commands::a_handler_gets_its_job_and_none_of_our_secrets
+    # QEMU turns vfork into fork, so a child cannot say why it did not start.
+    bad_input::a_bad_call_is_refused_by_name
+    processes::a_child_that_cannot_start
+    # These measure the memory or processor time of a process, which is then the emulator's.
+    bounds::ten_million_jobs_offered
+    bounds::jobs_cancelled_behind_a_blocked_worker
+    bounds::jobs_that_end_during_their_back_off
+    processes::a_flood_of_error_output
+    limits::a_workers_processor_time
+    # QEMU does not apply limits on memory.
+    host::when_the_system_refuses_a_thread
+    limits::a_worker_is_refused_memory
+    # QEMU adds a line to the last words of a child that aborts.
+    processes::a_child_that_dies_is_replaced
+    processes::a_crash_carries_nothing
 )
 
 # Each test has a process of its own, and is told so. Then none needs to start one.
-passed=0 failed=0
-for name in $(qemu-aarch64 "$mesh" --list "${left_out[@]/#/--skip=}" | sed -n 's/: test$//p'); do
-    if report=$(cd tests && ROOTMESH_TEST_ALONE=1 timeout 600 qemu-aarch64 "$mesh" --exact "$name" 2>&1 </dev/null); then
-        [[ $report != *'ok. 1 passed'* ]] || passed=$((passed + 1))
-    else
-        echo "$name failed: $report"
-        failed=$((failed + 1))
-    fi
-done
-echo "mesh: $passed passed, $failed failed, ${#left_out[@]} left out"
-((passed > 0 && failed == 0))
+cd tests
+report=$CARGO_TARGET_DIR/$target/mesh.log
+qemu-aarch64 "$mesh" --list "${left_out[@]/#/--skip=}" | sed -n 's/: test$//p' |
+    ROOTMESH_TEST_ALONE=1 xargs -n 1 -P "$(nproc)" timeout 600 qemu-aarch64 "$mesh" --exact >"$report" 2>&1 ||
+    { cat "$report" && exit 1; }
+passed=$(grep -c 'ok\. 1 passed' "$report")
+echo "mesh: $passed passed, ${#left_out[@]} left out"

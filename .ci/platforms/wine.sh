@@ -76,6 +76,7 @@ for source in "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp; do
     name=$(basename "$source")
     # `-static` is for MinGW's own libraries.
     "${compiler[@]}" "${strict[@]}" "$source" "$built/librootmesh.dll.a" -lws2_32 -static -o "$name.exe"
+    [[ $name != service.cpp ]] || continue # It runs `sort`, which Wine lacks.
     run "$name.exe" </dev/null | tr -d '\r' >"$name.txt"
     echo "$name passed"
 done
