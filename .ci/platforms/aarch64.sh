@@ -14,6 +14,7 @@ cargo_test --quiet --no-fail-fast --lib --test elections
 # The kernel cannot start a program for aarch64. So a script stands in for the worker, until Cargo next runs.
 mesh=$(cargo_test --test mesh --no-run --message-format json-render-diagnostics | grep -o '"executable":"[^"]*/mesh-[^"]*' | cut -d'"' -f4)
 worker=$CARGO_TARGET_DIR/$target/debug/unruly-worker
+rm -f "$worker.elf"
 mv "$worker" "$worker.elf"
 printf '#!/usr/bin/env bash\nexec qemu-aarch64 %q "$@"\n' "$worker.elf" >"$worker"
 chmod +x "$worker"
