@@ -2,6 +2,11 @@
 # Where the checks keep the tools that they install. They outlast a checkout.
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/rootmesh-ci
 
+step() { echo "== $* (${SECONDS}s)"; }
+
+# Shows what a command wrote only if it fails. That stays in the file `log` of the folder `$work`, which the caller makes.
+quietly() { "$@" >"${work:?}/log" 2>&1 || { cat "$work/log"; return 1; }; }
+
 from_debian() {
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$@" >/dev/null

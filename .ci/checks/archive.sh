@@ -6,8 +6,6 @@ source .ci/tools.sh
 
 needs_from_debian cmake dpkg-dev g++ jq make pkg-config
 
-step() { echo "== $* (${SECONDS}s)"; }
-quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log"; return 1; }; }
 
 root=$PWD
 archive=${1:-$(PROFILE=dev packaging/archive.sh)}

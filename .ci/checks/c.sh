@@ -22,10 +22,8 @@ export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 
 strict=(-Wall -Wextra -Werror -Wshadow -Wconversion)
 sanitize=("-fsanitize=address,undefined" -fno-sanitize-recover=all)
-step() { echo "== $* (${SECONDS}s)"; }
 run() { LD_LIBRARY_PATH=$prefix/lib timeout 120 "$@"; }
 memcheck() { run valgrind -q --fair-sched=yes --leak-check=full --error-exitcode=1 "$@"; }
-quietly() { "$@" >"$work/log" 2>&1 || { cat "$work/log"; return 1; }; }
 
 step "install"
 make_here() { quietly make -C "$root" PROFILE="$profile" CARGO_FLAGS="$cargo_flags" CARGO_TARGET_DIR="$target" "$@"; }

@@ -40,8 +40,7 @@ passes "${features[@]}" --doc manual::cluster
 
 # The README's program, with each of the lines that it has as comments. It keeps its file in the current folder.
 for store in Sqlite Nats; do
-    awk '/^```/ { inside = /rust/ && !seen++; next } inside' README.md |
-        sed -e "/$store::/s|// ||" -e "s|nats://localhost:4222|$NATS_URL|" >"tests/examples/readme-$store.rs"
+    block rust README.md | sed -e "/$store::/s|// ||" -e "s|nats://localhost:4222|$NATS_URL|" >"tests/examples/readme-$store.rs"
     grep -q "^ *\.store(.*$store::" "tests/examples/readme-$store.rs"
     cargo build --quiet --workspace "${features[@]}" --example "readme-$store"
     program=$(realpath "${CARGO_TARGET_DIR:-target}/debug/examples/readme-$store")

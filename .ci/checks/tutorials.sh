@@ -3,7 +3,7 @@
 set -euo pipefail
 source .ci/tools.sh
 
-[[ $(command -v cmake g++ jq make pkg-config | wc -l) == 5 ]] || from_debian cmake g++ jq make pkg-config
+needs_from_debian cmake g++ jq make pkg-config
 repository=$PWD
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 scratch=$(mktemp -d)

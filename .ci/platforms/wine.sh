@@ -16,7 +16,6 @@ cd "$work"
 cp "$built"/rootmesh.{exe,dll} .
 
 strict=(-Wall -Wextra -Werror -I"$root/include")
-step() { echo "== $* (${SECONDS}s)"; }
 run() { timeout 300 wine "$@"; }
 eventually() {
     local deadline=$((SECONDS + 120))
