@@ -141,6 +141,11 @@ for source in "$root"/examples/c/*.c "$root"/examples/cpp/*.cpp; do
     "${compiler[@]}" -pedantic "${strict[@]}" -I"$prefix/include" -c "$source" -o example.o
     "${compiler[@]}" example.o "${shared[@]}" -fsanitize=address -o example
     run ./example >/dev/null
+    if [[ $source == */hello.* ]]; then
+        "${compiler[@]}" example.o "${static[@]}" -o example
+        [[ $(ldd example) != *librootmesh* ]]
+        memcheck ./example | grep -x MESH
+    fi
 done
 
 step "CMake's FetchContent, on a git URL"
